@@ -1,0 +1,35 @@
+# Thin on purpose: the work is in the `byhand` command.
+FOUND := $(shell for tool in micromamba mamba conda; do command -v $$tool >/dev/null && echo $$tool && break; done)
+# Shell set-up may offer these only as functions, and name the program in a variable.
+CONDA := $(or $(FOUND),$(MAMBA_EXE),$(CONDA_EXE))
+NEEDED = $(or $(CONDA),$(error No micromamba, mamba or conda found. Get one at https://conda-forge.org/download/))
+RUN = "$(NEEDED)" run $(if $(filter conda conda.exe,$(notdir $(CONDA))),--no-capture-output) -p ./.conda
+READY := .conda/.ready
+AXE := .conda/axe/node_modules/axe-core/axe.min.js
+
+.PHONY: report submission lab test
+
+report: $(READY)
+	@$(RUN) byhand render
+
+submission: $(READY)
+	@$(RUN) byhand submit
+
+lab: $(READY)
+	@$(RUN) jupyter lab notebooks/kmeans.ipynb --ServerApp.root_dir=.
+
+test: $(READY) $(AXE)
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
+	$(RUN) actionlint .github/workflows/report.yml
+	$(RUN) pytest --nbval --nbval-current-env notebooks --ignore notebooks/playground.ipynb
+	$(RUN) pytest
+
+# An environment that exists is updated, which keeps what the user added to it.
+$(READY): environment.yml pyproject.toml
+	"$(NEEDED)" env $(if $(wildcard .conda/conda-meta),update,create) $(if $(and $(wildcard .conda/conda-meta),$(filter conda conda.exe,$(notdir $(CONDA)))),,--yes) -p ./.conda -f environment.yml
+	@touch $@
+
+$(AXE): | $(READY)
+	$(RUN) npm install --no-audit --no-fund --prefix .conda/axe axe-core@4

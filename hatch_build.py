@@ -1,0 +1,20 @@
+"""Packs the project into the wheel, beside the package, for `byhand new`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+
+class PackProject(BuildHookInterface):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        if version == "editable":
+            return
+        root = Path(self.root)
+        sys.path.insert(0, str(root / "src"))
+        from byhand.publish.project import sources
+
+        for name, path in sources(root).items():
+            if not name.startswith("src/"):
+                build_data["force_include"][str(path)] = f"byhand/project/{name}"

@@ -1,0 +1,5 @@
+import sys
+
+from byhand.cli import main
+
+sys.exit(main())

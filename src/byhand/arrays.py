@@ -1,0 +1,14 @@
+"""Names for the arrays that everything passes around.
+
+They live here because importing from a notebook drops its assignments.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Points: TypeAlias = NDArray[np.float64]  # one row per point, one column per feature
+Values: TypeAlias = NDArray[np.float64]
+Labels: TypeAlias = NDArray[Any]
+Indices: TypeAlias = NDArray[np.intp]

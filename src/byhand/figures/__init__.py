@@ -1,0 +1,1 @@
+"""Results to pictures. Nothing here fits anything."""

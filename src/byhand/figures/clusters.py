@@ -1,0 +1,77 @@
+"""Scatter plots of clusterings."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from byhand.arrays import Labels, Points
+from byhand.figures import style
+from byhand.figures.style import INK, name_axes, panels, picture, scatter
+
+
+class Clustering(Protocol):
+    @property
+    def labels(self) -> Labels: ...
+    @property
+    def centroids(self) -> Points: ...
+
+
+def draw_centroids(ax: Axes, centroids: Points, size: float = 130) -> None:
+    x, y = centroids[:, :2].T
+    colours = [style.colour(group) for group in range(len(centroids))]
+    ax.scatter(x, y, s=size, c=colours, marker="X", edgecolors=INK, zorder=5)
+
+
+@picture
+def unlabelled(X: Points, axis_names: Sequence[str]) -> Figure:
+    """The data as the algorithm meets it."""
+    figure, (ax,) = panels(height=3.6)
+    ax.scatter(X[:, 0], X[:, 1], s=16, color=style.GREY, edgecolors="white", lw=0.3)
+    name_axes(figure, [ax], axis_names)
+    return figure
+
+
+@picture
+def side_by_side(
+    X: Points, clusterings: Mapping[str, Clustering], axis_names: Sequence[str]
+) -> Figure:
+    """One titled panel for each clustering of the same points."""
+    figure, axes = panels(len(clusterings), share=True)
+    for ax, (title, clustering) in zip(axes, clusterings.items(), strict=True):
+        scatter(ax, X, clustering.labels)
+        draw_centroids(ax, clustering.centroids)
+        ax.set_title(title)
+    name_axes(figure, axes, axis_names)
+    return figure
+
+
+@picture
+def against_truth(
+    X: Points, truth: Labels, guess: Labels, axis_names: Sequence[str]
+) -> Figure:
+    """Points by their true class, ringed where the guess differs."""
+    figure, (ax,) = panels(height=4)
+    names, groups = np.unique(truth, return_inverse=True)
+    # Left to right, as clusters are numbered, so that the colours correspond.
+    order = np.argsort([X[truth == name, 0].mean() for name in names])
+    scatter(ax, X, order.argsort()[groups], list(names[order]), size=20)
+    style.ring(ax, X[truth != guess], "in another species' cluster", size=70)
+    name_axes(figure, [ax], axis_names)
+    style.legend_above(figure, ax)
+    return figure
+
+
+@picture
+def shapes(cases: Mapping[str, tuple[Points, Clustering]]) -> Figure:
+    """A row of made-up data sets, to scale and without units."""
+    figure, axes = panels(len(cases), columns=len(cases), height=2.3)
+    for ax, (title, (X, clustering)) in zip(axes, cases.items(), strict=True):
+        scatter(ax, X, clustering.labels, size=10)
+        draw_centroids(ax, clustering.centroids, size=80)
+        ax.set_aspect("equal", adjustable="datalim")
+        ax.set_title(title, loc="center")
+        ax.set_axis_off()
+    return figure

@@ -1,0 +1,77 @@
+"""Sequences of frames, saved as a GIF or for the page's player."""
+
+import base64
+import io
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import imageio.v3 as iio
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+from byhand.prose import Prose
+
+FRAME_DPI = 140
+CAPTION_BAND = 0.085  # of a frame's height
+FRAME_MS, HOLD_MS = 700, 3000
+
+
+class Frame(NamedTuple):
+    pixels: np.ndarray
+    caption: str
+
+
+def capture(figure: Figure, caption: str) -> Frame:
+    """Draw the figure, with the caption in the band that it leaves free on top."""
+    figure.text(0.03, 1 - CAPTION_BAND / 2, caption, fontweight="bold", va="center")
+    figure.set_dpi(FRAME_DPI)
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    return Frame(np.array(canvas.buffer_rgba())[..., :3], caption)
+
+
+def save_gif(path: str | Path, frames: Sequence[Frame]) -> None:
+    """A GIF that holds its last frame and loops for ever."""
+    iio.imwrite(
+        path,
+        [frame.pixels for frame in frames],
+        duration=[FRAME_MS] * (len(frames) - 1) + [HOLD_MS],
+        loop=0,
+    )
+
+
+def data_url(frame: Frame) -> str:
+    """The frame as WebP, whose small size keeps the one-file report small."""
+    webp = io.BytesIO()
+    # The player shows the caption as text.
+    pixels = frame.pixels[round(CAPTION_BAND * len(frame.pixels)) :]
+    Image.fromarray(pixels).save(webp, "webp", quality=82, method=2)
+    return "data:image/webp;base64," + base64.b64encode(webp.getvalue()).decode()
+
+
+def save_player(
+    image: str | Path, slider: str, runs: Mapping[str, Sequence[Frame]]
+) -> None:
+    """Store frames beside an image. The page then shows a player in its place."""
+    player = {
+        "slider": slider,
+        "autoplay": Path(image).suffix == ".gif",
+        "runs": [
+            {
+                "name": name,
+                "frames": [{"caption": f.caption, "src": data_url(f)} for f in frames],
+            }
+            for name, frames in runs.items()
+        ],
+    }
+    text = json.dumps(player, indent=1) + "\n"
+    Path(image).with_suffix(".json").write_bytes(text.encode())
+
+
+def show(image: str | Path, alt: str) -> Prose:
+    """Show a saved image. Markdown's syntax is the one that keeps a GIF moving."""
+    return Prose(f"![{alt}]({Path(image).as_posix()})")

@@ -1,0 +1,140 @@
+"""Figures of nearest neighbours in the plane."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Circle
+
+from byhand.arrays import Labels, Points, Values
+from byhand.figures import style
+from byhand.figures.frames import Frame, capture
+from byhand.figures.style import GREY, INK, name_axes, panels, picture, scatter
+from byhand.prose import counted
+
+Boundary = Callable[[Values], Values]
+AXES = ("x₁", "x₂")
+CLASSES = ("class 0", "class 1")
+
+
+def lattice(X: Points, side: int = 130) -> Points:
+    """A side-by-side grid of points over X, to ask a classifier about."""
+    margin = 0.04 * np.ptp(X, axis=0)
+    ticks = np.linspace(X.min(axis=0) - margin, X.max(axis=0) + margin, side)
+    return np.stack(np.meshgrid(*ticks.T), axis=-1).reshape(-1, 2)
+
+
+def draw_boundary(ax: Axes, boundary: Boundary) -> None:
+    limits = ax.get_xlim(), ax.get_ylim()
+    x = np.linspace(*limits[0], 400)
+    ax.plot(x, boundary(x), color=INK, lw=1, ls="--", label="true boundary")
+    ax.set(xlim=limits[0], ylim=limits[1])
+
+
+@picture
+def samples(sets: Mapping[str, tuple[Points, Labels]], boundary: Boundary) -> Figure:
+    """Labelled samples with the boundary that made them."""
+    figure, axes = panels(len(sets), height=3.6, share=True)
+    for ax, (title, (X, y)) in zip(axes, sets.items(), strict=True):
+        scatter(ax, X, y, CLASSES, size=22)
+        ax.set_title(title)
+    for ax in axes:
+        draw_boundary(ax, boundary)
+    name_axes(figure, axes, AXES)
+    style.legend_above(figure, axes[0])
+    return figure
+
+
+@dataclass(frozen=True)
+class Regions:
+    """What a classifier says on a lattice and on some points: a column for each k."""
+
+    ks: Sequence[int]
+    grid: Points
+    on_grid: Labels
+    X: Points
+    y: Labels
+    on_X: Labels
+    boundary: Boundary | None = None
+
+    def wrong(self, k: int) -> np.ndarray:
+        return self.on_X[:, self.ks.index(k)] != self.y
+
+    def percent(self, k: int) -> float:
+        return 100 * (1 - self.wrong(k).mean())
+
+    def draw(self, ax: Axes, k: int, size: float) -> None:
+        side = round(len(self.grid) ** 0.5)
+        x1, x2 = self.grid.T.reshape(2, side, side)
+        predicted = self.on_grid[:, self.ks.index(k)].reshape(side, side)
+        for group in np.unique(predicted):
+            inside, colours = (predicted == group) * 1.0, [style.colour(group)]
+            ax.contourf(x1, x2, inside, [0.5, 1.5], colors=colours, alpha=0.2)
+        scatter(ax, self.X, self.y, size=size)
+        style.ring(ax, self.X[self.wrong(k)], size=4 * size)
+        if self.boundary:
+            draw_boundary(ax, self.boundary)
+
+
+@picture
+def regions(
+    result: Regions, ks: Sequence[int], axis_names: Sequence[str] = AXES
+) -> Figure:
+    """Decision regions for a few k, with the misclassified points ringed."""
+    figure, axes = panels(len(ks), height=2.9 if len(ks) > 1 else 4.6, share=True)
+    for ax, k in zip(axes, ks, strict=True):
+        result.draw(ax, k, size=15)
+        ax.set_title(f"k = {k}: {result.percent(k):.0f}% correct")
+    name_axes(figure, axes, axis_names)
+    return figure
+
+
+def region_frames(result: Regions) -> list[Frame]:
+    """For every k, the regions beside that k's place on the accuracy curve."""
+    percent = [result.percent(k) for k in result.ks]
+    drawn = []
+    with style.styled():
+        for k in result.ks:
+            figure = Figure(figsize=(style.WIDTH, 4.1))
+            ax = figure.add_axes((0.09, 0.12, 0.53, 0.78))
+            result.draw(ax, k, size=20)
+            name_axes(figure, [ax], AXES)
+            curve = figure.add_axes((0.7, 0.12, 0.28, 0.7))
+            curve.plot(result.ks, percent, color=GREY)
+            curve.plot(k, result.percent(k), "o", color=INK, markersize=8)
+            curve.set_xlabel("Neighbours, k")
+            curve.set_title("Correct (%)", fontweight="normal")
+            wrong = counted(int(result.wrong(k).sum()), "test point")
+            caption = f"k = {k}: {result.percent(k):.0f}% correct, {wrong} wrong"
+            drawn.append(capture(figure, caption))
+    return drawn
+
+
+@picture
+def neighbourhood(
+    X: Points, y: Labels, query: Values, voters: Points, axis_names: Sequence[str]
+) -> Figure:
+    """A close view of a query point, joined to the neighbours that vote."""
+    figure, (ax,) = panels(height=3.8)
+    names, groups = np.unique(y, return_inverse=True)
+    radius = float(np.linalg.norm(voters - query, axis=1).max())
+    ax.add_patch(Circle(tuple(query), radius, fc="#f1f3f5", ec=GREY, ls="--", zorder=0))
+    for voter, count in zip(
+        *np.unique(voters, axis=0, return_counts=True), strict=True
+    ):
+        ax.plot(*np.array([query, voter]).T, color=GREY, lw=1, zorder=0.5)
+        if count > 1:
+            ax.annotate(f"×{count}", voter, (-22, -4), textcoords="offset points")
+    scatter(ax, X, groups, list(names), size=60)
+    ax.scatter(
+        query[0], query[1], marker="*", s=240, color=INK, ec="white", label="query"
+    )
+    reach = (radius or 1) * np.array([3.8, 2])
+    ax.set_xlim(query[0] - reach[0], query[0] + reach[0])
+    ax.set_ylim(query[1] - reach[1], query[1] + reach[1])
+    ax.set_aspect("equal")
+    name_axes(figure, [ax], axis_names)
+    style.legend_above(figure, ax)
+    return figure

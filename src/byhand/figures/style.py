@@ -1,0 +1,156 @@
+"""The one look that every figure shares, and the picture that a cell shows."""
+
+import io
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Any, ParamSpec
+
+import matplotlib.style
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from byhand.arrays import Labels, Points
+
+P = ParamSpec("P")
+
+# The Okabe-Ito palette. Groups differ in marker too, so colour never works alone.
+BLUE, ORANGE, GREEN, PINK, SKY, RED = (
+    "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00",
+)  # fmt: skip
+INK, GREY, FAINT = "#22262b", "#6b727a", "#d9dde1"
+COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, RED, "#555555")
+MARKERS = "o^sDvP<>ph"
+WIDTH = 6.4  # inches: narrow, so that the text can still be read on a phone
+DPI = 170
+
+STYLE: dict[str, Any] = {
+    "figure.dpi": DPI,
+    "font.size": 10,
+    "text.color": INK,
+    "text.parse_math": False,  # a column may be called "$ to $"
+    "axes.titlesize": 10,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.labelcolor": INK,
+    "axes.edgecolor": GREY,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": FAINT,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "xtick.labelsize": 9,
+    "ytick.labelsize": 9,
+    "legend.frameon": False,
+    "legend.fontsize": 9,
+    "legend.handletextpad": 0.4,
+    "legend.columnspacing": 1.2,
+    "lines.markersize": 4.5,
+    "lines.linewidth": 1.6,
+}
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A finished figure. Jupyter shows it; `save` writes it."""
+
+    png: bytes
+
+    def save(self, path: str | Path) -> None:
+        Path(path).write_bytes(self.png)
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        return self.png, {"width": 680}
+
+    def __repr__(self) -> str:
+        return "<figure>"
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Our style on Matplotlib's defaults, whatever the reader has configured."""
+    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def picture(draw: Callable[P, Figure]) -> Callable[P, Picture]:
+    """Draw in our style and return the finished picture."""
+
+    @wraps(draw)
+    def finished(*args: P.args, **kwargs: P.kwargs) -> Picture:
+        png = io.BytesIO()
+        with styled():
+            draw(*args, **kwargs).savefig(png, metadata={"Software": None})
+        return Picture(png.getvalue())
+
+    return finished
+
+
+def panels(
+    count: int = 1, columns: int = 2, height: float = 3.2, share: bool = False
+) -> tuple[Figure, list[Axes]]:
+    """A figure of `count` panels, in rows that are each `height` inches high."""
+    columns = min(count, columns)
+    rows = -(-count // columns)
+    figure = Figure(figsize=(WIDTH, height * rows), layout="constrained")
+    axes = figure.subplots(rows, columns, squeeze=False, sharex=share, sharey=share)
+    for spare in axes.flat[count:]:
+        spare.remove()
+    return figure, list(axes.flat[:count])
+
+
+def colour(group: int) -> str:
+    return COLOURS[group % len(COLOURS)]
+
+
+def marker(group: int) -> str:
+    return MARKERS[group % len(MARKERS)]
+
+
+def scatter(
+    ax: Axes, X: Points, labels: Labels, names: Sequence[str] = (), size: float = 15
+) -> None:
+    """The first two columns of X, styled by the group numbers in `labels`."""
+    for group in np.unique(labels):
+        ax.scatter(
+            X[labels == group, 0],
+            X[labels == group, 1],
+            s=size * (1.4 if marker(group) in "^v<>" else 1),  # to look as large
+            color=colour(group),
+            marker=marker(group),
+            edgecolors="white",
+            linewidths=0.3,
+            label=names[group] if len(names) else None,
+        )
+
+
+def ring(ax: Axes, X: Points, label: str | None = None, size: float = 55) -> None:
+    """Circle some points. Small rings are thin, so that a crowd keeps its colour."""
+    width = min(0.9, size / 60)
+    ax.scatter(X[:, 0], X[:, 1], s=size, fc="none", ec=INK, lw=width, label=label)
+
+
+def name_axes(figure: Figure, axes: Sequence[Axes], names: Sequence[str]) -> None:
+    """Label a single panel, or a grid once along its edges."""
+    if len(axes) == 1:
+        axes[0].set(xlabel=names[0], ylabel=names[1])
+    else:
+        figure.supxlabel(names[0], fontsize=10)
+        figure.supylabel(names[1], fontsize=10)
+
+
+def legend_above(figure: Figure, ax: Axes, columns: int = 4) -> None:
+    figure.legend(
+        *ax.get_legend_handles_labels(), loc="outside upper center", ncols=columns
+    )
+
+
+def whole_ticks(ax: Axes, most: int = 10) -> None:
+    ax.xaxis.set_major_locator(MaxNLocator(most, integer=True, steps=[1, 2, 5, 10]))

@@ -1,0 +1,73 @@
+"""Computed sentences and tables, as Markdown that reads alike in Jupyter and Quarto.
+
+HTML outputs, a plain DataFrame included, would make Quarto fetch scripts from the web.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Prose:
+    """Markdown that a cell shows, with any findings that other pages quote from it."""
+
+    text: str
+    quotable: Mapping[str, str] = field(default_factory=dict)
+
+    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, Any]]:
+        metadata = {"findings": dict(self.quotable)} if self.quotable else {}
+        return {"text/markdown": self.text}, metadata
+
+    def __repr__(self) -> str:
+        return "<prose>"
+
+
+def say(*paragraphs: str) -> Prose:
+    """Paragraphs, each unwrapped, so that a number at a line's start begins no list."""
+    return Prose("\n\n".join(" ".join(text.split()) for text in paragraphs if text))
+
+
+def findings(**sentences: str) -> Prose:
+    """A chapter's summary. `{{< finding chapter name >}}` quotes one elsewhere."""
+    unwrapped = {name: say(text).text for name, text in sentences.items()}
+    return Prose("\n".join(f"- {text}" for text in unwrapped.values()), unwrapped)
+
+
+def literal(value: object) -> str:
+    """Markdown that shows `value` as typed, whatever markup it holds.
+
+    Character references survive where backslashes do not: Jupyter looks for math and
+    Quarto for shortcodes before either parses the Markdown.
+    """
+    text = " ".join(str(value).split())
+    markup = r"[^\w ,.%/=?!;()-]|(?<![^\W_])[_-]|[_-](?![^\W_])|(?<=www)\.|\.(?=\.)"
+    return re.sub(markup, lambda match: f"&#{ord(match[0])};", text)
+
+
+def table(columns: Mapping[str, Iterable[object]], text_columns: int = 1) -> Prose:
+    """A table from heading to cells. Columns after the text ones align right."""
+    return grid(list(columns), zip(*columns.values(), strict=True), text_columns)
+
+
+def grid(
+    header: list[str], rows: Iterable[Iterable[object]], text_columns: int = 1
+) -> Prose:
+    """A table from rows. Headings and cells are shown as typed."""
+    rule = [":--" if i < text_columns else "--:" for i in range(len(header))]
+    lines = [map(literal, header), rule, *(map(literal, row) for row in rows)]
+    return Prose("\n".join(f"| {' | '.join(line)} |" for line in lines))
+
+
+def listed(items: Iterable[object], last: str = "and") -> str:
+    """`1, 2 and 6`."""
+    words = [str(item) for item in items]
+    if len(words) < 2:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} {last} {words[-1]}"
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """`1 row`, `1,200 rows`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,0 +1,1 @@
+"""Notebooks to site, single page, PDF and zip."""
