@@ -1,0 +1,61 @@
+-- Finishes a web page: its menu, its players, and what a keyboard needs.
+local project = require("project")
+
+local function fill_menu(meta)
+  local name, extension = pandoc.path.split_extension(pandoc.path.filename(quarto.doc.input_file))
+  local menu = meta["chapter-menu"]
+  meta.root = pandoc.Inlines(quarto.project.offset .. "/")
+  for position, entry in ipairs(menu) do
+    if pandoc.path.filename(pandoc.utils.stringify(entry.page)) == name then
+      entry.current = true
+      meta["next-page"] = menu[position + 1]
+    end
+  end
+  if extension == ".ipynb" and os.getenv("BYHAND_DOWNLOADS") then
+    meta["own-notebook"] = pandoc.Inlines(name .. extension)
+  end
+end
+
+local has_player = false
+
+-- Frames stored beside an image go into the page, since a page on a disk may not fetch.
+local function add_frames(image)
+  local stem = image.src:match("(file/[^/]+)%.%a+$")
+  local frames = stem and project.read(stem .. ".json")
+  if not frames then return nil end
+  has_player = true
+  local json = frames:gsub("<", "\\u003c")
+  local script = '<script type="application/json" class="frames">' .. json .. "</script>"
+  return { image, pandoc.RawInline("html", script) }
+end
+
+-- On a phone these scroll sideways in their own box, which must take the focus.
+local SCROLL = { class = "scroll", tabindex = "0" }
+local function scroll_block(block) return pandoc.Div(block, SCROLL) end
+local function scroll_math(math)
+  if math.mathtype == "DisplayMath" then return pandoc.Span(math, SCROLL) end
+end
+
+-- Browsers would break a line between a formula and the comma after it.
+local function hold_punctuation(inlines)
+  for i = #inlines - 1, 1, -1 do
+    if inlines[i].t == "Math" and inlines[i + 1].t == "Str" then
+      inlines[i] = pandoc.Span({ inlines[i], inlines:remove(i + 1) }, { class = "unbroken" })
+    end
+  end
+  return inlines
+end
+
+function Pandoc(doc)
+  if not quarto.doc.is_format("html") then return nil end
+  if not doc.meta["one-document"] then fill_menu(doc.meta) end
+  doc = doc:walk({
+    Image = add_frames, CodeBlock = scroll_block, Table = scroll_block, Math = scroll_math,
+    Inlines = hold_punctuation,
+  })
+  if has_player then
+    local script = "<script>" .. project.read("style/player.js") .. "</script>"
+    doc.blocks:insert(pandoc.RawBlock("html", script))
+  end
+  return doc
+end
