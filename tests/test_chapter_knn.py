@@ -1,0 +1,132 @@
+"""The functions in the cells of knn.ipynb and iris.ipynb."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.random import RandomState, default_rng
+from scipy.stats import binomtest
+from sklearn import datasets
+from sklearn.neighbors import KNeighborsClassifier
+
+import iris
+import knn
+from helpers import NEAREST_CLASS_CURVE, T, column, seeds
+
+TRAIN, TEST = knn.wiggly(100, RandomState(42)), knn.wiggly(100, RandomState(123))
+FLOWERS, SPECIES = datasets.load_iris(return_X_y=True, as_frame=True)
+LOWEST_LABEL_CURVE = [
+    95, 91, 93, 92, 92, 92, 93, 90, 92, 92, 92, 92, 91, 93, 93,
+    92, 90, 92, 93, 92, 93, 92, 91, 90, 90, 90, 89, 91, 91, 91,
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("rule", "curve"),
+    [(knn.nearest_class, NEAREST_CLASS_CURVE), (knn.lowest_label, LOWEST_LABEL_CURVE)],
+)
+def test_accuracy_curves(rule, curve):
+    predictions = knn.predict_each_k(*TRAIN, TEST[0], range(1, 31), rule)
+    assert knn.percent_correct(predictions, TEST[1]).tolist() == curve
+
+
+def test_leave_one_out():
+    assert knn.leave_one_out(*TRAIN, range(1, 8)).tolist() == [
+        92,
+        92,
+        93,
+        93,
+        91,
+        92,
+        89,
+    ]
+    # Each row's only neighbour at distance zero is its twin, of the other class.
+    assert knn.leave_one_out(column(0, 0, 5, 5), list("abab"), [1]).tolist() == [0]
+
+
+@given(seeds, st.integers(1, 12), st.integers(1, 5))
+def test_agrees_with_scikit_learn_under_its_tie_rule(seed, k, d):
+    rng = default_rng(seed)
+    X, y, queries = (
+        rng.normal(size=(50, d)),
+        rng.integers(0, 3, 50),
+        rng.normal(size=(20, d)),
+    )
+    expected = KNeighborsClassifier(k).fit(X, y).predict(queries)
+    assert np.array_equal(knn.knn_predict(X, y, queries, k, knn.lowest_label), expected)
+
+
+@given(seeds, st.integers(1, 8))
+def test_row_order_and_class_names_change_nothing(seed, k):
+    rng = default_rng(seed)
+    X, y, order = (
+        rng.integers(1, 6, (81, 3)),
+        rng.integers(0, 2, 81),
+        rng.permutation(81),
+    )
+    renamed = knn.knn_predict(X[order], 1 - y[order], X[:30], k)
+    assert np.array_equal(1 - renamed, knn.knn_predict(X, y, X[:30], k))
+
+
+def test_large_offsets_and_small_integers():
+    X = T + column(0, 3, 10, 14)
+    assert knn.knn_predict(X, list("abcd"), X + 0.5, 1).tolist() == list("abcd")
+    digits, y = datasets.load_digits(return_X_y=True)
+    small = (digits * 15).astype("uint8")
+    assert np.array_equal(knn.knn_predict(small, y, small[:40], 1), y[:40])
+
+
+def test_labels_go_by_position_and_columns_by_name():
+    order = default_rng(0).permutation(150)
+    model = iris.KNN(1).fit(FLOWERS.iloc[order], SPECIES.iloc[order])
+    assert iris.accuracy(SPECIES, model.predict(FLOWERS.iloc[:, ::-1])) == 1
+    with pytest.raises(KeyError, match="sepal length"):
+        model.predict(FLOWERS.iloc[:, 1:])
+
+
+@pytest.mark.parametrize(
+    "labels", [["x", "y"], [True, False], [7, "seven"], [0.5, -1.5]]
+)
+def test_one_query_gives_one_prediction_with_any_labels(labels):
+    model = iris.KNN(1).fit([[0, 0], [9, 9]], labels)
+    assert model.predict(np.array([8, 8])) == labels[1]
+    assert model.predict(pd.DataFrame([[1, 1], [8, 8]])).tolist() == labels
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "query", "k", "cause"),
+    [
+        (column(0, 1), [0, 1], [0], 0, "k=0"),
+        (column(0, 1), [0, 1], [0], 3, "k=3"),
+        (column(0, np.nan), [0, 1], [0], 1, "NaN"),
+        (column(0, 1), [0, 1], [np.nan], 1, "NaN"),
+        (column(0, 1), [0, None], [0], 1, "missing"),
+        (column(0, 1), [0, 1, 1], [0], 1, "2 labels"),
+        (column(0, 1), [0, 1], [0, 1], 1, "1 features"),
+    ],
+)
+def test_impossible_requests_name_the_cause(X, y, query, k, cause):
+    with pytest.raises(ValueError, match=cause):
+        knn.knn_predict(X, y, query, k)
+
+
+@pytest.mark.parametrize(
+    ("seed", "k", "right"),
+    [(1, 1, 30), (1, 3, 30), (1, 5, 30), (1, 7, 29), (1234, 3, 30), (1234, 5, 29)],
+)
+def test_iris_splits(seed, k, right):
+    assert iris.trial(FLOWERS, SPECIES, k, 0.2, seed)["ours"] == right / 30
+
+
+def test_three_neighbours_are_not_always_perfect():
+    scores = np.array(
+        [iris.trial(FLOWERS, SPECIES, 3, 0.2, s)["ours"] for s in range(200)]
+    )
+    assert (scores.mean(), scores.min()) == pytest.approx((0.96, 0.9), abs=1e-3)
+    assert 0.2 < (scores == 1).mean() < 0.3
+
+
+def test_wilson_interval():
+    expected = binomtest(93, 100).proportion_ci(method="wilson")
+    assert knn.wilson(0.93, 100) == pytest.approx(tuple(expected), abs=1e-5)

@@ -1,0 +1,113 @@
+"""The package, installed away from the checkout."""
+
+import os
+import re
+import sys
+import zipfile
+from html import unescape
+
+import pytest
+from pypdf import PdfReader
+
+from byhand.publish import project
+
+from helpers import ROOT, byhand, keep_complete_rows, run, snapshot
+
+COVER = {
+    "title": 'Clusters: "k" & <b>more</b> *stars* #1',
+    "author": 'Zoë O\'Neill & José "Pepe" Núñez',
+    "course": "STAT_101 -- $5 @home {{< meta x >}} // 1. [a]",
+    "date": "31/12/2026",
+}
+
+
+def install(source, target):
+    flags = "--no-deps", "--no-build-isolation", "--no-index", "--target", target
+    done = run(sys.executable, "-m", "pip", "install", *flags, source)
+    assert done.returncode == 0, done.stderr
+    return {"PYTHONPATH": str(target)}
+
+
+@pytest.fixture(scope="module")
+def from_wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    done = run(
+        sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, ROOT
+    )
+    assert done.returncode == 0, done.stderr
+    env = install(next(folder.glob("*.whl")), folder / "site")
+    where = run(sys.executable, "-c", "import byhand; print(byhand.__file__)", **env)
+    assert str(folder) in where.stdout
+    return env
+
+
+def expected_files():
+    return {name: path.read_bytes() for name, path in project.sources(ROOT).items()}
+
+
+def test_round_trip_from_a_wheel_with_other_data_and_a_cover(from_wheel, tmp_path):
+    root = tmp_path / "mon étude (copy 2)"
+    assert byhand("new", root, **from_wheel).returncode == 0
+    assert snapshot(root) == expected_files()
+
+    keep_complete_rows(root)
+    lines = "".join(f"{key}: {value}\r\n" for key, value in COVER.items())
+    (root / "cover.txt").write_text(lines, "utf-8-sig", newline="")
+    done = byhand("submit", cwd=root, **from_wheel)
+    assert done.returncode == 0 and "cover.txt" not in done.stderr, done.stderr
+
+    pdf = " ".join(
+        p.extract_text() for p in PdfReader(root / "submission/report.pdf").pages
+    )
+    texts = [pdf]
+    for page in (
+        "_site/index.html",
+        "_site/notebooks/kmeans.html",
+        "submission/report.html",
+    ):
+        body = (root / page).read_text("utf-8").partition("<body>")[2]
+        texts.append(unescape(re.sub(r"(?s)<script.*?</script>|<[^>]*>", "", body)))
+    for text in (" ".join(text.split()) for text in texts):
+        assert all(value in text for value in COVER.values())
+        assert "of 333" in text and "154.85" in text
+        assert not re.search(r"\b(342|344|157\.8)", text)
+    assert all(number in pdf for number in ("243.17", "0.539", "0.519"))
+    assert (
+        "project/src/byhand/cli.py"
+        in zipfile.ZipFile(root / "submission/project.zip").namelist()
+    )
+
+
+def test_new_from_a_git_url(copy, tmp_path):
+    who = "-c", "user.name=test", "-c", "user.email=test@example.com"
+    for command in ["init"], ["add", "."], [*who, "commit", "-m", "All"]:
+        assert run("git", *command, cwd=copy).returncode == 0
+    env = install(f"git+{copy.as_uri()}", tmp_path / "site")
+    assert byhand("new", tmp_path / "new", **env).returncode == 0
+    assert snapshot(tmp_path / "new") == expected_files()
+
+
+def test_new_never_overwrites(tmp_path):
+    (tmp_path / "README.md").write_text("mine")
+    for target in tmp_path, tmp_path / "README.md":
+        done = byhand("new", target)
+        assert done.returncode == 1 and "already exists" in done.stderr
+    assert snapshot(tmp_path) == {"README.md": b"mine"}
+
+
+@pytest.mark.parametrize("command", ["render", "submit"])
+def test_what_is_missing_is_said_in_one_line(command, copy, tmp_path):
+    outside, bare = (
+        byhand(command, cwd=tmp_path),
+        byhand(command, cwd=copy, PATH=os.devnull),
+    )
+    for done, remedy in (outside, "byhand new"), (bare, "quarto.org"):
+        assert done.returncode == 1
+        assert remedy in done.stderr and done.stderr.count("\n") == 1
+
+
+@pytest.mark.parametrize("flag", ["--help", "--version"])
+def test_help_loads_no_heavy_library(flag):
+    done = byhand(flag, PYTHONPROFILEIMPORTTIME="1")
+    assert "byhand" in done.stdout and "argparse" in done.stderr
+    assert not re.search("numpy|pandas|nbformat", done.stderr)
