@@ -29,6 +29,9 @@ test: $(READY) $(AXE)
 # An environment that exists is updated, which keeps what the user added to it.
 $(READY): environment.yml pyproject.toml
 	"$(NEEDED)" env $(if $(wildcard .conda/conda-meta),update,create) $(if $(and $(wildcard .conda/conda-meta),$(filter conda conda.exe,$(notdir $(CONDA)))),,--yes) -p ./.conda -f environment.yml
+	@# Quarto's packages leave their paths unquoted, which fails in a folder with a space.
+	@for script in .conda/etc/conda/activate.d/quarto.sh .conda/etc/conda/activate.d/deno*.sh; do \
+	  sed -E 's/^( *export [A-Z_]+)=(\/.*)$$/\1="\2"/' $$script > $@.tmp && mv $@.tmp $$script; done
 	@touch $@
 
 $(AXE): | $(READY)

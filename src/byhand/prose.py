@@ -71,3 +71,18 @@ def listed(items: Iterable[object], last: str = "and") -> str:
 def counted(number: int, noun: str, plural: str = "") -> str:
     """`1 row`, `1,200 rows`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def name_and_unit(column: str) -> tuple[str, str]:
+    """`bill_length_mm` as `bill length` and ` (mm)`. An unknown unit stays in the name."""
+    *words, last = column.split("_")
+    if words and last in ("mm", "cm", "m", "km", "mg", "g", "kg"):
+        return " ".join(words), f" ({last})"
+    return " ".join([*words, last]), ""
+
+
+def share_of(part: int, whole: int) -> str:
+    """`all 30`, `none of the 30`, `12 of the 30`."""
+    if part == whole:
+        return f"all {whole:,}"
+    return f"{f'{part:,}' if part else 'none'} of the {whole:,}"

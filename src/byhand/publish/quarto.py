@@ -29,8 +29,11 @@ def call(folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
 
 
 def require(folder: Path) -> None:
-    if call(folder, "--version").returncode:
-        raise UserError(f"Quarto is on the PATH but does not start. {GET_QUARTO}")
+    if call(folder, "pandoc", "--version").returncode:
+        raise UserError(
+            f"Quarto is on the PATH but does not start. {GET_QUARTO} Conda's Quarto also "
+            "fails if its own path has a space, unless `make` set it up."
+        )
 
 
 def render(folder: Path, *arguments: str) -> list[str]:

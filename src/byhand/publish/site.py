@@ -12,6 +12,7 @@ from byhand.publish.execute import execute_all
 
 Tell = Callable[[str], None]
 HAND_IN = ("report.html", "report.pdf", "project.zip")
+LAST_BUILT_IN_LETTER = "\u052f"  # Typst's own fonts have Latin, Greek and Cyrillic
 
 
 def build(root: Path, executed: dict[Path, str], work: Path, tell: Tell) -> Path:
@@ -68,5 +69,8 @@ def submit(root: Path, tell: Tell) -> None:
         tell(f"Wrote submission/{name} ({len(content) / 1e6:.1f} MB)")
     if strays := project.strays(root):
         tell(f"Not in the zip: {', '.join(strays)}. Data to hand in belongs in data/.")
-    if "author" not in read_cover(root):
+    cover = read_cover(root)
+    if any(c.isalpha() and c > LAST_BUILT_IN_LETTER for c in "".join(cover.values())):
+        tell("Check the PDF's first page: the cover has letters that need a system font.")
+    if "author" not in cover:
         tell("The report names no author. Type yours after `author:` in cover.txt.")
