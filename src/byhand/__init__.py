@@ -1,3 +1,43 @@
 """K-Means and K-Nearest Neighbours, written from scratch and explained."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from byhand.estimators.kmeans import KMeans
+    from byhand.estimators.neighbours import (
+        KNeighborsClassifier,
+        accuracy_by_k,
+        leave_one_out_accuracy_by_k,
+    )
+    from byhand.estimators.silhouette import (
+        silhouette_samples,
+        silhouette_score,
+        silhouette_scores,
+    )
+    from byhand.tables.frame import read_table
+
 __version__ = "0.1.0"
+
+# Loaded on first use, so that neither --help nor the chapters wait for Numba.
+_HOMES = {
+    "KMeans": "estimators.kmeans",
+    "KNeighborsClassifier": "estimators.neighbours",
+    "accuracy_by_k": "estimators.neighbours",
+    "leave_one_out_accuracy_by_k": "estimators.neighbours",
+    "read_table": "tables.frame",
+    "silhouette_samples": "estimators.silhouette",
+    "silhouette_score": "estimators.silhouette",
+    "silhouette_scores": "estimators.silhouette",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'byhand' has no attribute {name!r}")
+    return getattr(import_module(f"byhand.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_HOMES]

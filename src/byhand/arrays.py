@@ -11,4 +11,4 @@ from numpy.typing import NDArray
 Points: TypeAlias = NDArray[np.float64]  # one row per point, one column per feature
 Values: TypeAlias = NDArray[np.float64]
 Labels: TypeAlias = NDArray[Any]
-Indices: TypeAlias = NDArray[np.intp]
+Indices: TypeAlias = NDArray[np.integer[Any]]

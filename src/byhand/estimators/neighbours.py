@@ -1,0 +1,168 @@
+"""K-Nearest Neighbours behind scikit-learn's estimator API."""
+
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import accuracy_score
+from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from byhand.arrays import Indices, Labels, Points, Values
+from byhand.estimators.distances import AS_POINTS, MANHATTAN, measurable
+from byhand.estimators.index import Index
+
+
+class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
+    """Exact K-Nearest Neighbours. docs/estimators.md gives the rule for ties.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=5
+    weights : "uniform" or "distance", default="uniform"
+        With "distance" a vote counts 1 / distance. If any training points coincide
+        with the query, they alone vote.
+    metric : "euclidean" or "manhattan", default="euclidean"
+
+    As in scikit-learn, passing None for the queries asks about each training row with
+    that row left out.
+    """
+
+    _parameter_constraints: ClassVar[dict] = {
+        "n_neighbors": [Interval(Integral, 1, None, closed="left")],
+        "weights": [StrOptions({"uniform", "distance"})],
+        "metric": [StrOptions(set(MANHATTAN))],
+    }
+
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        *,
+        weights: str = "uniform",
+        metric: str = "euclidean",
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.weights = weights
+        self.metric = metric
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Index a copy of the training set."""
+        self._validate_params()
+        points, labels = validate_data(self, X, y, **AS_POINTS)
+        if labels.dtype.kind not in "biuU":  # those always pass, and the check is slow
+            check_classification_targets(labels)
+        self.classes_, _ = np.unique(
+            labels, return_counts=True
+        )  # counting sorts: faster
+        classes = np.searchsorted(self.classes_, labels)
+        self._index = Index(measurable(points), classes, MANHATTAN[self.metric])
+        self.n_samples_fit_ = len(points)
+        return self
+
+    def _queries(self, X: ArrayLike | None, ks: Iterable[int]) -> Points | None:
+        check_is_fitted(self, "classes_")
+        most = self.n_samples_fit_ - (X is None)
+        for k in ks:
+            if not isinstance(k, Integral) or not 1 <= k <= most:
+                raise ValueError(
+                    f"n_neighbors = {k} is impossible: give a whole number from 1 "
+                    f"to {most}, as n_samples_fit = {self.n_samples_fit_}."
+                )
+        if X is None:
+            return None
+        return measurable(validate_data(self, X, reset=False, **AS_POINTS), False)
+
+    def _vote(self, X: ArrayLike | None, ks: list[int], tally: bool = False) -> tuple:
+        queries = self._queries(X, ks)
+        self._validate_params()
+        rising, position = np.unique(np.array(ks, np.intp), return_inverse=True)
+        winners, votes = self._index.vote(
+            queries, rising, self.weights == "distance", tally
+        )
+        return winners[:, position], votes
+
+    def predict(self, X: ArrayLike | None) -> Labels:
+        """The class of each row."""
+        winners, _ = self._vote(X, [self.n_neighbors])
+        return self.classes_[winners[:, 0]]
+
+    def predict_proba(self, X: ArrayLike | None) -> Points:
+        """Each class's share of the vote, in the order of `classes_`.
+
+        The winner of a tied vote is raised by one unit in the last place, so that the
+        largest share always names the predicted class.
+        """
+        winners, votes = self._vote(X, [self.n_neighbors], tally=True)
+        shares = votes / votes.sum(axis=1, keepdims=True)
+        (tied,) = (shares.argmax(axis=1) != winners[:, 0]).nonzero()
+        shares[tied, winners[tied, 0]] = np.nextafter(shares[tied].max(axis=1), 1)
+        return shares
+
+    def kneighbors(
+        self,
+        X: ArrayLike | None = None,
+        n_neighbors: int | None = None,
+        return_distance: bool = True,
+    ) -> tuple[Points, Indices] | Indices:
+        """The distances and row numbers of the nearest rows; on a tie, the earlier."""
+        k = self.n_neighbors if n_neighbors is None else n_neighbors
+        queries = self._queries(X, [k])
+        distances, rows = self._index.nearest(queries, k)
+        return (distances, rows) if return_distance else rows
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Plain arrays, so that a pickle does not depend on how the index is built.
+        state = dict(super().__getstate__())
+        if index := state.pop("_index", None):
+            state["_training"] = index.points(), index.classes, index.manhattan
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_training" in state:
+            X, classes, manhattan = state.pop("_training")
+            state["_index"] = Index(np.array(X), np.array(classes), manhattan)
+        super().__setstate__(state)
+
+
+def accuracies(
+    model: KNeighborsClassifier, X: Any, y: ArrayLike, ks: Iterable[int]
+) -> Values:
+    ks, truth = list(ks), column_or_1d(y)
+    if not ks:
+        raise ValueError("ks is empty: give at least one number of neighbours.")
+    winners, _ = model._vote(X, ks)
+    # scikit-learn's scorer refuses labels of the wrong length or kind.
+    accuracy_score(truth, model.classes_[winners[:, 0]])
+    return np.array([np.mean(model.classes_[column] == truth) for column in winners.T])
+
+
+def accuracy_by_k(
+    X_train: ArrayLike,
+    y_train: ArrayLike,
+    X_test: ArrayLike,
+    y_test: ArrayLike,
+    ks: Iterable[int],
+    *,
+    weights: str = "uniform",
+    metric: str = "euclidean",
+) -> Values:
+    """The share of the test set predicted rightly at each k, from one search."""
+    model = KNeighborsClassifier(weights=weights, metric=metric).fit(X_train, y_train)
+    return accuracies(model, X_test, y_test, ks)
+
+
+def leave_one_out_accuracy_by_k(
+    X: ArrayLike,
+    y: ArrayLike,
+    ks: Iterable[int],
+    *,
+    weights: str = "uniform",
+    metric: str = "euclidean",
+) -> Values:
+    """At each k, the share of rows predicted rightly from all the other rows."""
+    model = KNeighborsClassifier(weights=weights, metric=metric).fit(X, y)
+    return accuracies(model, None, y, ks)

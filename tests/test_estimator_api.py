@@ -1,0 +1,126 @@
+"""The estimators as scikit-learn, threads and other processes meet them."""
+
+import multiprocessing
+import pickle
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from numpy.random import default_rng
+from sklearn.datasets import load_iris
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import byhand
+from byhand import KMeans, KNeighborsClassifier
+
+from helpers import run
+
+FLOWERS, SPECIES = load_iris(return_X_y=True, as_frame=True)
+
+
+def expected_failures(estimator):
+    if isinstance(estimator, KMeans):
+        return {
+            "check_sample_weight_equivalence_on_dense_data": (
+                "repeating rows changes the random start, as in scikit-learn"
+            ),
+        }
+    return {}
+
+
+@parametrize_with_checks(
+    [
+        KMeans(2),
+        KNeighborsClassifier(),
+        KNeighborsClassifier(weights="distance", metric="l1"),
+    ],
+    expected_failed_checks=expected_failures,
+    xfail_strict=True,
+)
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize(
+    ("model", "setting"),
+    [(KMeans(random_state=0), "n_clusters"), (KNeighborsClassifier(), "n_neighbors")],
+)
+def test_grid_search_in_a_pipeline_on_two_processes(model, setting):
+    pipeline = make_pipeline(StandardScaler(), model)
+    grid = {f"{pipeline.steps[-1][0]}__{setting}": [2, 3]}
+    scores = [
+        GridSearchCV(pipeline, grid, n_jobs=jobs, error_score="raise")
+        .fit(FLOWERS, SPECIES)
+        .cv_results_["mean_test_score"]
+        for jobs in (1, 2)
+    ]
+    assert np.array_equal(*scores)
+
+
+@pytest.mark.parametrize("model", [KMeans(3, random_state=0), KNeighborsClassifier()])
+def test_a_pickle_predicts_alike_and_refuses_changed_columns(model):
+    restored = pickle.loads(pickle.dumps(model.fit(FLOWERS, SPECIES)))
+    assert np.array_equal(restored.predict(FLOWERS), model.predict(FLOWERS))
+    for changed in FLOWERS.iloc[:, ::-1], FLOWERS.add_prefix("x"), FLOWERS.iloc[:, 1:]:
+        with pytest.raises(ValueError, match="feature names"):
+            restored.predict(changed)
+
+
+def everything():
+    """The bytes of every kind of result, on data big enough to be shared out."""
+    rng = default_rng(0)
+    X, y = rng.normal(size=(30_000, 20)), rng.integers(0, 3, 30_000)
+    clusters = KMeans(12, n_init=1, max_iter=5, random_state=0).fit(
+        X, sample_weight=X[:, 0] ** 2
+    )
+    results = [clusters.cluster_centers_, clusters.labels_, np.array(clusters.inertia_)]
+    results.append(byhand.silhouette_samples(X[:3000], y[:3000]))
+    for d in 3, 20:
+        model = KNeighborsClassifier(4, weights="distance").fit(X[:, :d], y)
+        results += [
+            model.predict_proba(X[:700, :d] + 1),
+            *model.kneighbors(X[:700, :d]),
+        ]
+    return [result.tobytes() for result in results]
+
+
+def test_bit_identical_on_any_number_of_threads(monkeypatch):
+    results = []
+    for threads in "1", "2", "7":
+        monkeypatch.setenv("NUMBA_NUM_THREADS", threads)
+        results.append(everything())
+    assert results[0] == results[1] == results[2]
+
+
+def test_calls_from_several_threads():
+    with ThreadPoolExecutor(3) as pool:
+        jobs = [pool.submit(everything) for _ in range(3)]
+    assert [job.result() for job in jobs] == [everything()] * 3
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="fork is the default only on Linux")
+@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
+def test_calls_after_a_fork():
+    expected = everything()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(everything).get(timeout=120) == expected
+
+
+def test_compiled_code_is_cached():
+    script = "import byhand; byhand.silhouette_score([[0], [1], [5]], [0, 0, 1])"
+    logs = [
+        run(sys.executable, "-c", script, NUMBA_DEBUG_CACHE="1").stdout for _ in "12"
+    ]
+    assert "data loaded" in logs[1] and "data saved" not in logs[1]
+
+
+def test_the_chapters_do_not_load_numba(copy):
+    script = (
+        "import sys, byhand.chapters as c; c.allow_imports(); import choosing_k, iris; "
+        "print('numba' in sys.modules)"
+    )
+    assert run(sys.executable, "-c", script, cwd=copy / "notebooks").stdout == "False\n"

@@ -1,0 +1,163 @@
+"""byhand.KNeighborsClassifier, against the notebook and on hard inputs."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.random import RandomState, default_rng
+from sklearn import datasets, neighbors
+
+from byhand import KNeighborsClassifier, accuracy_by_k, leave_one_out_accuracy_by_k
+
+import knn
+from helpers import NEAREST_CLASS_CURVE, T, column, seeds
+
+dimensions = st.sampled_from([1, 2, 5, 13, 40])  # both sides of tree against screen
+weights = st.sampled_from(["uniform", "distance"])
+metrics = st.sampled_from(["euclidean", "manhattan"])
+
+
+def ratings(seed, d, n=150):
+    """Training set and queries that are full of ties and duplicates."""
+    rng = default_rng(seed)
+    X = rng.integers(1, 6 if d < 9 else 3, (n + 37, d))
+    return X[:n], rng.integers(0, 3, n), X[n:], rng
+
+
+@given(seeds, dimensions, st.integers(1, 150), st.booleans())
+def test_predictions_equal_the_notebooks(seed, d, k, ties):
+    X, y, queries, rng = ratings(seed, d)
+    X = X if ties else X + rng.normal(size=X.shape)
+    model = KNeighborsClassifier(k).fit(X, y)
+    expected = knn.knn_predict(X, y, queries, k)
+    assert np.array_equal(model.predict(queries), expected)
+    assert np.array_equal(model.predict_proba(queries).argmax(axis=1), expected)
+
+
+@given(seeds, dimensions, st.integers(1, 20), weights, metrics)
+def test_agrees_with_scikit_learn_where_nothing_ties(seed, d, k, weight, metric):
+    rng = default_rng(seed)
+    X, y, queries = (
+        rng.normal(size=(400, d)),
+        rng.integers(0, 3, 400),
+        rng.normal(size=(30, d)),
+    )
+    queries[0] = X[0]
+    ours = KNeighborsClassifier(k, weights=weight, metric=metric).fit(X, y)
+    theirs = neighbors.KNeighborsClassifier(
+        k, weights=weight, metric=metric, algorithm="kd_tree"
+    )
+    assert np.allclose(
+        ours.predict_proba(queries), theirs.fit(X, y).predict_proba(queries)
+    )
+    for a, b in zip(ours.kneighbors(), theirs.kneighbors(), strict=True):
+        assert np.allclose(a, b)
+
+
+@given(seeds, dimensions, st.integers(1, 12), weights, metrics)
+def test_order_batch_names_and_offsets_change_nothing(seed, d, k, weight, metric):
+    X, y, queries, rng = ratings(seed, d)
+    model = KNeighborsClassifier(k, weights=weight, metric=metric)
+    expected, shares = model.fit(X, y).predict(queries), model.predict_proba(queries)
+    assert model.predict(queries[5:6]) == expected[5]
+    rows, columns, offset = (
+        rng.permutation(len(X)),
+        rng.permutation(d),
+        T * rng.integers(0, 2, d),
+    )
+    model.fit(X[rows][:, columns] + offset, y[rows])
+    assert np.array_equal(model.predict_proba(queries[:, columns] + offset), shares)
+    assert np.array_equal(2 - model.fit(X, 2 - y).predict(queries), expected)
+
+
+@given(seeds, dimensions, st.integers(1, 149), st.sampled_from([1, 1e-30, 1e30]))
+def test_kneighbors_is_a_stable_sort_at_any_scale(seed, d, k, scale):
+    X, y, queries, rng = ratings(seed, d)
+    # Two far groups, and a wild query, leave float32 with no digits to screen by.
+    X, queries = (
+        (A + T * rng.integers(0, 2, (len(A), 1))) * scale for A in (X, queries)
+    )
+    queries[0] *= 1e60
+    model = KNeighborsClassifier(k).fit(X, y)
+    others = knn.squared_distances(X, X) + np.diag(np.full(len(X), np.inf))
+    for asked, squares in (queries, knn.squared_distances(queries, X)), (None, others):
+        distances, rows = model.kneighbors(asked)
+        assert np.array_equal(rows, squares.argsort(axis=1, kind="stable")[:, :k])
+        assert np.array_equal(distances, np.sqrt(np.sort(squares)[:, :k]))
+
+
+@given(seeds, dimensions, weights, metrics)
+def test_accuracy_by_k_equals_separate_fits(seed, d, weight, metric):
+    X, y, queries, _ = ratings(seed, d, n=40)
+    ks, options = [7, 1, 2, 39, 2], {"weights": weight, "metric": metric}
+    models = [KNeighborsClassifier(k, **options).fit(X, y) for k in ks]
+    expected = [model.score(queries, y[:37]) for model in models]
+    assert accuracy_by_k(X, y, queries, y[:37], ks, **options).tolist() == expected
+    folds = [(np.delete(X, i, 0), np.delete(y, i), X[[i]], y[[i]]) for i in range(40)]
+    expected = np.mean([accuracy_by_k(*fold, ks, **options) for fold in folds], axis=0)
+    assert np.allclose(leave_one_out_accuracy_by_k(X, y, ks, **options), expected)
+
+
+def test_wiggly_boundary_under_either_naming():
+    (X, y), (queries, truth) = (
+        knn.wiggly(100, RandomState(42)),
+        knn.wiggly(100, RandomState(123)),
+    )
+    for a, b in (y, truth), (1 - y, 1 - truth):
+        assert 100 * accuracy_by_k(X, a, queries, b, range(1, 31)) == pytest.approx(
+            NEAREST_CLASS_CURVE
+        )
+    assert 100 * leave_one_out_accuracy_by_k(X, y, range(1, 8)) == pytest.approx(
+        [92, 92, 93, 93, 91, 92, 89]
+    )
+
+
+def test_names_decide_only_when_nothing_else_can():
+    model = KNeighborsClassifier(1)
+    assert model.fit(column(-1, 1, 50), list("abb")).predict([[0]]) == "b"
+    assert model.fit(column(-1, 1, -50, 50), list("baba")).predict([[0]]) == "a"
+
+
+def test_large_offsets_small_integers_and_a_shuffled_index():
+    X = T + column(0, 3, 10, 14)
+    assert KNeighborsClassifier(1).fit(X, list("abcd")).predict(
+        X + 0.5
+    ).tolist() == list("abcd")
+    digits, y = datasets.load_digits(return_X_y=True, as_frame=True)
+    small = (digits * 15).astype("uint8").sample(frac=1, random_state=0)
+    assert (
+        KNeighborsClassifier(1).fit(small, y[small.index]).score(small, y[small.index])
+        == 1
+    )
+
+
+def test_a_flat_query_is_never_read_as_one_query_per_feature():
+    model = KNeighborsClassifier(1).fit([[0, 0], [9, 9]], [3, 4])
+    assert model.predict([[8, 8]]).tolist() == [4]
+    with pytest.raises(ValueError, match="Reshape your data"):
+        model.predict([8, 8])
+
+
+def test_duplicates_are_searched_once():
+    X, y, queries, _ = ratings(0, 2, n=100_000)
+    model = KNeighborsClassifier().fit(X, y)
+    assert model._index.n_distinct == 25 * 3
+    assert np.array_equal(
+        model.predict(queries[:5]), knn.knn_predict(X, y, queries[:5], 5)
+    )
+
+
+def test_the_training_set_is_copied():
+    X = column(0, 10)
+    model = KNeighborsClassifier(1).fit(X, [0, 1])
+    X[:] = 5
+    assert model.kneighbors()[0].tolist() == [[10], [10]]
+
+
+@pytest.mark.parametrize(
+    ("k", "query", "cause"),
+    [(0, [[0]], "n_neighbors"), (3, [[0]], "1 to 2"), (1, [[np.nan]], "NaN")],
+)
+def test_impossible_requests_name_the_cause(k, query, cause):
+    with pytest.raises(ValueError, match=cause):
+        KNeighborsClassifier(k).fit(column(0, 1), [0, 1]).predict(query)
