@@ -1,10 +1,13 @@
 """The command line. Imports wait until needed, so that --help answers at once."""
 
 import argparse
+import csv
+import os
 import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NoReturn
 
 from byhand import __version__
 from byhand.errors import UserError
@@ -29,8 +32,106 @@ def publish(options: argparse.Namespace) -> None:
     work(project.find(Path.cwd()), tell)
 
 
+def study(options: argparse.Namespace) -> None:
+    import logging
+
+    from byhand.study import command
+
+    settings = {"FILE": options.file}
+    if options.command == "classify":
+        settings |= {"TARGET": options.target, "PREDICT": options.predict}
+    settings |= {
+        "FEATURES": options.features,
+        "K": options.k,
+        "STANDARDISE": options.standardise,
+        "SEED": options.seed,
+        "SHEET": options.sheet,
+        "DECIMAL": options.decimal,
+        "HEADER": {"yes": True, "no": False}.get(options.header),
+    }
+    progress = logging.getLogger("byhand")
+    progress.handlers = [] if options.json else [logging.StreamHandler()]
+    progress.setLevel(logging.INFO)
+    if options.json:
+        print(command.summarise(options.command, settings, tell))
+        return
+    folder = options.out or Path(f"{Path(options.file).stem}-{options.command}")
+    command.report(options.command, settings, folder, tell)
+
+
+def column_names(text: str) -> list[str]:
+    cells = next(csv.reader([text.replace("\n", " ")], skipinitialspace=True))
+    return [name.strip() for name in cells if name.strip()]
+
+
+def natural(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 up")
+    return int(text)
+
+
+def add_table_options(command: argparse.ArgumentParser, k: str, labelled: bool) -> None:
+    add = command.add_argument
+    add(
+        "file", metavar="FILE", type=os.path.expanduser, help="a CSV, TSV or xlsx table"
+    )
+    if labelled:
+        add("--target", metavar="COLUMN", required=True, help="the column of classes")
+        add(
+            "--predict",
+            metavar="NEW_FILE",
+            type=os.path.expanduser,
+            help="a table of rows to classify",
+        )
+    add(
+        "--features",
+        metavar="A,B",
+        type=column_names,
+        help="default: every measurement",
+    )
+    add(
+        "--k",
+        metavar="N",
+        type=int,
+        help=f"the number of {k}; default: chosen from the data",
+    )
+    add(
+        "--out",
+        metavar="DIR",
+        type=Path,
+        help="default: named after the file and the command",
+    )
+    add("--json", action="store_true", help="print the summary and write nothing")
+    add(
+        "--no-standardise",
+        "--no-standardize",
+        dest="standardise",
+        action="store_false",
+        help="keep the features in their own units",
+    )
+    add(
+        "--seed",
+        metavar="N",
+        type=natural,
+        default=0,
+        help="for every random choice; default: 0",
+    )
+    add("--sheet", metavar="NAME", help="default: the first sheet that holds a table")
+    add("--decimal", choices=["point", "comma"], help="if the file leaves it open")
+    add(
+        "--header",
+        choices=["yes", "no"],
+        help="whether the table's first row names its columns",
+    )
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
+
+
 def parser() -> argparse.ArgumentParser:
-    top = argparse.ArgumentParser(
+    top = Parser(
         prog="byhand", description="K-Means and K-Nearest Neighbours, explained."
     )
     top.add_argument("--version", action="version", version=f"byhand {__version__}")
@@ -46,6 +147,12 @@ def parser() -> argparse.ArgumentParser:
     )
     add("render", publish, "run the notebooks and build the site in _site/")
     add("submit", publish, "render, then write the HTML, PDF and zip to submission/")
+    cluster = add("cluster", study, "report on the clusters in your own table")
+    add_table_options(cluster, "clusters", labelled=False)
+    classify = add(
+        "classify", study, "report on how well KNN predicts one of its columns"
+    )
+    add_table_options(classify, "neighbours", labelled=True)
     return top
 
 

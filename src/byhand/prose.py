@@ -6,7 +6,7 @@ HTML outputs, a plain DataFrame included, would make Quarto fetch scripts from t
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, SupportsIndex
 
 
 @dataclass(frozen=True)
@@ -68,13 +68,13 @@ def listed(items: Iterable[object], last: str = "and") -> str:
     return f"{', '.join(words[:-1])} {last} {words[-1]}"
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
+def counted(number: SupportsIndex, noun: str) -> str:
     """`1 row`, `1,200 rows`."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def name_and_unit(column: str) -> tuple[str, str]:
-    """`bill_length_mm` as `bill length` and ` (mm)`. An unknown unit stays in the name."""
+    """`bill_length_mm` as `bill length` and ` (mm)`, if the unit is a common one."""
     *words, last = column.split("_")
     if words and last in ("mm", "cm", "m", "km", "mg", "g", "kg"):
         return " ".join(words), f" ({last})"

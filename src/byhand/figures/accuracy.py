@@ -62,3 +62,28 @@ def tally(percents: Values) -> Figure:
     ax.set(xlabel="Test flowers correct (%)", ylabel="Splits")
     ax.margins(y=0.12)
     return figure
+
+
+@picture
+def confusion(counts: np.ndarray, classes: Sequence[str]) -> Figure:
+    """Counts by true and predicted class, shaded by their share of the true class."""
+    labels, places = [style.shortened(name) for name in classes], range(len(classes))
+    slanted = max(map(len, labels)) * len(labels) > 40
+    figure, (ax,) = panels(height=min(6.4, 1.4 + 0.45 * len(classes) + slanted))
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1.15, aspect="auto")
+    size = min(11, 380 / len(classes) / len(f"{counts.max():,}"), 150 / len(classes))
+    for (row, column), count in np.ndenumerate(counts):
+        ink = "white" if shares[row, column] > 0.65 else INK if count else style.GREY
+        ax.text(
+            column, row, f"{count:,}", ha="center", va="center", color=ink, size=size
+        )
+    ax.set_yticks(places, labels, color=INK)
+    slant = (
+        {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    )
+    ax.set_xticks(places, labels, color=INK, **slant)  # type: ignore[arg-type]
+    ax.set(xlabel="Predicted class", ylabel="True class")
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
+    return figure

@@ -75,3 +75,44 @@ def shapes(cases: Mapping[str, tuple[Points, Clustering]]) -> Figure:
         ax.set_title(title, loc="center")
         ax.set_axis_off()
     return figure
+
+
+@picture
+def numbered(
+    X: Points, labels: Labels, centroids: Points, axis_names: Sequence[str]
+) -> Figure:
+    """One clustering, with each cluster's number, from 1, on its centroid."""
+    figure, (ax,) = panels(height=4.2)
+    scatter(ax, X, labels, size=18 if len(X) < 500 else 9)
+    for group, (x, y) in enumerate(centroids):
+        badge = {
+            "boxstyle": "circle",
+            "fc": "white",
+            "ec": style.colour(group),
+            "lw": 2,
+        }
+        ax.text(
+            x, y, str(group + 1), ha="center", va="center", weight="bold", bbox=badge
+        )
+    name_axes(figure, [ax], axis_names)
+    return figure
+
+
+@picture
+def profile(standing: Points, features: Sequence[str]) -> Figure:
+    """Each cluster's mean of each feature, in standard deviations from the overall."""
+    legend_rows = -(-len(standing) // 5) if len(standing) <= 20 else 0
+    figure, (ax,) = panels(height=0.9 + 0.25 * legend_rows + 0.32 * len(features))
+    rows = range(len(features))
+    for group, means in enumerate(standing):
+        ax.plot(
+            means, rows, style.marker(group), color=style.colour(group), markersize=8,
+            label=f"Cluster {group + 1}",
+        )  # fmt: skip
+    ax.axvline(0, color=style.GREY, lw=1, zorder=0)
+    ax.set_yticks(rows, [style.shortened(name) for name in features], color=INK)
+    ax.set(xlabel="Standard deviations from the mean", ylim=(len(features) - 0.5, -0.5))
+    ax.grid(axis="y")
+    if legend_rows:
+        style.legend_above(figure, ax, columns=5)
+    return figure

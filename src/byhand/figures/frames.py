@@ -34,14 +34,19 @@ def capture(figure: Figure, caption: str) -> Frame:
     return Frame(np.array(canvas.buffer_rgba())[..., :3], caption)
 
 
-def save_gif(path: str | Path, frames: Sequence[Frame]) -> None:
+def gif(frames: Sequence[Frame]) -> bytes:
     """A GIF that holds its last frame and loops for ever."""
-    iio.imwrite(
-        path,
+    return iio.imwrite(
+        "<bytes>",
         [frame.pixels for frame in frames],
+        extension=".gif",
         duration=[FRAME_MS] * (len(frames) - 1) + [HOLD_MS],
         loop=0,
     )
+
+
+def save_gif(path: str | Path, frames: Sequence[Frame]) -> None:
+    Path(path).write_bytes(gif(frames))
 
 
 def data_url(frame: Frame) -> str:
@@ -53,22 +58,25 @@ def data_url(frame: Frame) -> str:
     return "data:image/webp;base64," + base64.b64encode(webp.getvalue()).decode()
 
 
+def player(slider: str, runs: Mapping[str, Sequence[Frame]], autoplay: bool) -> str:
+    """The JSON that style/player.js plays."""
+    stored = [
+        {
+            "name": name,
+            "frames": [{"caption": f.caption, "src": data_url(f)} for f in frames],
+        }
+        for name, frames in runs.items()
+    ]
+    return json.dumps(
+        {"slider": slider, "autoplay": autoplay, "runs": stored}, indent=1
+    )
+
+
 def save_player(
     image: str | Path, slider: str, runs: Mapping[str, Sequence[Frame]]
 ) -> None:
     """Store frames beside an image. The page then shows a player in its place."""
-    player = {
-        "slider": slider,
-        "autoplay": Path(image).suffix == ".gif",
-        "runs": [
-            {
-                "name": name,
-                "frames": [{"caption": f.caption, "src": data_url(f)} for f in frames],
-            }
-            for name, frames in runs.items()
-        ],
-    }
-    text = json.dumps(player, indent=1) + "\n"
+    text = player(slider, runs, autoplay=Path(image).suffix == ".gif") + "\n"
     Path(image).with_suffix(".json").write_bytes(text.encode())
 
 

@@ -13,6 +13,7 @@ import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
 from matplotlib.ticker import MaxNLocator
 
 from byhand.arrays import Labels, Points
@@ -29,8 +30,15 @@ MARKERS = "o^sDvP<>ph"
 WIDTH = 6.4  # inches: narrow, so that the text can still be read on a phone
 DPI = 170
 
+# For names in scripts that Matplotlib's own font lacks, if the machine has any.
+FALLBACKS = (
+    "Noto Sans CJK JP", "Microsoft YaHei", "Malgun Gothic", "Nirmala UI",
+    "Arial Unicode MS", "WenQuanYi Zen Hei", "Droid Sans Fallback",
+)  # fmt: skip
+
 STYLE: dict[str, Any] = {
     "figure.dpi": DPI,
+    "font.family": ["DejaVu Sans", *(f for f in FALLBACKS if f in get_font_names())],
     "font.size": 10,
     "text.color": INK,
     "text.parse_math": False,  # a column may be called "$ to $"
@@ -104,6 +112,11 @@ def panels(
     for spare in axes.flat[count:]:
         spare.remove()
     return figure, list(axes.flat[:count])
+
+
+def shortened(name: str, most: int = 26) -> str:
+    """Cut in the middle, since long names often differ only at their ends."""
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"
 
 
 def colour(group: int) -> str:

@@ -31,8 +31,8 @@ def call(folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
 def require(folder: Path) -> None:
     if call(folder, "pandoc", "--version").returncode:
         raise UserError(
-            f"Quarto is on the PATH but does not start. {GET_QUARTO} Conda's Quarto also "
-            "fails if its own path has a space, unless `make` set it up."
+            f"Quarto is on the PATH but does not start. {GET_QUARTO} Conda's Quarto "
+            "also fails if its own path has a space, unless `make` set it up."
         )
 
 

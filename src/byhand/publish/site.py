@@ -71,6 +71,8 @@ def submit(root: Path, tell: Tell) -> None:
         tell(f"Not in the zip: {', '.join(strays)}. Data to hand in belongs in data/.")
     cover = read_cover(root)
     if any(c.isalpha() and c > LAST_BUILT_IN_LETTER for c in "".join(cover.values())):
-        tell("Check the PDF's first page: the cover has letters that need a system font.")
+        tell(
+            "Check the PDF's first page: the cover has letters that need a system font."
+        )
     if "author" not in cover:
         tell("The report names no author. Type yours after `author:` in cover.txt.")

@@ -1,0 +1,1 @@
+"""The report on a user's own table: it joins tables, estimators and figures."""

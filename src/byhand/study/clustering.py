@@ -1,0 +1,202 @@
+"""K-Means on a user's table. Each result is worked out when it is first asked for."""
+
+import logging
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from scipy.optimize import linear_sum_assignment
+
+from byhand.arrays import Indices, Points, Values
+from byhand.errors import UserError
+from byhand.estimators.kmeans import KMeans
+from byhand.estimators.silhouette import silhouette_samples
+from byhand.study import judges
+from byhand.study.sampling import sample, seed_from, some_of_each
+from byhand.tables.selection import Selection
+from byhand.tables.writing import rows_csv
+
+progress = logging.getLogger(__name__).info
+
+MOST_CLUSTERS = 100
+JUDGED_ROWS, JUDGED_CELLS = 4000, 100_000
+PLOTTED_ROWS = 1500
+SILHOUETTE_WORK = 2e11  # rows × rows compared × (features + the cost of a root)
+RESAMPLES, MOST_ROUNDS = 20, 12
+
+
+class Step(NamedTuple):
+    kind: str
+    centroids: Points
+    labels: Indices
+    wss: float
+
+
+def check_k(X: Points, k: int) -> None:
+    most = min(len(X) - 1, MOST_CLUSTERS)
+    if not 1 <= k <= most:
+        raise UserError(
+            f"k={k} is impossible: with {len(X):,} rows in use, "
+            f"it must be from 1 to {most}."
+        )
+    # The first rows nearly always settle it, and save sorting them all.
+    if all((distinct := len(np.unique(A, axis=0))) < k for A in (X[:JUDGED_ROWS], X)):
+        raise UserError(f"k={k} is impossible: only {distinct} distinct rows exist.")
+
+
+class Clustering:
+    def __init__(
+        self, data: Selection, k: int | None, standardise: bool, rng: Generator
+    ) -> None:
+        if k is not None:
+            check_k(data.X, k)
+        self.data, self.asked_k, self.standardise = data, k, standardise
+        self.Z = (
+            (data.X - data.X.mean(axis=0)) / data.X.std(axis=0)
+            if standardise
+            else data.X
+        )
+        # A stream for each result, so that none depends on which others were asked for.
+        names = "judges", "fit", "silhouettes", "stability", "plot", "steps"
+        self.rng = dict(zip(names, rng.spawn(len(names)), strict=True))
+        self.sample_size = min(
+            JUDGED_ROWS, max(300, JUDGED_CELLS // len(data.features))
+        )
+
+    @cached_property
+    def evidence(self) -> judges.Evidence:
+        progress("Weighing the number of clusters")
+        rows = sample(len(self.Z), self.sample_size, self.rng["judges"])
+        if not np.ptp(self.Z[rows], axis=0).any():  # it drew one point, many times over
+            rows = np.union1d(rows, [self.Z[:, 0].argmin(), self.Z[:, 0].argmax()])
+        return judges.weigh(self.Z[rows], self.rng["judges"])
+
+    @cached_property
+    def k(self) -> int:
+        return self.asked_k or self.evidence.k
+
+    @cached_property
+    def model(self) -> KMeans:
+        """Fitted to every row until no label changes, the largest cluster first."""
+        k, repeats = self.k, 5 if self.Z.size < JUDGED_CELLS else 1
+        progress(f"Clustering {len(self.Z):,} rows at k = {k}")
+        seed = seed_from(self.rng["fit"])
+        found = KMeans(k, n_init=repeats, random_state=seed).fit(self.Z)
+        found = KMeans(k, init=found.cluster_centers_, tol=0).fit(self.Z)
+        order = np.lexsort((found.cluster_centers_[:, 0], -np.bincount(found.labels_)))
+        return KMeans(k, init=found.cluster_centers_[order], tol=0).fit(self.Z)
+
+    @property
+    def labels(self) -> Indices:
+        return self.model.labels_
+
+    @property
+    def sizes(self) -> list[int]:
+        return np.bincount(self.labels).tolist()
+
+    @property
+    def batches(self) -> int:
+        """Into how many random parts the rows go for their silhouettes: 1 is exact."""
+        n, d = self.Z.shape
+        return int(np.ceil(n * n * (d + 8) / SILHOUETTE_WORK))
+
+    @cached_property
+    def silhouettes(self) -> Values | None:
+        if self.k == 1:
+            return None
+        rng, scores = self.rng["silhouettes"], np.empty(len(self.Z))
+        anchors = some_of_each(self.labels, 20, rng)
+        progress("Measuring silhouettes")
+        for batch in np.array_split(rng.permutation(len(self.Z)), self.batches):
+            rows = np.union1d(batch, anchors)
+            scores[rows] = silhouette_samples(self.Z[rows], self.labels[rows])
+        return scores
+
+    def spread_sample(self, size: int, rng: Generator) -> Indices:
+        return np.union1d(
+            sample(len(self.Z), size, rng), some_of_each(self.labels, 3, rng)
+        )
+
+    @cached_property
+    def stability(self) -> Values:
+        """Each cluster's mean Jaccard overlap with its best match after a bootstrap."""
+        progress("Resampling")
+        rng, overlaps = self.rng["stability"], np.zeros((RESAMPLES, self.k))
+        rows = self.spread_sample(self.sample_size, rng)
+        Z, labels = self.Z[rows], self.labels[rows]
+        for overlap in overlaps:
+            drawn = Z[rng.integers(len(Z), size=len(Z))]
+            k = min(self.k, len(np.unique(drawn, axis=0)))
+            again = KMeans(k, random_state=seed_from(rng)).fit(drawn).predict(Z)
+            both = np.bincount(labels * k + again, minlength=self.k * k).reshape(
+                self.k, k
+            )
+            overlap[:] = (both / (both.sum(1, keepdims=True) + both.sum(0) - both)).max(
+                axis=1
+            )
+        return overlaps.mean(axis=0)
+
+    @cached_property
+    def plotted(self) -> Indices:
+        return self.spread_sample(PLOTTED_ROWS, self.rng["plot"])
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        """A run on the plotted rows: of ten random starts, the one that ends best."""
+        Z, rng = self.Z[self.plotted], self.rng["steps"]
+        distinct = np.unique(Z, axis=0)
+        runs = [
+            lloyd_steps(Z, rng.choice(distinct, self.k, replace=False))
+            for _ in range(10)
+        ]
+        best = min(runs, key=lambda run: (float(f"{run[-1].wss:.3g}"), -run[0].wss))
+        # Start again in the order that colours its clusters like the final ones.
+        final = self.model.transform(best[-1].centroids)
+        return lloyd_steps(Z, best[0].centroids[linear_sum_assignment(final.T**2)[1]])
+
+    def summary(self) -> dict[str, Any]:
+        scores = self.silhouettes
+        return {
+            "rows_read": len(self.data.table),
+            "rows_used": len(self.Z),
+            "features": self.data.features,
+            "k": self.k,
+            "wss": float(f"{self.model.inertia_:.12g}"),
+            "silhouette": None if scores is None else round(float(scores.mean()), 12),
+            "sizes": self.sizes,
+        }
+
+    def files(self) -> dict[str, bytes]:
+        scores = (
+            [""] * len(self.Z)
+            if self.silhouettes is None
+            else self.silhouettes.round(6)
+        )
+        return {
+            "rows.csv": rows_csv(
+                self.data, {"cluster": self.labels + 1, "silhouette": scores}
+            )
+        }
+
+
+def lloyd_steps(Z: Points, centroids: Points) -> list[Step]:
+    """The estimator's run, one round at a time, as assign and update steps."""
+
+    def step(kind: str, centroids: Points, labels: Indices) -> Step:
+        return Step(
+            kind, centroids, labels, float(((Z - centroids[labels]) ** 2).sum())
+        )
+
+    first = np.array(
+        [((Z - centroid) ** 2).sum(axis=1) for centroid in centroids]
+    ).argmin(axis=0)
+    steps = [step("assign", centroids, first)]
+    for _ in range(MOST_ROUNDS):
+        before = steps[-1]
+        model = KMeans(len(centroids), init=before.centroids, max_iter=1, tol=0).fit(Z)
+        steps.append(step("update", model.cluster_centers_, before.labels))
+        steps.append(step("assign", model.cluster_centers_, model.labels_))
+        if np.array_equal(model.labels_, before.labels):
+            break
+    return steps

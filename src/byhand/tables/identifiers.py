@@ -1,0 +1,51 @@
+"""Tells columns that name or count rows from columns that measure them."""
+
+import re
+
+import numpy as np
+
+from byhand.tables.table import Column
+
+IDS = {"id", "uid", "uuid", "guid", "identifier"}
+# These say "identifier" only of whole numbers that seldom repeat.
+LAST_WORDS = {"no", "nr", "number", "num", "code", "key", "idx"}
+WHOLE_NAMES = {
+    "", "index", "row", "rowid", "rownames", "unnamed", "serial", "obs", "record",
+    "sample", "case", "subject", "participant", "patient",
+}  # fmt: skip
+NOT_IDS = re.compile(r"(acid|lipid|fluid|humid|[lp]aid|solid|liquid|grid|bid|oid)$")
+
+
+def words_of(name: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return re.findall(r"[^\W\d_]+", spaced.casefold()) or [""]
+
+
+def is_code(column: Column) -> bool:
+    """Digits that a number would spoil: 00123, or too many of them to hold."""
+    cells = [cell.strip() for cell in column.cells[:1000] if cell.strip()]
+    if not all(cell.isdigit() for cell in cells) or len(set(map(len, cells))) != 1:
+        return False
+    return len(cells[0]) > 15 or (
+        len(cells[0]) > 3 and any(cell[0] == "0" for cell in cells)
+    )
+
+
+def why_identifier(column: Column) -> str | None:
+    values = column.values[np.isfinite(column.values)]
+    if not len(values) or (values % 1).any():
+        return None
+    words, distinct = words_of(column.name), np.unique(values)
+    unbroken = len(distinct) == len(values) == np.ptp(values) + 1
+    # A short run of consecutive values from elsewhere, such as ages, may be measured.
+    if unbroken and (
+        len(values) >= 100 or (len(values) >= 8 and distinct[0] in (0, 1))
+    ):
+        return "a row counter"
+    if words[0] in IDS or words[-1] in IDS or is_code(column):
+        return "an identifier"
+    named = column.heading is not None and not (column.heading.strip()[:1].isdigit())
+    whole = "".join(words_of(column.heading or ""))
+    hinted = words[-1] in LAST_WORDS or (named and whole in WHOLE_NAMES)
+    hinted |= words[-1].endswith("id") and not NOT_IDS.search(words[-1])
+    return "an identifier" if hinted and len(distinct) >= 0.9 * len(values) else None

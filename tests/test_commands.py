@@ -1,0 +1,199 @@
+"""`byhand cluster` and `byhand classify`, from the command line to the files."""
+
+import json
+import sys
+
+import nbformat
+import pytest
+
+from byhand import cli
+from byhand.publish import standalone
+
+from browser import assert_sound
+from helpers import byhand, run, snapshot
+from samples import BIRDS, CLEAN, FEATURES, LINES, csv_rows, joined, saved
+
+LABELS = {
+    "Adelie": "=1+1",
+    "Gentoo": "<b>G</b> | *g*",
+    "Chinstrap": "{{< meta title >}}",
+}
+NAMES = {
+    "bill_length_mm": "price $ to $_",
+    "flipper_length_mm": "_size [@cm](x) `a` &amp;",
+}
+MARKED = BIRDS.replace(LABELS).rename(columns=NAMES)
+FILE = "<i>$a$ `b` é.csv"
+
+
+@pytest.fixture
+def call(tmp_path, monkeypatch, capsys):
+    """Runs the command in this process, in a folder that holds table.csv."""
+    monkeypatch.chdir(tmp_path)
+    saved(tmp_path, CLEAN)
+    return lambda line: (cli.main(line.split()), *capsys.readouterr())
+
+
+@pytest.fixture(scope="module")
+def reports(tmp_path_factory):
+    """Both reports on a table whose every name is markup."""
+    folder = tmp_path_factory.mktemp("reports")
+    saved(folder, MARKED.to_csv(index=False) + "=1+1,NA,190,-3600\n", FILE)
+    saved(
+        folder,
+        MARKED.iloc[[30, 0], :0:-1].rename(columns=str.upper).to_csv(index=False)
+        + "1,,2\n",
+        "new.csv",
+    )
+    for command in (
+        ["cluster", "--k", "3"],
+        ["classify", "--target", "species", "--predict", "new.csv"],
+    ):
+        done = byhand(*command, FILE, "--out", command[0], cwd=folder)
+        assert done.returncode == 0 and "Read 37 rows" in done.stderr, done.stderr
+    return folder
+
+
+def test_json_is_the_summary_alone(call, tmp_path):
+    code, out, _ = call("cluster table.csv --k 3 --json")
+    assert code == 0 and json.loads(out) == {
+        "rows_read": 36, "rows_used": 36, "features": FEATURES, "k": 3,
+        "sizes": [12] * 3, "wss": pytest.approx(26.0011, abs=1e-4),
+        "silhouette": pytest.approx(0.5089, abs=1e-4),
+    }  # fmt: skip
+    summary = json.loads(call("classify table.csv --target species --json")[1])
+    assert summary["classes"] == ["Adelie", "Chinstrap", "Gentoo"]
+    assert summary["baseline"] == 1 / 3 < summary["interval"][0] < summary["accuracy"]
+    assert list(snapshot(tmp_path)) == ["table.csv"]
+
+
+def test_standardising_can_be_turned_off(call):
+    summary = json.loads(call("cluster table.csv --k 1 --json --no-standardise")[1])
+    assert summary["wss"] == pytest.approx(36 * BIRDS[FEATURES].var(ddof=0).sum())
+
+
+@pytest.mark.parametrize(
+    ("line", "content", "cause"),
+    [
+        (
+            "cluster table.csv --features bill_lenght",
+            CLEAN,
+            "Did you mean 'bill_length_mm'",
+        ),
+        ("cluster table.csv --features species", CLEAN, "line 2, column 'species'"),
+        ("cluster table.csv --k 0", CLEAN, "from 1 to 35"),
+        ("cluster table.csv --k 3", "x\n2\n2\n2\n8\n8\n", "only 2 distinct"),
+        ("cluster table.csv", "a,b\nx,y\nz,w\n", "no numeric column"),
+        ("cluster table.csv --out table.csv", CLEAN, "a file is in the way"),
+        ("classify table.csv --target specis", CLEAN, "Did you mean 'species'"),
+        ("classify table.csv --target species --k 28", CLEAN, "from 1 to 27"),
+        ("classify table.csv --target body_mass_g", CLEAN, "continuous"),
+        ("classify table.csv --target species", joined(*LINES[:9]), "one class"),
+        (
+            "classify table.csv --target species",
+            CLEAN + "Emu,1,2,3\n" * 5,
+            "'Emu' is too rare",
+        ),
+        (
+            "classify table.csv --target species --features species",
+            CLEAN,
+            "cannot be a feature",
+        ),
+        (
+            "classify table.csv --target species --predict absent.csv",
+            CLEAN,
+            "no such file",
+        ),
+    ],
+    ids=lambda value: value if "\n" not in value else "",
+)
+def test_refusals_take_one_line_and_write_nothing(call, tmp_path, line, content, cause):
+    saved(tmp_path, content)
+    code, _, error = call(line)
+    assert code == 1 and cause in error and error.count("\n") == 1
+    assert [path.name for path in tmp_path.iterdir()] == ["table.csv"]
+
+
+def test_rows_come_back_as_typed_with_formulas_disarmed(reports):
+    typed, rows = csv_rows(reports / FILE), csv_rows(reports / "cluster" / "rows.csv")
+    assert [row[:4] for row in rows] == [
+        [c.replace("=1", "'=1") for c in row] for row in typed
+    ]
+    assert rows[0][4:] == ["cluster", "silhouette", "set_aside"]
+    assert len({(row[0], row[4]) for row in rows[1:-1]}) == 3
+    assert rows[-1][4:] == ["", "", "no value in price $ to $_"]
+
+
+def test_predictions_match_columns_by_name(reports):
+    rows = csv_rows(reports / "classify" / "predictions.csv")
+    assert [row[3] for row in rows] == ["prediction", LABELS["Chinstrap"], "'=1+1", ""]
+    assert rows[-1][4].startswith("no value in")
+
+
+@pytest.mark.parametrize("command", ["cluster", "classify"])
+def test_the_page_is_sound_alone_and_shows_names_as_typed(
+    reports, visit, tmp_path, command
+):
+    alone = saved(
+        tmp_path, (reports / command / "report.html").read_bytes(), "alone.html"
+    )
+    page = visit(alone, 390, reduced_motion="reduce")
+    assert_sound(page)
+    expected = [
+        FILE,
+        *NAMES.values(),
+        *(LABELS.values() if command == "classify" else ["Step 1,"]),
+    ]
+    assert [name for name in expected if name not in page.inner_text("main")] == []
+    assert page.locator("main :is(b, i, a, math)").count() == 0
+    assert page.locator("h2").first.inner_text() == "Findings"
+
+
+@pytest.mark.parametrize("command", ["cluster", "classify"])
+def test_the_notebook_reruns_to_the_same_outputs(reports, command):
+    path = reports / command / "analysis.ipynb"
+    nbformat.validate(nbformat.read(path, 4))
+    assert str(reports) not in path.read_text("utf-8")
+    rerun = "nbconvert", "--to", "notebook", "--execute", "--stdout", path
+    done = run(sys.executable, "-m", *rerun)
+    stored, again = (
+        [[output.data for output in cell.outputs] for cell in notebook.cells[1:]]
+        for notebook in (nbformat.read(path, 4), nbformat.reads(done.stdout, 4))
+    )
+    assert stored == again
+
+
+def test_a_rerun_gives_the_same_bytes_and_spares_the_users_files(call, tmp_path):
+    line = "classify table.csv --target species --out out"
+    assert call(line)[0] == 0
+    first = snapshot(tmp_path)
+    assert call(line + " --k 9")[0] == 0 and snapshot(tmp_path) != first
+    assert call(line)[0] == 0 and snapshot(tmp_path) == first
+
+    assert "is the input" in call("classify out/rows.csv --target species --out out")[2]
+    (tmp_path / "out" / "analysis.ipynb").write_text("my edits")
+    edited = snapshot(tmp_path)
+    assert "analysis.ipynb was edited" in call(line + " --k 9")[2]
+    assert snapshot(tmp_path) == edited
+
+
+def test_a_folder_with_a_version_1_ledger_is_recognised(call, tmp_path):
+    hello = "2cf24dba5fb0a30e26e83b2ac5b9e29e1b161e5c1fa7425e73043362938b9824"
+    saved(
+        tmp_path,
+        f'{{"files": {{"rows.csv": ["{hello}"]}}, "version": 1}}',
+        ".byhand.json",
+    )
+    saved(tmp_path, "hello", "rows.csv")
+    assert call("classify table.csv --target species --out .")[0] == 0
+
+
+def test_an_interrupted_run_leaves_earlier_output_whole(call, tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    call("classify table.csv --target species")
+    before = snapshot(tmp_path)
+    monkeypatch.setattr(standalone, "page", interrupt)
+    assert call("classify table.csv --target species --k 9")[0] == 130
+    assert snapshot(tmp_path) == before and "table-classify/report.html" in before
