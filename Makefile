@@ -7,7 +7,7 @@ RUN = "$(NEEDED)" run $(if $(filter conda conda.exe,$(notdir $(CONDA))),--no-cap
 READY := .conda/.ready
 AXE := .conda/axe/node_modules/axe-core/axe.min.js
 
-.PHONY: report submission lab test
+.PHONY: report submission lab test bench
 
 report: $(READY)
 	@$(RUN) byhand render
@@ -25,6 +25,12 @@ test: $(READY) $(AXE)
 	$(RUN) actionlint .github/workflows/report.yml
 	$(RUN) pytest --nbval --nbval-current-env notebooks --ignore notebooks/playground.ipynb
 	$(RUN) pytest
+
+# The OPENBLAS variables, where a machine sets them, would slow scikit-learn unfairly.
+bench: $(READY)
+	-$(RUN) python -m pip install --quiet -e ".[bench]"
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE OMP_NUM_THREADS=2 OPENBLAS_NUM_THREADS=2 \
+	  NUMBA_NUM_THREADS=2 $(RUN) python benchmarks/run.py
 
 # An environment that exists is updated, which keeps what the user added to it.
 $(READY): environment.yml pyproject.toml

@@ -17,5 +17,6 @@ chapter-menu:
   - { text: Choosing k, page: notebooks/choosing_k }
   - { text: KNN, page: notebooks/knn }
   - { text: Iris, page: notebooks/iris }
+  - { text: Speed, page: notebooks/speed }
 
 metadata-files: [style/common.yml]

@@ -1,0 +1,166 @@
+"""The races: their data, and what each contender runs on it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from sklearn import cluster, metrics, neighbors
+
+import byhand
+
+Runner = Callable[[], np.ndarray]
+Entries = dict[str, dict[str, Runner]]  # by contender, then by setting
+
+
+@dataclass(frozen=True)
+class Case:
+    work: str
+    n: int
+    d: int
+    size: int  # clusters for K-Means, queries for KNN
+    target: float | None  # the least acceptable speed-up over scikit-learn
+    enter: Callable[["Case", Generator], Entries]
+
+    @property
+    def name(self) -> str:
+        if self.enter is kmeans:
+            return f"{self.work}, n={self.n:,}, d={self.d}, k={self.size}"
+        queries = f" by {self.size:,}" if self.size else ""
+        return f"{self.work}, n={self.n:,}{queries}, d={self.d}"
+
+
+def optional(name: str) -> Any:
+    return import_module(name) if find_spec(name.split(".")[0]) else None
+
+
+def blobs(n: int, d: int, k: int, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
+    """k unit-variance blobs whose centres are about 5.7 apart, in any dimension."""
+    centres, labels = rng.normal(0, 4 / d**0.5, (k, d)), rng.integers(0, k, n)
+    return centres[labels] + rng.normal(size=(n, d)), labels
+
+
+def kmeans(case: Case, rng: Generator) -> Entries:
+    X, _ = blobs(case.n, case.d, case.size, rng)
+    same = {"n_clusters": case.size, "init": X[: case.size], "n_init": 1, "tol": 0}
+
+    def theirs(algorithm: str) -> np.ndarray:
+        return cluster.KMeans(**same, algorithm=algorithm).fit(X).labels_
+
+    entries: Entries = {
+        "byhand": {"": lambda: byhand.KMeans(**same).fit(X).labels_},
+        "scikit-learn": {name: partial(theirs, name) for name in ("lloyd", "elkan")},
+    }
+    if faiss := optional("faiss"):
+        rounds = byhand.KMeans(**same).fit(X).n_iter_
+
+        def with_faiss() -> np.ndarray:
+            rough = X.astype(np.float32)
+            model = faiss.Kmeans(
+                case.d, case.size, niter=rounds, max_points_per_centroid=case.n,
+                min_points_per_centroid=1,
+            )  # fmt: skip
+            model.train(rough, init_centroids=rough[: case.size])
+            return model.assign(rough)[1]
+
+        entries["faiss"] = {"float32": with_faiss}
+    return entries
+
+
+def silhouettes(case: Case, rng: Generator) -> Entries:
+    X, _ = blobs(case.n, case.d, 7, rng)
+    labelings = [byhand.KMeans(k, init=X[:k]).fit(X).labels_ for k in range(2, 8)]
+    return {
+        "byhand": {"": lambda: byhand.silhouette_scores(X, labelings)},
+        "scikit-learn": {
+            "": lambda: np.array([metrics.silhouette_score(X, y) for y in labelings])
+        },
+    }
+
+
+def labelled(case: Case, rng: Generator) -> tuple[np.ndarray, ...]:
+    """Two classes, so that an odd k cannot tie and the libraries must agree."""
+    X, y = blobs(case.n + case.size, case.d, 2, rng)
+    return X[: case.n], y[: case.n], X[case.n :], y[case.n :]
+
+
+def with_settings(run: Callable[..., np.ndarray], d: int) -> dict[str, Runner]:
+    """scikit-learn's settings that could be the fastest."""
+    trees = [("kd_tree", 1), ("kd_tree", 2)] * (d <= 16)
+    return {
+        f"{algorithm}, n_jobs={jobs}": partial(run, algorithm=algorithm, n_jobs=jobs)
+        for algorithm, jobs in trees + [("brute", 1)] * (d > 2)
+    }
+
+
+def majority(votes: np.ndarray) -> np.ndarray:
+    return (votes.mean(axis=1) > 0.5).astype(int)
+
+
+def knn(case: Case, rng: Generator) -> Entries:
+    X, y, queries, _ = labelled(case, rng)
+
+    def theirs(**settings: Any) -> np.ndarray:
+        return neighbors.KNeighborsClassifier(5, **settings).fit(X, y).predict(queries)
+
+    entries: Entries = {
+        "byhand": {
+            "": lambda: byhand.KNeighborsClassifier().fit(X, y).predict(queries)
+        },
+        "scikit-learn": with_settings(theirs, case.d),
+    }
+    if kd := optional("pykdtree.kdtree"):
+        entries["pykdtree"] = {
+            "": lambda: majority(y[kd.KDTree(X).query(queries, 5)[1]])
+        }
+    if faiss := optional("faiss"):
+
+        def with_faiss() -> np.ndarray:
+            rough = queries.astype(np.float32), X.astype(np.float32)
+            return majority(y[faiss.knn(*rough, 5)[1]])
+
+        entries["faiss"] = {"float32": with_faiss}
+    return entries
+
+
+def every_k(case: Case, rng: Generator, once: bool = False) -> Entries:
+    """Accuracy for k = 1 to 30. Only odd k are compared: the tie rules differ."""
+    X, y, queries, truth = data = labelled(case, rng)
+    ks = np.arange(1, 31)
+
+    def refitting(**settings: Any) -> np.ndarray:
+        models = (neighbors.KNeighborsClassifier(k, **settings).fit(X, y) for k in ks)
+        return np.array([model.score(queries, truth) for model in models])[::2]
+
+    def searching_once(**settings: Any) -> np.ndarray:
+        model = neighbors.NearestNeighbors(n_neighbors=30, **settings).fit(X)
+        votes = y[model.kneighbors(queries, return_distance=False)].cumsum(axis=1)
+        return ((votes > ks / 2) == truth[:, None]).mean(axis=0)[::2]
+
+    return {
+        "byhand": {"": lambda: byhand.accuracy_by_k(*data, ks)[::2]},
+        "scikit-learn": with_settings(searching_once if once else refitting, case.d),
+    }
+
+
+MAIN = [
+    Case("K-Means", 200_000, 2, 16, 5, kmeans),
+    Case("K-Means", 100_000, 16, 32, 2, kmeans),
+    Case("K-Means", 20_000, 128, 64, 1, kmeans),
+    Case("Six silhouettes", 20_000, 2, 0, 80, silhouettes),
+    Case("Six silhouettes", 20_000, 16, 0, 40, silhouettes),
+    Case("KNN", 200_000, 2, 20_000, 3.5, knn),
+    Case("KNN", 50_000, 8, 5_000, 4, knn),
+    Case("KNN", 20_000, 64, 2_000, 2, knn),
+    Case("30 k against 30 fits", 20_000, 2, 5_000, 30, every_k),
+    Case("30 k against 1 search", 20_000, 2, 5_000, None, partial(every_k, once=True)),
+]
+SMALL = [
+    Case("K-Means", 342, 2, 3, None, kmeans),
+    Case("Six silhouettes", 342, 2, 0, None, silhouettes),
+    Case("KNN", 274, 2, 68, None, knn),
+]

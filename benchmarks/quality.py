@@ -1,0 +1,87 @@
+"""How good the default clusters are, against scikit-learn's."""
+
+import time
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator, default_rng
+from sklearn import cluster, datasets
+from sklearn.metrics import pairwise_distances_argmin
+
+import byhand
+
+SEEDS = range(20)
+CONTENDERS = {
+    "byhand": lambda k, seed: byhand.KMeans(k, random_state=seed),
+    "scikit-learn": lambda k, seed: cluster.KMeans(k, random_state=seed),
+    "scikit-learn, n_init=10": lambda k, seed: cluster.KMeans(
+        k, n_init=10, random_state=seed
+    ),
+}
+
+
+def scattered(
+    sizes: list[int], apart: float, rng: Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Unit-variance blobs in the plane, no two centres closer than `apart`."""
+    centres: list[np.ndarray] = []
+    while len(centres) < len(sizes):
+        centre = rng.uniform(0, apart * (2.2 * len(sizes)) ** 0.5, 2)
+        if all(np.linalg.norm(centre - other) > apart for other in centres):
+            centres.append(centre)
+    return np.repeat(centres, sizes, axis=0) + rng.normal(
+        size=(sum(sizes), 2)
+    ), np.array(centres)
+
+
+def finds_all(found: np.ndarray, true: np.ndarray) -> bool:
+    """Is the centroid index 0: has every true centre exactly one centroid?"""
+    pairs = (found, true), (true, found)
+    return all(len(set(pairwise_distances_argmin(a, b))) == len(true) for a, b in pairs)
+
+
+def recovery(sets: list[tuple[np.ndarray, np.ndarray]]) -> dict[str, Any]:
+    """Over sets of points with their true centres: successes and total seconds."""
+    results = {who: {"found": 0, "runs": 0, "seconds": 0.0} for who in CONTENDERS}
+    for X, true in sets:
+        for who, make in CONTENDERS.items():
+            make(len(true), 0).fit(X)
+            began = time.perf_counter()
+            models = [make(len(true), seed).fit(X) for seed in SEEDS]
+            results[who]["seconds"] += time.perf_counter() - began
+            results[who]["found"] += sum(
+                finds_all(m.cluster_centers_, true) for m in models
+            )
+            results[who]["runs"] += len(models)
+    return results
+
+
+def excess(X: np.ndarray, k: int) -> float:
+    """How far our mean WSS lies above that of n_init=10, as a share of it."""
+    ours, theirs = (
+        np.mean([CONTENDERS[who](k, seed).fit(X).inertia_ for seed in SEEDS])
+        for who in ("byhand", "scikit-learn, n_init=10")
+    )
+    return float(ours / theirs - 1)
+
+
+def run() -> dict[str, Any]:
+    rng = default_rng(0)
+    shapes = [([333] * 15, 5), ([333] * 15, 3.2), ([150] * 20, 4.5), ([150] * 35, 4.5),
+              ([150] * 50, 4.5), ([2000] * 3 + [100] * 5, 12)]  # fmt: skip
+    sets = [scattered(sizes, apart, rng) for sizes, apart in shapes]
+    others = [
+        rng.random((2000, 2)),
+        rng.normal(size=(1000, 10)),
+        datasets.load_digits().data,
+    ]
+    excesses = [excess(X, k) for X in [X for X, _ in sets] + others for k in (2, 4, 7)]
+    return {
+        "sets": len(sets),
+        "recovery": recovery(sets),
+        "excess": {
+            "cases": len(excesses),
+            "worst": max(excesses),
+            "mean": np.mean(excesses),
+        },
+    }
