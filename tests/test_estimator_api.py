@@ -23,17 +23,23 @@ FLOWERS, SPECIES = load_iris(return_X_y=True, as_frame=True)
 
 
 def expected_failures(estimator):
-    if isinstance(estimator, KMeans):
-        return {
-            "check_sample_weight_equivalence_on_dense_data": (
-                "repeating rows changes the random start, as in scikit-learn"
-            ),
-        }
-    return {}
+    if not isinstance(estimator, KMeans):
+        return {}
+    reasons = {
+        "check_sample_weight_equivalence_on_dense_data": (
+            "repeating rows changes the random start, as in scikit-learn"
+        )
+    }
+    if estimator.n_clusters > 4:
+        too_few = "its data has 4 distinct points, and we refuse more clusters"
+        reasons["check_sample_weights_shape"] = too_few
+        reasons["check_sample_weights_not_overwritten"] = too_few
+    return reasons
 
 
 @parametrize_with_checks(
     [
+        KMeans(),
         KMeans(2),
         KNeighborsClassifier(),
         KNeighborsClassifier(weights="distance", metric="l1"),

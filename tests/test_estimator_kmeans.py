@@ -189,3 +189,14 @@ def test_silhouettes_build_no_square_matrix():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < len(points) ** 2 / 8
+
+
+@pytest.mark.parametrize(
+    ("scale", "weight"), [(1, 1e306), (1e130, 1e60), (1e-30, 1e-300)]
+)
+def test_equal_weights_of_any_size_change_no_label(scale, weight):
+    model = KMeans(np.uint8(3), random_state=0)
+    expected = model.fit(X * scale).labels_
+    assert np.array_equal(
+        model.fit(X * scale, sample_weight=np.full(len(X), weight)).labels_, expected
+    )

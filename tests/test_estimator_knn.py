@@ -161,3 +161,18 @@ def test_the_training_set_is_copied():
 def test_impossible_requests_name_the_cause(k, query, cause):
     with pytest.raises(ValueError, match=cause):
         KNeighborsClassifier(k).fit(column(0, 1), [0, 1]).predict(query)
+
+
+@given(seeds, dimensions, st.sampled_from([1, 4, 40, 300, 600]))
+def test_rows_of_wildly_different_sizes_and_long_lists(seed, d, k):
+    rng = default_rng(seed)
+    X = rng.normal(size=(620, d)) * 10.0 ** rng.integers(-40, 40, (620, 1))
+    y = rng.integers(0, 3, 600)
+    predictions = KNeighborsClassifier(k).fit(X[:600], y).predict(X[600:])
+    assert np.array_equal(predictions, knn.knn_predict(X[:600], y, X[600:], k))
+
+
+def test_a_tie_that_only_the_farthest_point_breaks():
+    line = np.arange(20_001)
+    model = KNeighborsClassifier(2).fit(line[:, None], 1 - line % 2)
+    assert model.predict([[9_999.5]]).tolist() == [1]

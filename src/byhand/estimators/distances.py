@@ -12,7 +12,7 @@ import numpy as np
 
 from byhand.arrays import Indices, Points, Values
 from byhand.estimators.compiling import helper, kernel
-from byhand.estimators.lanes import WIDTH, absolute, fill, load
+from byhand.estimators.lanes import WIDTH, absolute, fill, load, store
 from byhand.estimators.threads import Crew
 
 LARGEST, SMALLEST = 1e140, 1e-140  # beyond these, sums of squares leave float64
@@ -91,3 +91,15 @@ def squared(a: Values, b: Values) -> float:
     for j in range(len(a)):
         total += (a[j] - b[j]) * (a[j] - b[j])
     return total
+
+
+@kernel
+def measure_all(
+    tiles: Points, points: Points, manhattan: bool, distances: Points
+) -> None:
+    """A row of `distances` for each point and tile."""
+    for i in range(len(points)):
+        for t in range(len(tiles)):
+            store(
+                distances, i * len(tiles) + t, to_tile(tiles[t], points[i], manhattan)
+            )

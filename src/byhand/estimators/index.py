@@ -6,7 +6,7 @@ import numpy as np
 
 from byhand.arrays import Indices, Points
 from byhand.estimators import copies
-from byhand.estimators.distances import aligned
+from byhand.estimators.distances import aligned, measure_all
 from byhand.estimators.lanes import WIDTH
 from byhand.estimators.screen import Screen
 from byhand.estimators.threads import Crew
@@ -47,8 +47,24 @@ class Index:
         X[names[names >= 0]] = tiles.transpose(0, 2, 1)[names >= 0]
         return X[self.first]
 
+    def is_long(self, reach: int) -> bool:
+        """A shortlist costs the square of its length, so a long one loses to a sort."""
+        return reach > max(256, 4 * self.n_distinct**0.5)
+
+    def sort_all(self, queries: Points, reach: int) -> tuple[Points, Indices]:
+        tiles, names = self.finder.tiles, self.finder.names.ravel()
+        distances = np.empty((len(queries), len(names)))
+        measure_all(tiles, queries, self.manhattan, distances.reshape(-1, WIDTH))
+        nearest = distances.argpartition(reach - 1)[:, :reach]
+        nearest = np.take_along_axis(
+            nearest, np.take_along_axis(distances, nearest, 1).argsort(), 1
+        )
+        return np.take_along_axis(distances, nearest, 1), names[nearest]
+
     def search(self, queries: Points, reach: int) -> tuple[Points, Indices]:
         """Each query's nearest distinct rows, in order."""
+        if self.is_long(reach):
+            return self.sort_all(queries, reach)
         shape = len(queries), -(-reach // WIDTH), WIDTH
         lists = aligned(shape), aligned(shape, np.int32)
         lists[0].fill(np.inf)
@@ -61,7 +77,8 @@ class Index:
 
         def resolve(rows: Indices, reach: int) -> None:
             reach = min(reach, self.n_distinct)
-            step = max(1, BLOCK_ENTRIES // reach)
+            held = self.n_distinct if self.is_long(reach) else reach
+            step = max(1, BLOCK_ENTRIES // max(held, self.n_classes))
             for start in range(0, len(rows), step):
                 some = rows[start : start + step]
                 found = self.search(queries.take(some, axis=0), reach)

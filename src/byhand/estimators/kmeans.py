@@ -121,18 +121,22 @@ class KMeans(
         self._validate_params()
         points = measurable(validate_data(self, X, **AS_POINTS))
         weights = checked_weights(sample_weight, points)
+        # An exact change of unit, after which no product with a weight can overflow.
+        unit = np.ldexp(1.0, np.frexp(weights.max())[1] - 1)
+        weights = weights / unit
         used = slice(None) if weights.all() else weights > 0
         data, origin = recentre(points[used])
         if len(data) < self.n_clusters:
             raise ValueError(
                 f"n_samples={len(data)} should be >= n_clusters={self.n_clusters}."
+                + " Rows of weight zero do not count." * (len(data) < len(points))
             )
-        with Crew(data.size * self.n_clusters) as crew:
+        with Crew(data.size * int(self.n_clusters)) as crew:
             fits = self._fits(data, weights[used], origin, crew)
             best = min(fits, key=lambda fit: fit.wss)
         self._origin, self._centres = origin, best.centres
         self.cluster_centers_ = best.centres + origin
-        self.inertia_, self.n_iter_ = best.wss, best.n_iter
+        self.inertia_, self.n_iter_ = best.wss * float(unit), best.n_iter
         self.labels_ = best.labels if weights.all() else self.predict(X)
         self._n_features_out = self.n_clusters
         return self
@@ -156,10 +160,10 @@ class KMeans(
                 )
             yield settle(start - origin)
             return
-        rng = check_random_state(self.random_state)
+        k, rng = int(self.n_clusters), check_random_state(self.random_state)
         for _ in range(1 if self.n_init == "auto" else int(self.n_init)):
-            starts = regrouping.starts(X, weights, self.n_clusters, rng, crew)
-            starts.append(STARTS[self.init](X, weights, self.n_clusters, rng))
+            starts = regrouping.starts(X, weights, k, rng, crew)
+            starts.append(STARTS[self.init](X, weights, k, rng))
             fit = min(map(settle, starts), key=lambda fit: fit.wss)
             yield breathing.repair(X, weights, fit, settle, rng)
 

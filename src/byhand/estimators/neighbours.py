@@ -111,7 +111,7 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
         """The distances and row numbers of the nearest rows; on a tie, the earlier."""
         k = self.n_neighbors if n_neighbors is None else n_neighbors
         queries = self._queries(X, [k])
-        distances, rows = self._index.nearest(queries, k)
+        distances, rows = self._index.nearest(queries, int(k))
         return (distances, rows) if return_distance else rows
 
     def __getstate__(self) -> dict[str, Any]:

@@ -1,11 +1,17 @@
 """Silhouettes of several labelings from one pass over the distances."""
 
 from collections.abc import Iterable
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils import check_array, check_consistent_length, check_random_state
+from sklearn.utils import (
+    check_array,
+    check_consistent_length,
+    check_random_state,
+    check_scalar,
+)
 from sklearn.utils.validation import column_or_1d
 
 from byhand.arrays import Indices, Points, Values
@@ -70,6 +76,8 @@ def score_tiles(
 
 
 def numbered(labels: ArrayLike, X: Points) -> Indices:
+    if np.isscalar(labels):
+        raise ValueError("Each labeling must be an array, with a label for every row.")
     labels = check_array(
         column_or_1d(labels), ensure_2d=False, dtype=None, input_name="labels"
     )
@@ -135,8 +143,9 @@ def silhouette_score(
 ) -> float:
     """The mean silhouette of all the points, or of a random sample among themselves."""
     if sample_size is not None:
-        check_consistent_length(X, labels)
-        X, labels = np.asarray(X), np.asarray(labels)
-        rows = check_random_state(random_state).permutation(len(X))[:sample_size]
-        X, labels = X[rows], labels[rows]
+        check_scalar(sample_size, "sample_size", Integral, min_val=1)
+        points = check_array(X, **distances.AS_POINTS)
+        check_consistent_length(points, labels)
+        rows = check_random_state(random_state).permutation(len(points))[:sample_size]
+        X, labels = points[rows], np.asarray(labels)[rows]
     return float(silhouette_scores(X, [labels], metric=metric)[0])
