@@ -6,7 +6,13 @@ import pytest
 from numpy.random import default_rng
 from sklearn import metrics
 
-from byhand.study import classification, cluster_report, clustering, judges
+from byhand.study import (
+    classification,
+    classify_report,
+    cluster_report,
+    clustering,
+    judges,
+)
 from byhand.study.classification import Classification
 from byhand.study.clustering import Clustering
 from byhand.tables.selection import select
@@ -138,3 +144,15 @@ def test_numeric_labels_go_by_value(study):
     result = study(BIRDS.iloc[:, 1:].to_numpy(), ["1", "1.0", "2"] * 12)
     assert result.summary()["classes"] == ["1", "2"]
     assert (result.part == classification.TEST).sum() == 9
+
+
+def test_few_distinct_rows_are_pointed_out_with_the_kinder_score(study):
+    X = default_rng(0).integers(0, 2, (400, 3))
+    result = study(X, X.sum(axis=1) % 2)
+    html = classify_report.findings(result).html()
+    assert "only 8 different" in html and "gives 100.0%" in html
+
+
+def test_two_far_groups_show_even_in_eight_rows(study):
+    X = default_rng(0).normal(size=(8, 2)) + 30 * (np.arange(8) % 2)[:, None]
+    assert study(X).sizes == [4, 4]

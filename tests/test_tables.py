@@ -12,7 +12,7 @@ from byhand import read_table
 from byhand.errors import UserError
 from byhand.tables import cells
 from byhand.tables.numbers import Numbers
-from byhand.tables.selection import select
+from byhand.tables.selection import select, select_alike
 from byhand.tables.table import load_table
 
 from samples import BIRDS, CLEAN, FEATURES, LINES, joined, respelled, saved, workbook
@@ -20,11 +20,29 @@ from samples import BIRDS, CLEAN, FEATURES, LINES, joined, respelled, saved, wor
 GRID = [list(BIRDS), *BIRDS.itertuples(index=False)]
 
 
+def sums(birds):
+    return ",".join(birds[FEATURES].sum().astype(str))
+
+
 def comma(value):
     return str(value).replace(".", ",")
 
 
 SAME = {
+    "spaces": respelled(" "),
+    "aligned": BIRDS.to_string(index=False),
+    "survey headers": joined(
+        LINES[0], "Kind?,Bill?,Wing?,Mass?", "{a},{b},{c},{d}", *LINES[1:]
+    ),
+    "statistics": CLEAN + "Mean,44,200,4200\nSD,5,14,800\nSource: the field,,,\n",
+    "total on top": joined(LINES[0], f"Total,{sums(BIRDS)}", *LINES[1:]),
+    "subtotals": joined(
+        *LINES[:13],
+        f"Adelie total,{sums(BIRDS[:12])}",
+        *LINES[13:],
+        f"Subtotal,{sums(BIRDS[12:])}",
+        f"Total (all),{sums(BIRDS)}",
+    ),
     "nul padding": CLEAN.replace("Adelie", "Adelie\0", 1),
     "clean": CLEAN,
     "crlf and bom": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
@@ -57,7 +75,7 @@ SAME = {
     "blank rows": joined(*LINES[:5], "", "  ", ",,,", *LINES[5:], ",,,"),
     "header twice": joined(*LINES[:9], LINES[0], *LINES[9:]),
     "total": CLEAN + "Total,1,2,3\nSource: the field\n",
-    "unlabelled total": CLEAN + "," + ",".join(BIRDS[FEATURES].sum().astype(str)),
+    "unlabelled total": CLEAN + "," + sums(BIRDS),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "comma ends the header": joined(LINES[0] + ",", *LINES[1:]),
     "label spellings": CLEAN.replace("Adelie", "ADELIE", 1).replace(
@@ -87,8 +105,18 @@ def test_windows_1252(tmp_path):
         ("1,2,3\n2,1,5\n4,4,4\n5,1,1\n", ["column 1", "column 2", "column 3"], 4),
         ("land,2019,2020\nA,1950,7\nB,2100,9\nC,1800,8\n", ["land", "2019", "2020"], 3),
         ("0,1\n0.5,1.5\n0.1,0.7\n0.3,0.2\n", ["0", "1"], 3),
+        ("0,1,2\n3,1,1\n0,2,4\n", ["0", "1", "2"], 2),
         ("x,x,\n1,2,3\n", ["x", "x (2)", "column 3"], 1),
         ("a\tb\nr1\t1\t2\nr2\t3\t4\n", ["column 1", "a", "b"], 2),
+        ("land,2023,2020\nA,1.5,7\nB,2,9\nC,1,8\n", ["land", "2023", "2020"], 3),
+        ("1900,1980\n1910,1950\n1850,1930\n", ["column 1", "column 2"], 3),
+        ("Gain,2.5\n\nname,a\nAl,1\nBo,2\nCy,4\nDi,3\n", ["name", "a"], 4),
+        ("Gewicht\n4,87\n5\n3,1\n", ["Gewicht"], 3),
+        ("a b\n104 479\n230 118\n104 300\n", ["a", "b"], 3),
+        ('x,note\n4.1,"Good.\nRoom 12, 5"\n2,bad\n', ["x", "note"], 2),
+        ("rating,x\n" + "Good,1\n" * 250 + "Average,2\n" * 2, ["rating", "x"], 252),
+        ("cut,x\n" + "partial,1\npartial,2\ntotal,3\ntotal,8\n" * 3, ["cut", "x"], 12),
+        ("name,x\nAl,1\nBo,2\nMax,3\n", ["name", "x"], 3),
         ("x\n1\n2\n3\n", ["x"], 3),
         ("Source,Lab\n\nx,y\n1,5\n2,3\n", ["x", "y"], 2),
         ("name,x,y\nAl,,\nBo,1,2\nCy,2,3\nDi,,\n", ["name", "x", "y"], 4),
@@ -127,10 +155,15 @@ def test_any_amount_in_any_convention(cents, marks):
         ("w,x\n5 kg,1\n6 kg,2\n300 g,3\n", "line 4, .*300 g"),
         ('x,y\n"1,250",1\n950,2\n', "line 2, .*--decimal"),
         ("x;y\n1.250;1\n950;2\n", "line 2, .*--decimal"),
+        ("fans,x\n950,1\n12K,2\n30K,3\n", "line 2, .*950"),
+        ("Monat;Umsatz\n01.2024;843\n02.2024;1.529\n", "line 3, .*--decimal"),
+        ("id,x\n1,39,1\n2,40,5\n3,41,2\n", "line 2 has 3 cells"),
+        ("name,a,b\nAnn,ill,ill\nBo,1,2\nCy,3,4\nDi,5,6\n", "line 2, .*ill"),
         ("", "empty"),
         (" \n,,\n", "empty"),
         (LINES[0], "no rows"),
         (bytes(range(256)) * 9, "binary"),
+        (b"%PDF 1 0 obj\n" * 2000 + bytes(range(256)) * 999, "binary"),
         (b"PK\3\4 not a workbook", "not a readable xlsx"),
         (",".join("1" * 1001), "1,000 columns"),
         ("1\n" * 2_000_200, "2,000,000 rows"),
@@ -198,6 +231,9 @@ SHUFFLED = np.random.default_rng(0).permutation(36)
         ("age", range(20, 56), None),
         ("dose", np.arange(36) ** 2, None),
         ("body_mass_index", SHUFFLED * 3, None),
+        ("day", 20240101 + SHUFFLED % 28, "date"),
+        ("passengerid", SHUFFLED * 7, "identifier"),
+        ("Mid", SHUFFLED * 2, None),
         ("uric acid", SHUFFLED * 7, None),
         ("number of eggs", SHUFFLED % 4, None),
     ],
@@ -225,3 +261,22 @@ def test_only_faults_in_columns_in_use_count(tmp_path):
     assert select(table, FEATURES[:1], "SPECIES").reasons[38] == "no value in species"
     with pytest.raises(UserError, match=r"line 41.*5OOO"):
         select(table)
+
+
+def test_new_rows_follow_the_training_tables_decimal_mark_and_units(tmp_path):
+    table = load_table(
+        saved(tmp_path, "pay\tsize\n26.382\t4,5cm\n65.000\t3cm\n950\t2cm\n")
+    )
+
+    def new(row):
+        path = saved(tmp_path, f"pay\tsize\n{row}\n", "new.csv")
+        return select_alike(load_table(path, like=table), select(table)).X.tolist()
+
+    assert new("66.000\t3") == [[66000, 3]]
+    with pytest.raises(UserError, match="in mm here, but was learned in cm"):
+        new("66.000\t30mm")
+
+
+def test_a_total_that_does_not_add_up_is_kept_and_pointed_out(tmp_path):
+    frame = read_table(saved(tmp_path, joined(LINES[0], "Total,1,2,3", *LINES[1:])))
+    assert len(frame) == 37 and "Line 2: called a total" in frame.attrs["notes"][0]

@@ -38,13 +38,13 @@ def visited(
         width, height = leaf.high - leaf.low
         ax.add_patch(Rectangle(leaf.low, width, height, fc="none", ec=FAINT, lw=0.7))
     rows = np.concatenate([leaf.rows for leaf in seen])
-    ax.scatter(X[:, 0], X[:, 1], s=3, color="#a9afb6", lw=0, label="skipped")
-    ax.scatter(X[rows, 0], X[rows, 1], s=12, color=RED, lw=0, label="measured")
-    style.ring(ax, found, "nearest", size=40)
+    ax.scatter(X[:, 0], X[:, 1], s=7, color="#a9afb6", lw=0, label="skipped")
+    ax.scatter(X[rows, 0], X[rows, 1], s=18, color=RED, lw=0, label="measured")
+    style.ring(ax, found, "nearest", size=80)
     ax.scatter(
-        query[0], query[1], marker="*", s=90, color=INK, ec="white", label="query"
+        query[0], query[1], marker="*", s=170, color=INK, ec="white", label="query"
     )
-    reach = np.ptp(X, axis=0).max() * np.array([0.2, 0.115])
+    reach = np.ptp(X, axis=0).max() * np.array([0.11, 0.063])
     ax.set_xlim(query[0] - reach[0], query[0] + reach[0])
     ax.set_ylim(query[1] - reach[1], query[1] + reach[1])
     ax.set(aspect="equal", xlabel="x₁", ylabel="x₂")

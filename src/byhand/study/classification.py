@@ -10,7 +10,11 @@ from numpy.random import Generator
 
 from byhand.arrays import Indices, Labels, Points, Values
 from byhand.errors import UserError
-from byhand.estimators.neighbours import KNeighborsClassifier, accuracy_by_k
+from byhand.estimators.neighbours import (
+    KNeighborsClassifier,
+    accuracy_by_k,
+    leave_one_out_accuracy_by_k,
+)
 from byhand.prose import counted
 from byhand.study.sampling import sample
 from byhand.tables.selection import Selection, select_alike
@@ -32,23 +36,36 @@ def natural_order(label: str) -> tuple[list[str], str]:
     ], label
 
 
-def deal(groups: Indices, y: Indices, names: Labels, rng: Generator) -> Indices:
+def check_classes(groups: Indices, y: Indices, names: Labels) -> None:
+    distinct = np.bincount(np.unique(groups * len(names) + y) % len(names))
+    if distinct.min() < FEWEST_ROWS:
+        raise UserError(
+            f"the class {names[distinct.argmin()]!r} is too rare to split: it has "
+            f"{counted(distinct.min(), 'distinct row')} and needs {FEWEST_ROWS}. "
+            "Correct it, merge it with another, or remove its rows."
+        )
+
+
+def owners(groups: Indices, y: Indices) -> Indices:
+    """For each group, the class that has the largest share of its own rows there."""
+    sizes = np.bincount(y)
+    pairs, counts = np.unique(groups * len(sizes) + y, return_counts=True)
+    group, member = np.divmod(pairs, len(sizes))
+    order = np.lexsort((-counts / sizes[member], group))
+    return member[order][np.unique(group[order], return_index=True)[1]]
+
+
+def deal(groups: Indices, y: Indices, rng: Generator) -> Indices:
     """Each row's fold, or TEST. Classes spread evenly, and groups stay whole."""
-    rarity = np.bincount(y).argsort(kind="stable")
-    owner = np.full(groups.max() + 1, len(names))  # the rarest class in each group
-    np.minimum.at(owner, groups, rarity.argsort()[y])
+    owner = owners(groups, y)
     part, dealt = np.empty(len(owner), int), 0
-    for rank, c in enumerate(rarity):
-        if (distinct := len(np.unique(groups[y == c]))) < FEWEST_ROWS:
-            raise UserError(
-                f"the class {names[c]!r} is too rare to split: it has "
-                f"{counted(distinct, 'distinct row')} and needs {FEWEST_ROWS}. "
-                "Correct it, merge it with another, or remove its rows."
-            )
-        own = rng.permutation(np.flatnonzero(owner == rank))
+    for c in np.unique(owner):
+        own = rng.permutation(np.flatnonzero(owner == c))
         test, train = np.split(own, [round(TEST_SHARE * len(own))])
         part[test], part[train] = TEST, (dealt + np.arange(len(train))) % FOLDS
         dealt += len(train)
+    if dealt == len(part):
+        part[rng.integers(len(part))] = TEST
     return part[groups]
 
 
@@ -71,7 +88,8 @@ class Classification:
             data.X + 0.0, axis=0, return_index=True, return_inverse=True
         )
         self.groups = first.argsort().argsort()[groups]
-        self.part = deal(self.groups, self.y, self.classes, rng)
+        check_classes(self.groups, self.y, self.classes)
+        self.part = deal(self.groups, self.y, rng)
         self.test, self.train = (
             np.flatnonzero(self.part == TEST),
             np.flatnonzero(self.part != TEST),
@@ -152,6 +170,11 @@ class Classification:
             (centre + np.array([-reach, reach])) / (1 + z**2 / n), 0, 1
         ).round(12)
         return float(low), float(high)
+
+    def with_copies(self) -> float:
+        """Leave-one-out accuracy if a row may learn from others just like it."""
+        Z = self.data.X * self.scale(self.train)
+        return float(leave_one_out_accuracy_by_k(Z, self.y, [self.k])[0])
 
     @property
     def majority(self) -> int:

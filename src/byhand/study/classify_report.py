@@ -16,6 +16,7 @@ from byhand.study.sections import (
     names,
 )
 
+MANY_COPIES = 0.75  # distinct rows, as a share of all, below which the findings say so
 DRAWN = 20  # classes in the confusion matrix
 
 
@@ -29,19 +30,38 @@ def how_chosen(study: Classification) -> str:
     return f"Cross-validation on the training rows chose **k = {study.k}**."
 
 
-def findings(study: Classification) -> Section:
-    summary, tested = study.summary(), study.confusion.sum(axis=1)
+def against_baseline(study: Classification) -> str:
+    summary = study.summary()
     (low, high), baseline = summary["interval"], summary["baseline"]
-    verdict = "**KNN does no better than that**, within its interval."
-    if low > baseline:
+    verdict = "**KNN is not clearly better than that.**"
+    # A test set of few distinct rows may be short of the majority class.
+    if low > max(baseline, np.mean(study.y == study.majority)):
         verdict = "KNN does clearly better."
     elif high < baseline:
         verdict = "**KNN does worse than that.**"
+    return f"""The baseline, always giving the majority class of the training rows
+        ({class_name(study, study.majority)}), scores {baseline:.1%}. {verdict}"""
+
+
+def about_copies(study: Classification) -> str:
+    distinct = study.groups.max() + 1
+    if distinct > MANY_COPIES * len(study.y):
+        return ""
+    return f"""**The {len(study.y):,} rows hold only {distinct:,} different sets of
+        feature values**, so the test above asks about values never seen before. That is
+        right if the repeats are copies. If they are separate cases that happen to
+        match, as with ratings, it is too harsh: letting each row learn from all the
+        others gives {study.with_copies():.1%}."""
+
+
+def findings(study: Classification) -> Section:
+    summary, tested = study.summary(), study.confusion.sum(axis=1)
+    low, high = summary["interval"]
     recall = np.where(tested > 0, study.confusion.diagonal() / np.maximum(tested, 1), 1)
     hardest = recall.argmin()
     weakest = f"""The hardest class is {class_name(study, hardest)}:
-        {study.confusion[hardest, hardest]:,} of its
-        {counted(tested[hardest], "test row")} are found."""
+        KNN finds {study.confusion[hardest, hardest]:,} of its
+        {counted(tested[hardest], "test row")}."""
     return Section(
         "Findings",
         [
@@ -49,9 +69,8 @@ def findings(study: Classification) -> Section:
                 f"""**KNN predicts {literal(study.data.target)} rightly for
                 {summary["accuracy"]:.1%}** of {counted(len(study.test), "test row")},
                 with a 95% interval from {low:.1%} to {high:.1%}.""",
-                f"""The baseline, always answering the majority class
-                {class_name(study, study.majority)}, scores {baseline:.1%}.
-                {verdict}""",
+                against_baseline(study),
+                about_copies(study),
                 how_chosen(study),
                 weakest * bool(recall.min() < 1),
                 in_brief(study.data),
@@ -77,8 +96,8 @@ def choice(study: Classification) -> Section:
         "How many neighbours?",
         [
             say(
-                f"""First we put away {counted(len(study.test), "test row")}, drawn in
-                proportion from the {len(study.classes)} classes. They take no part in
+                f"""First we put away {counted(len(study.test), "test row")}: about a
+                quarter of the distinct rows of each class. They take no part in
                 choosing k, and are used once. {repeats * bool(copies)}""",
                 f"""Then {sampled}the {len(study.train):,} training rows are dealt into
                 {len(study.folds(study.validated))} folds, and each fold is predicted
@@ -118,7 +137,7 @@ def mistakes(study: Classification) -> Section:
     wrong = study.confusion - np.diag(study.confusion.diagonal())
     true, said = np.unravel_index(wrong.argmax(), wrong.shape)
     commonest = f"""The commonest mistake is to take {class_name(study, true)} for
-        {class_name(study, said)}, which happens {counted(wrong.max(), "time")}."""
+        {class_name(study, said)}, in {counted(wrong.max(), "test row")}."""
     shown = np.sort(np.argsort(-study.confusion.sum(axis=1), kind="stable")[:DRAWN])
     cut = f" Only the {DRAWN} largest classes are drawn." * (len(study.classes) > DRAWN)
     return Section(

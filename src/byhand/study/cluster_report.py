@@ -20,6 +20,7 @@ from byhand.study.sections import (
 )
 
 STABLE = 0.75  # a mean overlap below this is called unstable
+FEW_ROWS = 20
 PROFILED = 12  # features in the profile's figure
 
 
@@ -34,7 +35,9 @@ def verdict(study: Clustering) -> str:
         why = f"""It is uneven, as skewed data or outliers would make it, but at the
             best k, {evidence.favourite}, the rows do not clearly thin out between
             groups."""
-    cut = "The groups below are slices of one cloud." * (study.k > 1)
+    if evidence.rows < FEW_ROWS:
+        return "**The data shows no clusters**, but there are too few rows to tell."
+    cut = "The groups below may be mere slices of one cloud." * (study.k > 1)
     return f"**The data shows no clusters.** {why} {cut}"
 
 
@@ -44,8 +47,8 @@ def rule(study: Clustering) -> str:
         return f"""We take **k = {k}** because you asked for it. Our rule would take
             {study.evidence.k}."""
     if k == 1:
-        return f"""So we take **k = 1**. To divide the rows all the same, pass
-            `--k {picks["silhouette"]}`, which has the best silhouette."""
+        return f"""We take **k = 1**, as no clusters show. To divide the rows all the
+            same, pass `--k {picks["silhouette"]}`, which has the best silhouette."""
     backers = [f"the {judge}" for judge, pick in picks.items() if pick == k]
     why = (
         f"on which {listed(backers)} agree"
@@ -55,10 +58,11 @@ def rule(study: Clustering) -> str:
     return f"We take **k = {k}**, {why}."
 
 
-def opinions(evidence: judges.Evidence) -> str:
+def opinions(study: Clustering) -> str:
+    evidence = study.evidence
     if len(set(evidence.picks.values())) == 1:
-        return f"""The elbow, the silhouette and the gap statistic all give
-            k = {evidence.favourite}."""
+        agreed = f"All three criteria give k = {evidence.favourite}."
+        return agreed * bool(study.asked_k or study.k == 1)  # else the rule has said so
     each = listed(f"the {judge} gives {k}" for judge, k in evidence.picks.items())
     return f"The criteria disagree: {each}."
 
@@ -72,18 +76,31 @@ def steadiness(study: Clustering) -> str:
     )
 
 
+def mere_categories(study: Clustering) -> str:
+    X, features = study.data.X, study.data.features
+    spans = np.max(
+        [np.ptp(X[study.labels == c], axis=0) for c in range(study.k)], axis=0
+    )
+    fixed = [name for name, span in zip(features, spans, strict=True) if span == 0]
+    text = f"""No cluster mixes different values of {names(fixed)}. If that is a
+        category written as a number, the clusters only repeat it: leave it out with
+        `--features`."""
+    return text * (0 < len(fixed) < len(features))
+
+
 def findings(study: Clustering) -> Section:
     lines = [verdict(study), rule(study)]
     if study.silhouettes is not None:
         lines += [
-            opinions(study.evidence),
+            opinions(study),
             f"""The clusters hold {listed(f"{size:,}" for size in study.sizes)} rows.
             The mean silhouette is {study.silhouettes.mean():.3f}, and the
             within-cluster sum of squares (WSS) is
             {steps.amount(study.model.inertia_)}.""",
             steadiness(study),
+            mere_categories(study),
         ]
-        if min(study.sizes) < max(3, len(study.Z) / 200):
+        if min(study.sizes) < min(len(study.Z) / 50, max(3, len(study.Z) / 200)):
             lines.append(
                 "A cluster of very few rows may be outliers or typing errors: "
                 "look at them in `rows.csv`."
@@ -112,7 +129,7 @@ def choice(study: Clustering) -> Section:
         [
             say(
                 f"""Three criteria judge each k from 1 to {most}.
-                {sampled * (evidence.rows < len(study.Z))} {opinions(evidence)}
+                {sampled * (evidence.rows < len(study.Z))} {opinions(study)}
                 {rule(study)}""",
                 "One of them picks the largest k tried, so there may be more."
                 * (most in picks.values() and evidence.k > 1),
@@ -168,11 +185,13 @@ class View(NamedTuple):
 
 
 def view_of(study: Clustering) -> View:
-    Z, unit = study.Z[study.plotted], " (standard deviations)" * study.standardise
+    Z, X = study.Z[study.plotted], study.data.X
     d = Z.shape[1]
-    if d <= 2:
-        labels = [shortened(name) + unit for name in study.data.features] + [""]
-        return View(np.zeros(d), np.eye(d, 2), labels, "")
+    if d <= 2:  # back in their own units
+        spread = X.std(axis=0) if study.standardise else np.ones(d)
+        centre = -X.mean(axis=0) / spread * study.standardise
+        labels = [*map(shortened, study.data.features), "Row (relative position)"]
+        return View(centre, np.eye(d, 2) * spread[:, None], labels, "")
     _, spreads, axes = np.linalg.svd(Z - Z.mean(axis=0), full_matrices=False)
     shares = spreads**2 / (spreads**2).sum()
     labels = [f"Component {i + 1} ({shares[i]:.0%} of variance)" for i in (0, 1)]
@@ -202,6 +221,8 @@ def animation(study: Clustering, view: View, points: Points) -> list[Prose | Exh
 def pictures(study: Clustering) -> Section:
     view, rows = view_of(study), study.plotted
     points = view(study.Z[rows])
+    if study.Z.shape[1] == 1:  # or they would all lie on one line
+        points[:, 1] = 2 * rows / rows.max() - 1
     sampled = f"""The figures show a seeded sample of {len(rows):,} rows; every row has
         its cluster in `rows.csv`."""
     centroids = view(study.model.cluster_centers_)

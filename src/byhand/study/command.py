@@ -30,6 +30,8 @@ def set_up(command: str, settings: dict[str, Any], tell: Tell) -> dict[str, Any]
 
 
 def summarise(command: str, settings: dict[str, Any], tell: Tell) -> str:
+    if settings.get("PREDICT"):
+        tell("--json writes nothing, so there is no predictions.csv.")
     return json.dumps(
         set_up(command, settings, tell)["study"].summary(), allow_nan=False
     )

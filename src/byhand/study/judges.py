@@ -67,7 +67,7 @@ class Evidence:
 def unrounded(X: Points, rng: Generator) -> Points:
     """Rounded values spread over their step: between two ratings is no valley."""
     levels = (np.unique(column) for column in X.T)
-    steps = np.array([np.diff(v).min() if len(v) > 3 else 0 for v in levels])
+    steps = np.array([np.diff(v).min() if len(v) > 2 else 0 for v in levels])
     return X + steps * rng.uniform(-0.5, 0.5, X.shape)
 
 
@@ -85,7 +85,10 @@ def has_valley(X: Points, fit: KMeans) -> bool:
         along = (rows - centre) @ steps[other] / lengths[other]
         here, between, there = np.histogram(along, [-0.25, 0.25, 0.75, 1.25])[0]
         lower = min(here, there)
-        if lower - between > 2 * np.sqrt(lower + between):  # two standard errors
+        # Two standard errors, which even an empty valley cannot reach in a tiny table.
+        if lower - between > 2 * np.sqrt(lower + between) or (
+            lower > 2 and not between
+        ):
             return True
     return False
 
@@ -108,7 +111,9 @@ def sweep(X: Points, ks: range, rng: Generator) -> list[KMeans]:
 def weigh(X: Points, rng: Generator) -> Evidence:
     """Cluster X, and featureless clouds of its size and shape, at each k."""
     n, distinct = len(X), len(np.unique(X, axis=0))
-    ks = range(1, max(2, min(10 if n < 1000 else 20, n // 3, distinct)) + 1)
+    ks = range(
+        1, max(2, min(10 if n < 1000 else 20, max(n // 3, min(4, n - 2)), distinct)) + 1
+    )
     spreads = np.linalg.svd(X - X.mean(axis=0), compute_uv=False)
     spreads = spreads[spreads > 1e-9 * spreads[0]]
     fits, references = sweep(X, ks, rng), 20 if n < 1000 else 8

@@ -41,7 +41,7 @@ from byhand.tables.table import load_table
 table = load_table(FILE, SHEET, DECIMAL, HEADER)
 data = select(table, FEATURES, TARGET)
 study = Classification(data, K, STANDARDISE, default_rng(SEED))
-new = PREDICT and Prediction(study, load_table(PREDICT, None, DECIMAL))""",
+new = PREDICT and Prediction(study, load_table(PREDICT, like=table))""",
 }
 
 OPENING = [

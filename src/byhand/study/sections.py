@@ -73,10 +73,9 @@ def names(items: list[str]) -> str:
 
 
 def in_brief(data: Selection) -> str:
-    rows, columns = len(data.table), len(data.table.columns) - bool(data.target)
-    return f"""This uses {share_of(len(data.X), rows)} rows, and as features
-        {share_of(len(data.features), columns)}
-        {"other " * bool(data.target)}columns."""
+    rows = len(data.table)
+    return f"""This uses {share_of(len(data.X), rows)} rows, and
+        {counted(len(data.features), "feature")}."""
 
 
 def account_of_rows(data: Selection) -> list[Prose]:

@@ -21,6 +21,8 @@ MOST_BYTES, MOST_UNPACKED = 400_000_000, 1_000_000_000
 MOST_ROWS, MOST_COLUMNS, MOST_CELLS = 2_000_000, 1_000, 25_000_000
 PREAMBLE = 100  # lines allowed above and below the rows, for titles and notes
 
+SEPARATORS = [",", ";", "\t", "|"]
+
 Row = tuple[int, list[str]]
 
 
@@ -62,10 +64,12 @@ def records(text: str, separator: str, padded: bool) -> Iterator[Row]:
 def check_quotes(cells: list[str], separator: str, line: int) -> None:
     """A cell may hold line breaks, but not whole rows that an open quote swallowed."""
     for cell in cells:
-        for inner in cell.splitlines()[1:]:
-            parts = inner.split(separator)
-            if len(parts) >= max(2, len(cells)) and any(map(is_number, parts)):
-                raise UserError(f'line {line} opens a " and does not close it.')
+        inner = (text.split(separator) for text in cell.splitlines()[1:])
+        rows = sum(
+            len(p) >= max(2, len(cells)) and any(map(is_number, p)) for p in inner
+        )
+        if rows > 1 or (rows and cell[-1] in "\r\n"):
+            raise UserError(f'line {line} opens a " and does not close it.')
 
 
 def read_text(content: bytes) -> Cells:
@@ -74,13 +78,18 @@ def read_text(content: bytes) -> Cells:
         or ""
     )
     start = text[:20_000]
-    if len(re.findall(r"[\x00-\x08\x0e-\x1a]", start)) > len(start) / 20:
+    spread = text[:: 1 + len(text) // 20_000]  # a PDF begins as text
+    if len(re.findall(r"[\x00-\x08\x0e-\x1a]", spread)) > len(spread) / 30:
         raise UserError("this is a binary file. Save the table as CSV, TSV or xlsx.")
-    sample = "\n".join(start.replace("\0", "").splitlines()[:PREAMBLE])
-    dialect = clevercsv.Sniffer().sniff(sample, delimiters=[",", ";", "\t", "|"])
+    lines = start.replace("\0", "").splitlines()[:PREAMBLE]
+    sample = "\n".join(re.sub(" +", " ", line.strip(" ")) for line in lines)
+    # A space separates only where nothing else could: it also pads and groups digits.
+    others = sum(any(mark in line for mark in SEPARATORS) for line in lines)
+    candidates = SEPARATORS if others > len(lines) / 4 else [*SEPARATORS, " "]
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=candidates)
     separator = (dialect and dialect.delimiter) or ","
-    # Spaces are kept as typed, unless they would hide a quote.
-    padded = bool(re.search(re.escape(separator) + ' +"', sample))
+    # Spaces are kept as typed, unless they separate or would hide a quote.
+    padded = separator == " " or separator + ' "' in sample
     first = [
         len(cells) for _, cells in islice(records(text, separator, padded), PREAMBLE)
     ]

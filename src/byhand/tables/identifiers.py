@@ -6,14 +6,16 @@ import numpy as np
 
 from byhand.tables.table import Column
 
-IDS = {"id", "uid", "uuid", "guid", "identifier"}
+IDS = {"id", "uid", "uuid", "guid", "identifier", "zip", "zipcode", "postcode", "phone"}
 # These say "identifier" only of whole numbers that seldom repeat.
 LAST_WORDS = {"no", "nr", "number", "num", "code", "key", "idx"}
-WHOLE_NAMES = {
-    "", "index", "row", "rowid", "rownames", "unnamed", "serial", "obs", "record",
-    "sample", "case", "subject", "participant", "patient",
+SUBJECTS = {
+    "", "index", "row", "rownames", "unnamed", "serial", "obs", "record", "sample",
+    "case", "subject", "participant", "patient", "respondent", "student", "user",
+    "customer", "client", "member", "employee", "passenger", "order", "product", "item",
+    "transaction",
 }  # fmt: skip
-NOT_IDS = re.compile(r"(acid|lipid|fluid|humid|[lp]aid|solid|liquid|grid|bid|oid)$")
+DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d")
 
 
 def words_of(name: str) -> list[str]:
@@ -42,10 +44,13 @@ def why_identifier(column: Column) -> str | None:
         len(values) >= 100 or (len(values) >= 8 and distinct[0] in (0, 1))
     ):
         return "a row counter"
-    if words[0] in IDS or words[-1] in IDS or is_code(column):
+    if words[-1] in IDS or (words[0] in IDS and len(words) < 3) or is_code(column):
         return "an identifier"
-    named = column.heading is not None and not (column.heading.strip()[:1].isdigit())
+    if words[-1] in ("date", "datum") or all(
+        DATE.fullmatch(f"{value:.0f}") for value in distinct
+    ):
+        return "a date"
+    named = column.heading is not None and not column.heading.strip()[:1].isdigit()
     whole = "".join(words_of(column.heading or ""))
-    hinted = words[-1] in LAST_WORDS or (named and whole in WHOLE_NAMES)
-    hinted |= words[-1].endswith("id") and not NOT_IDS.search(words[-1])
+    hinted = words[-1] in LAST_WORDS or (named and whole.removesuffix("id") in SUBJECTS)
     return "an identifier" if hinted and len(distinct) >= 0.9 * len(values) else None

@@ -1,6 +1,5 @@
 """Finds the table among a file's rows: past any titles, and short of any totals."""
 
-import re
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,11 +8,8 @@ import numpy as np
 from byhand.errors import UserError
 from byhand.prose import listed
 from byhand.tables.cells import PREAMBLE, Row
-from byhand.tables.numbers import is_missing, is_number, parse, tidy
-
-SUMMARY = re.compile(
-    r"(?i)((grand |sub)?totals?|sum|mean|average|avg|median|summe|gesamt|totale):?"
-)
+from byhand.tables.numbers import is_missing, is_number, rough_value, tidy
+from byhand.tables.totals import unproven_totals, without_totals
 
 
 class Layout(NamedTuple):
@@ -28,11 +24,6 @@ def at(cells: list[str], column: int) -> str:
 
 def is_word(cell: str) -> bool:
     return not is_missing(cell) and not is_number(cell)
-
-
-def value(cell: str) -> float:
-    written = parse(cell)
-    return next(iter(written.values.values())) if written else np.nan
 
 
 class Pattern:
@@ -81,33 +72,54 @@ class Pattern:
         return bool(self.words(cells)) and 2 * self.width(cells) >= len(self.used)
 
     def is_header_of_numbers(self, cells: list[str]) -> bool:
-        """Years, or 0, 1, 2: whole, evenly rising, and unlike the cells below."""
+        """Years, wavelengths, or 0, 1, 2: in order, and unlike the cells below."""
         named = [j for j in self.numeric if at(cells, j)]
-        names = np.array([value(cells[j]) for j in named])
-        steps = set(np.diff(names))
-        if len(steps) != 1 or not min(steps) > 0 or self.has_known_label(cells):
+        names = np.array([rough_value(cells[j]) for j in named])
+        steps = np.diff(names)
+        if len(set(np.sign(steps))) != 1 or 0 in steps or self.has_known_label(cells):
             return False
-        if steps == {1} and 1900 <= names[0] <= 2100:
-            return True
-        for j, name in zip(named, names, strict=True):
-            below = np.array(
-                [value(cell) for cell in self.column(j) if is_number(cell)]
+        below = [
+            np.array([rough_value(c) for c in self.column(j) if is_number(c)])
+            for j in named
+        ]
+        if are_years(names).all():
+            years_below = float(are_years(np.concatenate(below)).mean())
+            return set(abs(steps)) == {1} or years_below < 0.9
+        if len(names) > 2 and names.tolist() == list(range(len(names))):
+            return True  # what pandas writes for columns with no names
+        counting = len(set(steps)) == 1 and all(at(cells, j).isdigit() for j in named)
+        return all(
+            (
+                abs(name - np.median(values)) > 3 * np.ptp(values) > 0
+                and (counting or len(values) > 9)
             )
-            far = abs(name - np.median(below)) > 3 * np.ptp(below) > 0
-            if not at(cells, j).isdigit() or not (far or np.mean(below % 1 > 0) > 0.5):
-                return False
-        return True
+            or (counting and np.mean(values % 1 > 0) > 0.5)
+            for name, values in zip(names, below, strict=True)
+        )
 
     def is_units(self, cells: list[str]) -> bool:
+        """Units or descriptions under the header; not a row such as Ann, ill, ill."""
         words = self.words(cells)
-        clear = len(words) > 1 or not any(at(cells, j) for j in self.textual)
-        clear &= len(self.used) > 1 and not any(word[0].isdigit() for word in words)
-        return (
-            bool(words)
-            and clear
-            and not self.numbers(cells)
-            and not self.has_known_label(cells)
+        if not words or self.numbers(cells) or self.has_known_label(cells):
+            return False
+        unnamed = len(self.used) > 1 and not any(at(cells, j) for j in self.textual)
+        return (unnamed or len(set(words)) > 1) and not any(
+            w[0].isdigit() for w in words
         )
+
+
+def are_years(values: np.ndarray) -> np.ndarray:
+    return (values >= 1800) & (values <= 2100) & (values % 1 == 0)
+
+
+def past_settings(rows: list[Row], pattern: Pattern) -> int:
+    """Skips lines such as `Gain,2.5`, if a blank line and a header follow them."""
+    for i, (line, cells) in enumerate(rows[:8]):
+        if i and line > rows[i - 1][0] + 1 and pattern.may_be_header(cells):
+            return i
+        if pattern.width(cells) > 2 or pattern.has_known_label(cells):
+            break
+    return 0
 
 
 def find_start(rows: list[Row], pattern: Pattern) -> tuple[int, bool]:
@@ -115,47 +127,22 @@ def find_start(rows: list[Row], pattern: Pattern) -> tuple[int, bool]:
     top = [cells for _, cells in rows[:PREAMBLE]]
     if not pattern.numeric:
         return max(range(len(top)), key=lambda i: pattern.width(top[i])), True
-    data = next((i for i, cells in enumerate(top) if pattern.is_data(cells)), len(top))
+    begin = past_settings(rows, pattern)
+    data = next(
+        (i for i in range(begin, len(top)) if pattern.is_data(top[i])), len(top)
+    )
 
     def merit(i: int) -> tuple[int, int, int]:
         blank_lines_above = rows[i][0] - i
         return len(set(pattern.words(top[i]))), pattern.width(top[i]), blank_lines_above
 
-    if headers := [i for i in range(data) if pattern.may_be_header(top[i])]:
+    if headers := [i for i in range(begin, data) if pattern.may_be_header(top[i])]:
         return max(headers, key=merit), True
     # With no header, the table starts where most of a row is filled.
     half = len(pattern.used) / 2
     rowlike = (pattern.numbers(c) and pattern.width(c) > half for c in top[:data])
     first = next((i for i, fits in enumerate(rowlike) if fits), data % len(top))
     return first, pattern.is_header_of_numbers(top[first])
-
-
-def is_footer(body: list[Row], pattern: Pattern) -> bool:
-    """Is the last row a total, or a remark under the table?"""
-    cells = body[-1][1]
-    texts = [tidy(cell) for cell in cells if tidy(cell)]
-    if len(texts) == 1 and len(pattern.used) > 1 and is_word(texts[0]):
-        return not pattern.has_known_label(cells) and (
-            len(cells) == 1 or bool(pattern.words(cells))
-        )
-    words = [text for text in texts if is_word(text)]
-    if words:
-        return bool(SUMMARY.fullmatch(words[0])) and not pattern.has_known_label(cells)
-    return (
-        len(body) > 5
-        and len(pattern.numeric) > 1
-        and all(sums_up(body, j) for j in pattern.numeric)
-    )
-
-
-def sums_up(body: list[Row], j: int) -> bool:
-    """Does the column's last cell hold the sum of those above?"""
-    last = value(at(body[-1][1], j))
-    if not all(abs(last) > value(at(cells, j)) >= 0 for _, cells in body[-4:-1]):
-        return False
-    return bool(
-        np.isclose(np.nansum([value(at(c, j)) for _, c in body[:-1]]), last, 1e-4)
-    )
 
 
 def lines(rows: list[Row]) -> str:
@@ -172,16 +159,19 @@ def find_table(rows: list[Row], has_header: bool | None) -> Layout:
     start, found = find_start(rows, pattern)
     header = rows[start][1] if (found if has_header is None else has_header) else None
     body = rows[start + bool(header) :]
-    skipped = {"above the table": rows[:start], "units": [], "a total or a remark": []}
+    skipped = {"above the table": rows[:start], "units": []}
     if header:
         skipped["the header again"] = [
             row for row in body if row[1] == header and found
         ]
         body = [row for row in body if row[1] != header or not found]
-        if len(body) > 1 and pattern.is_units(body[0][1]):
+        while (
+            len(body) > 1 and len(skipped["units"]) < 3 and pattern.is_units(body[0][1])
+        ):
             skipped["units"].append(body.pop(0))
-    while len(body) > 1 and is_footer(body, pattern):
-        skipped["a total or a remark"].insert(0, body.pop())
+    body, skipped["totals or remarks"] = without_totals(
+        body, pattern.numeric, len(pattern.used) > 1
+    )
     if not body:
         raise UserError("there is a header but no rows of data.")
     notes = [
@@ -189,9 +179,18 @@ def find_table(rows: list[Row], has_header: bool | None) -> Layout:
         for why, gone in skipped.items()
         if gone
     ]
+    if doubtful := unproven_totals(body):
+        notes.append(f"{lines(doubtful)}: called a total, but no sum; kept as data.")
     if not header and has_header is None:
         notes.append(
             f"Line {body[0][0]} looks like data, so the columns are numbered. "
             "If it names them, use --header yes."
+        )
+    elif (
+        header and has_header is None and not pattern.words(header) and pattern.numeric
+    ):
+        notes.append(
+            f"Line {rows[start][0]} looks like a header of numbers. "
+            "If it is data, use --header no."
         )
     return Layout(header, body, notes)

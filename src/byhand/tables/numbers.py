@@ -22,7 +22,7 @@ PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
     "−–’\xa0\u202f\u2009\0", "--'    "
 )
 NUMBER = re.compile(
-    r"(?P<sign>[-+]?)(?P<currency>[$€£¥₹]?) ?(?P<late_sign>-?)"
+    r"(?P<sign>[-+]?)(?P<currency>[A-Z]{0,2}\$|[€£¥₹]?) ?(?P<late_sign>-?)"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<exponent>(?:[eE][-+]?\d+)?)"
     r" ?(?P<unit>[%$€£¥₹]|°?[^\W\d_²³]{1,7}(?:/[^\W\d_²³]{1,3})?[²³]?|°|)"
 )
@@ -34,6 +34,8 @@ SPELLINGS = {
     )
     for decimal, group in ((".", ","), (",", r"\."))
 }
+MONTH = re.compile(r"(0[1-9]|1[0-2])\.(19|20)\d\d")
+CURRENCIES = set("$€£¥₹")
 
 
 class Stored(str):
@@ -78,43 +80,50 @@ def is_number(cell: str) -> bool:
     return parse(cell) is not None
 
 
+def rough_value(cell: str) -> float:
+    """The cell's value under any decimal mark that fits, or NaN."""
+    written = parse(cell)
+    return next(iter(written.values.values())) if written else np.nan
+
+
+def read_plainly(cells: Sequence[str]) -> Values | None:
+    """The quick way, for cells that `float` reads, and reads as they were meant."""
+    with suppress(ValueError):
+        values = np.array(["nan" if c.lower() in MISSING else c for c in cells], float)
+        text = "".join(cells)
+        if "_" not in text and ("." not in text or shows_decimal_point(cells)):
+            return values
+    return None
+
+
+def shows_decimal_point(cells: Sequence[str]) -> bool:
+    """Is there, near the top, a point that cannot be a mark of thousands?"""
+    readings = (parse(cell) for cell in cells[:1000] if "." in cell)
+    return any(written and "," not in written.values for written in readings)
+
+
 class Numbers:
     """What one column's cells would mean as numbers."""
 
     def __init__(self, cells: Sequence[str]) -> None:
         self.cells = cells
-        self.plain = self.read_plainly()
-        # Cells that `float` reads are slow to parse again, and only show which mark the
-        # column uses. One that cannot be a group of thousands settles that.
-        settled = self.plain is not None and any(
-            "." in cell and (written := parse(cell)) and "," not in written.values
-            for cell in cells[:1000]
-        )
-        if not settled and self.plain is not None and "." in "".join(cells):
-            self.plain = None
-        self.written = (
-            {} if self.plain is not None else {c: parse(c) for c in self.spellings()}
-        )
-        readings = [w for w in self.written.values() if w]
+        dates = all(MONTH.fullmatch(cell.strip()) for cell in cells if cell.strip())
+        self.plain = None if dates else read_plainly(cells)
+        self.written: dict[str, Written | None] = {}
+        if self.plain is None:
+            typed = dict.fromkeys(
+                cell for cell in cells if not isinstance(cell, Stored)
+            )
+            self.written = {cell: None if dates else parse(cell) for cell in typed}
+        readings = [written for written in self.written.values() if written]
         self.marks = Counter(
             next(iter(w.values)) for w in readings if len(w.values) == 1
         )
-        self.marks.update("." * settled)
+        if self.plain is not None and shows_decimal_point(cells):
+            self.marks["."] = 1
         self.unit = (
             Counter(w.unit for w in readings).most_common(1)[0][0] if readings else ""
         )
-
-    def spellings(self) -> list[str]:
-        return list(dict.fromkeys(c for c in self.cells if not isinstance(c, Stored)))
-
-    def read_plainly(self) -> Values | None:
-        """The quick way, for a column that holds only what Python calls a float."""
-        with suppress(ValueError):
-            values = np.array(
-                ["nan" if c.lower() in MISSING else c for c in self.cells], float
-            )
-            return None if "_" in "".join(self.cells) else values
-        return None
 
     def ambiguous(self) -> str | None:
         """A cell such as 1,234, if nothing in the column says how to read it."""
@@ -123,16 +132,19 @@ class Numbers:
         )
         return None if self.marks else next(both, None)
 
+    def value(self, cell: str, decimal: str) -> float:
+        if not (written := self.written[cell]):
+            return np.nan if is_missing(cell) else np.inf
+        value = written.values.get(decimal, np.inf)
+        # 950 among 12K, or 0.45 among 66%, is on another scale.
+        bare = not written.unit and (value == 0 or self.unit in CURRENCIES)
+        return value if written.unit == self.unit or bare else np.inf
+
     def values(self, decimal: str) -> Values:
         """NaN where a cell is missing, and infinity where it is no number."""
         values = self.plain
         if values is None:
-            known = {
-                cell: w.values.get(decimal, np.inf)
-                if w and w.unit in (self.unit, "")
-                else (np.nan if is_missing(cell) else np.inf)
-                for cell, w in self.written.items()
-            }
+            known = {cell: self.value(cell, decimal) for cell in self.written}
             values = np.array(
                 [float(c) if isinstance(c, Stored) else known[c] for c in self.cells]
             )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from byhand.arrays import Labels, Points
+from byhand.arrays import Labels, Points, Values
 from byhand.errors import UserError
 from byhand.prose import listed
 from byhand.tables.identifiers import why_identifier
@@ -136,16 +136,26 @@ def select(
     )
 
 
+def matching(table: Table, model: Table, name: str) -> Values:
+    column, unit = table.column(name), model.column(name).unit
+    if column.unit and unit and column.unit != unit:
+        raise UserError(
+            f"{name!r} is in {column.unit} here, but was learned in {unit}."
+        )
+    return column.numbers()
+
+
 def select_alike(table: Table, model: Selection) -> Selection:
     """The model's features from another table, matched by name."""
     with about(table.path):
-        names = [column.name for column in model.table.columns]
-        shifted = len(table.columns) != len(names) and model.target != names[-1]
-        if table.columns[0].heading is None and shifted:
-            raise UserError(
-                "without a header, it needs the same columns as the training table."
-            )
-        values = {name: table.column(name).numbers() for name in model.features}
+        known = model.table.columns
+        # With no names on either side, a missing target would shift the others.
+        in_place = len(table.columns) == len(known) or model.target == known[-1].name
+        if table.columns[0].heading is None and not (
+            known[0].heading is None and in_place
+        ):
+            raise UserError("it needs a header, since columns are matched by name.")
+        values = {name: matching(table, model.table, name) for name in model.features}
     reasons = gaps({name: np.isnan(column) for name, column in values.items()})
     X = np.column_stack(list(values.values()))[reasons == ""]
     return Selection(table, model.features, {}, reasons, X, None, None, table.notes)

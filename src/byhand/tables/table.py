@@ -38,6 +38,7 @@ class Column:
     cells: Sequence[str]
     lines: Sequence[int]
     values: Values  # NaN where missing, infinite where not a number
+    unit: str
     ambiguous: str | None  # a cell whose decimal mark nothing settles
 
     @property
@@ -55,8 +56,10 @@ class Column:
         """The values, or an error at the first cell that is not clearly a number."""
         if np.isinf(self.values).any():
             row = int(np.isinf(self.values).argmax())
+            kind = f"a number in {self.unit}" if self.unit else "a number"
             raise UserError(
-                f"{self.place(row)} is not a number. Correct it or leave it empty."
+                f"{self.place(row)} is not {kind}. Correct it, leave it empty, "
+                "or leave the column out with --features."
             )
         if self.ambiguous:
             raise UserError(
@@ -78,6 +81,7 @@ class Table:
     path: Path
     columns: list[Column]
     notes: list[str]
+    decimal: str | None  # the mark that its numbers show, if they show one
 
     def __len__(self) -> int:
         return len(self.columns[0].cells)
@@ -106,7 +110,9 @@ def fit_header(
     width = len(header) if header else max(set(lengths), key=lengths.count)
     for line, cells in body:
         if len(cells) > width and "".join(cells[width:]).strip():
-            if header and set(lengths) == {width + 1} and has_row_names(body):
+            # R heads no column of row names. With commas, it may be decimals instead.
+            named = separator != "," and len({c[0] for _, c in body}) == len(body)
+            if header and set(lengths) == {width + 1} and named:
                 return ["", *header]
             raise UserError(
                 f"line {line} has {len(cells)} cells where the table has {width}. "
@@ -115,13 +121,12 @@ def fit_header(
     return header
 
 
-def has_row_names(body: list[Row]) -> bool:
-    """R writes a name or a count before each row, and no heading over them."""
-    firsts = [cells[0] for _, cells in body]
-    counts = firsts == [str(n) for n in range(1, len(body) + 1)]
-    return counts or (
-        len(set(firsts)) == len(firsts) and not any(map(is_number, firsts))
-    )
+def is_cut_at_decimals(
+    header: list[str] | None, body: list[Row], mark: str | None
+) -> bool:
+    """Is this one column of numbers such as 4,87, and not two columns?"""
+    alone = len(header) == 1 if header else mark == ","
+    return alone and all(is_number(",".join(c)) or len(c) == 1 for _, c in body)
 
 
 def unique_names(headings: Sequence[str | None]) -> list[str]:
@@ -135,23 +140,34 @@ def unique_names(headings: Sequence[str | None]) -> list[str]:
     return names
 
 
-def read_numbers(
-    columns: list[Sequence[str]], decimal: str | None, separator: str
-) -> Iterator[tuple[Values, str | None]]:
-    """Each column by its own decimal mark, or else by the one that the others use."""
-    readings = [Numbers(cells) for cells in columns]
-    own = [r.marks.most_common(1)[0][0] if r.marks else None for r in readings]
-    shown = {
-        mark for r, mark in zip(readings, own, strict=True)
-        if mark and np.isinf(r.values(mark)).mean() < 0.5
-    }  # fmt: skip
-    shared = decimal or (next(iter(shown)) if len(shown) == 1 else None)
-    for reading, mark in zip(readings, own, strict=True):
-        doubt = None if shared else reading.ambiguous()
-        # 1.234 alone is a decimal, except where semicolons hint at decimal commas.
-        if doubt and "." in doubt and separator != ";" and not shown:
-            doubt = None
-        yield reading.values(mark or shared or "."), doubt
+def shown_marks(readings: list[Numbers]) -> set[str]:
+    """The decimal marks that the numeric columns show beyond doubt."""
+    marks = ((r, r.marks.most_common(1)[0][0]) for r in readings if r.marks)
+    return {mark for r, mark in marks if np.isinf(r.values(mark)).mean() < 0.5}
+
+
+def settle(
+    reading: Numbers, shared: str | None, wary: bool
+) -> tuple[Values, str, str | None]:
+    """Values, unit and any cell in doubt, by the column's mark or else the file's."""
+    own = reading.marks.most_common(1)[0][0] if reading.marks else None
+    doubt = None if shared else reading.ambiguous()
+    # 1.234 is a decimal, unless something in the file hints at decimal commas.
+    if doubt and "." in doubt and not wary:
+        doubt = None
+    return reading.values(own or shared or "."), reading.unit, doubt
+
+
+def transpose(
+    header: list[str] | None, body: list[Row]
+) -> list[tuple[str | None, Sequence[str]]]:
+    """Each column's heading and cells, but for columns with neither."""
+    columns = zip_longest(*(cells for _, cells in body), fillvalue="")
+    return [
+        (None if header is None else heading or "", cells or ("",) * len(body))
+        for heading, cells in zip_longest(header or [], columns)
+        if (heading or "").strip() or any(cell.strip() for cell in cells or ())
+    ]
 
 
 def load_table(
@@ -159,28 +175,28 @@ def load_table(
     sheet: str | None = None,
     decimal: str | None = None,
     header: bool | None = None,
+    like: Table | None = None,
 ) -> Table:
-    path = Path(path).expanduser()
+    """If the file shows no decimal mark, it takes that of the table it is `like`."""
+    path, mark = Path(path).expanduser(), DECIMALS.get(decimal or "")
     with about(path):
-        if decimal is not None and decimal not in DECIMALS:
+        if decimal is not None and not mark:
             raise UserError(f"decimal must be 'point' or 'comma', not {decimal!r}.")
         rows, separator, notes = read_cells(path, sheet)
         first, body, more_notes = find_table(rows, header)
+        if separator == "," and is_cut_at_decimals(first, body, mark):
+            body = [(line, [",".join(cells)]) for line, cells in body]
         first = fit_header(first, body, separator)
         check_size(len(body), max(len(cells) for _, cells in body))
-    lines = [line for line, _ in body]
-    transposed = zip_longest(*(cells for _, cells in body), fillvalue="")
-    kept = [
-        (None if first is None else heading or "", cells or ("",) * len(body))
-        for heading, cells in zip_longest(first or [], transposed)
-        if (heading or "").strip() or any(cell.strip() for cell in cells or ())
-    ]
+    kept, lines = transpose(first, body), [line for line, _ in body]
+    readings = [Numbers(cells) for _, cells in kept]
+    shown = shown_marks(readings)
+    if not mark and len(shown) < 2:
+        mark = next(iter(shown), like.decimal if like else None)
+    wary = separator == ";" or bool(shown)
     names = unique_names([heading for heading, _ in kept])
-    numbers = read_numbers(
-        [cells for _, cells in kept], DECIMALS.get(decimal or ""), separator
-    )
     columns = [
-        Column(name, heading, cells, lines, *reading)
-        for name, (heading, cells), reading in zip(names, kept, numbers, strict=True)
+        Column(name, heading, cells, lines, *settle(reading, mark, wary))
+        for name, (heading, cells), reading in zip(names, kept, readings, strict=True)
     ]
-    return Table(path, columns, notes + more_notes)
+    return Table(path, columns, notes + more_notes, mark)
