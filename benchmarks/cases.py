@@ -156,8 +156,8 @@ MAIN = [
     Case("KNN", 200_000, 2, 20_000, 3.5, knn),
     Case("KNN", 50_000, 8, 5_000, 4, knn),
     Case("KNN", 20_000, 64, 2_000, 2, knn),
-    Case("30 k against 30 fits", 20_000, 2, 5_000, 30, every_k),
-    Case("30 k against 1 search", 20_000, 2, 5_000, None, partial(every_k, once=True)),
+    Case("All k against 30 fits", 20_000, 2, 5_000, 30, every_k),
+    Case("All k against 1 search", 20_000, 2, 5_000, None, partial(every_k, once=True)),
 ]
 SMALL = [
     Case("K-Means", 342, 2, 3, None, kmeans),

@@ -79,11 +79,14 @@ def megabytes(field: str) -> float:
     return int(status.split(f"{field}:")[1].split()[0]) * 1024 / 1e6
 
 
+def shrunk(case: Case) -> Case:
+    """Large enough to compile the same kernels, and no larger."""
+    return replace(case, n=2000, size=min(case.size, 200))
+
+
 def footprint(case: Case, who: str, how: str) -> dict[str, Any]:
     """One warm run: its seconds, the memory that it adds at its peak, its answer."""
-    case.enter(replace(case, n=2000, size=min(case.size, 200)), default_rng(0))[who][
-        how
-    ]()
+    case.enter(shrunk(case), default_rng(0))[who][how]()
     run = case.enter(case, default_rng(0))[who][how]
     ctypes.CDLL(None).malloc_trim(0)  # or memory freed earlier would be reused unseen
     Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
@@ -96,16 +99,16 @@ def footprint(case: Case, who: str, how: str) -> dict[str, Any]:
     }
 
 
-def scaled(case: Case, factor: int, their_setting: str) -> dict[str, Any]:
+def scaled(case: Case, factor: int) -> dict[str, Any]:
     """Time and memory with `factor` times the rows and the queries."""
+    settings = case.enter(shrunk(case), default_rng(0))["scikit-learn"]
     size = case.size * (1 if case.work == "K-Means" else factor)
     case = replace(case, n=case.n * factor, size=size)
     results = {"byhand": in_new_process(footprint, case, "byhand", "")}
     # A hundred times its usual work would take scikit-learn half an hour.
     if factor == 1 or case.enter is not silhouettes:
-        results["scikit-learn"] = in_new_process(
-            footprint, case, "scikit-learn", their_setting
-        )
+        runs = [in_new_process(footprint, case, "scikit-learn", s) for s in settings]
+        results["scikit-learn"] = min(runs, key=lambda run: run["seconds"])
     answers = [result.pop("answer") for result in results.values()]
     if agreement(answers[0], answers[-1]) < 1:
         raise SystemExit(f"{case.name}: the answers differ")

@@ -95,10 +95,8 @@ def main() -> None:
     results: dict[str, Any] = {"machine": machine()}
     results["main"] = [shown(race(case)) for case in MAIN]
     results["small"] = [shown(race(case)) for case in SMALL]
-    settings = [row["results"]["scikit-learn"]["setting"] for row in results["main"]]
     for name, factor in ("footprint", 1), ("tenfold", 10):
-        pairs = zip(MAIN, settings, strict=True)
-        results[name] = [shown(scaled(c, factor, how)) for c, how in pairs if c.target]
+        results[name] = [shown(scaled(case, factor)) for case in MAIN if case.target]
     results["compilation"] = [compilation(case) for case in SMALL]
     results["ladder"] = ladder()
     results["quality"] = quality.run()

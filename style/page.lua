@@ -32,6 +32,11 @@ end
 -- On a phone these scroll sideways in their own box, which must take the focus.
 local SCROLL = { class = "scroll", tabindex = "0" }
 local function scroll_block(block) return pandoc.Div(block, SCROLL) end
+local function scroll_table(grid)
+  -- Pandoc gives a long table equal columns. The browser sizes them better.
+  grid.colspecs = grid.colspecs:map(function(column) return { column[1] } end)
+  return scroll_block(grid)
+end
 local function scroll_math(math)
   if math.mathtype == "DisplayMath" then return pandoc.Span(math, SCROLL) end
 end
@@ -50,7 +55,7 @@ function Pandoc(doc)
   if not quarto.doc.is_format("html") then return nil end
   if not doc.meta["one-document"] then fill_menu(doc.meta) end
   doc = doc:walk({
-    Image = add_frames, CodeBlock = scroll_block, Table = scroll_block, Math = scroll_math,
+    Image = add_frames, CodeBlock = scroll_block, Table = scroll_table, Math = scroll_math,
     Inlines = hold_punctuation,
   })
   if has_player then

@@ -9,6 +9,7 @@
 #show heading.where(level: 3): set heading(numbering: none)
 #show heading: set block(above: 1.6em, below: 0.9em)
 #show heading.where(level: 1): it => { pagebreak(weak: true); text(size: 20pt, it) }
+#show "means++": box
 #show link: set text(fill: rgb("#005f95"))
 #show raw: set text(font: "DejaVu Sans Mono")
 #show figure.caption: set text(size: 9.5pt, fill: soft)
