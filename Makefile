@@ -15,16 +15,17 @@ report: $(READY)
 submission: $(READY)
 	@$(RUN) byhand submit
 
+# `python -m`, because conda's launcher scripts fail in a folder with a space.
 lab: $(READY)
-	@$(RUN) jupyter lab notebooks/kmeans.ipynb --ServerApp.root_dir=.
+	@$(RUN) python -m jupyterlab notebooks/kmeans.ipynb --ServerApp.root_dir=.
 
 test: $(READY) $(AXE)
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
-	$(RUN) mypy
+	$(RUN) python -m mypy
 	$(RUN) actionlint .github/workflows/report.yml
-	$(RUN) pytest --nbval --nbval-current-env notebooks --ignore notebooks/playground.ipynb
-	$(RUN) pytest
+	$(RUN) python -m pytest --nbval --nbval-current-env notebooks --ignore notebooks/playground.ipynb
+	$(RUN) python -m pytest
 
 # The OPENBLAS variables, where a machine sets them, would slow scikit-learn unfairly.
 bench: $(READY)
