@@ -130,3 +130,14 @@ def test_the_chapters_do_not_load_numba(copy):
         "print('numba' in sys.modules)"
     )
     assert run(sys.executable, "-c", script, cwd=copy / "notebooks").stdout == "False\n"
+
+
+def test_the_state_in_a_pickle_keeps_its_meaning():
+    knn, means = KNeighborsClassifier(1), KMeans(2)
+    training = np.array([[0.0], [9.0]]), np.array([1, 0], np.int32), False
+    fitted = {"n_features_in_": 1, "n_samples_fit_": 2, "classes_": np.array([3, 4])}
+    knn.__setstate__(fitted | {"_training": training})
+    assert knn.predict([[1], [8]]).tolist() == [4, 3]
+    centres = {"_origin": np.array([5.0]), "_centres": np.array([[4.0], [-5.0]])}
+    means.__setstate__(centres | {"n_features_in_": 1, "cluster_centers_": [[9], [0]]})
+    assert means.predict([[1], [8]]).tolist() == [1, 0]
