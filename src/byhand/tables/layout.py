@@ -9,7 +9,7 @@ from byhand.errors import UserError
 from byhand.prose import listed
 from byhand.tables.cells import PREAMBLE, Row
 from byhand.tables.numbers import is_missing, is_number, rough_value, tidy
-from byhand.tables.totals import unproven_totals, without_totals
+from byhand.tables.totals import without_totals
 
 
 class Layout(NamedTuple):
@@ -169,7 +169,7 @@ def find_table(rows: list[Row], has_header: bool | None) -> Layout:
             len(body) > 1 and len(skipped["units"]) < 3 and pattern.is_units(body[0][1])
         ):
             skipped["units"].append(body.pop(0))
-    body, skipped["totals or remarks"] = without_totals(
+    body, skipped["totals or remarks"], doubtful = without_totals(
         body, pattern.numeric, len(pattern.used) > 1
     )
     if not body:
@@ -179,7 +179,7 @@ def find_table(rows: list[Row], has_header: bool | None) -> Layout:
         for why, gone in skipped.items()
         if gone
     ]
-    if doubtful := unproven_totals(body):
+    if doubtful:
         notes.append(f"{lines(doubtful)}: called a total, but no sum; kept as data.")
     if not header and has_header is None:
         notes.append(

@@ -125,6 +125,11 @@ class Numbers:
             Counter(w.unit for w in readings).most_common(1)[0][0] if readings else ""
         )
 
+    @property
+    def mark(self) -> str | None:
+        """The decimal mark that most of the telling cells use."""
+        return self.marks.most_common(1)[0][0] if self.marks else None
+
     def ambiguous(self) -> str | None:
         """A cell such as 1,234, if nothing in the column says how to read it."""
         both = (

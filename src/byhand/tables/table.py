@@ -133,29 +133,30 @@ def unique_names(headings: Sequence[str | None]) -> list[str]:
     names: list[str] = []
     for position, heading in enumerate(headings, 1):
         name = base = clean(heading or "") or f"column {position}"
-        for copy in range(2, len(headings) + 2):
-            if name in names:
-                name = f"{base} ({copy})"
+        copy = 1
+        while name in names:
+            copy += 1
+            name = f"{base} ({copy})"
         names.append(name)
     return names
 
 
 def shown_marks(readings: list[Numbers]) -> set[str]:
     """The decimal marks that the numeric columns show beyond doubt."""
-    marks = ((r, r.marks.most_common(1)[0][0]) for r in readings if r.marks)
-    return {mark for r, mark in marks if np.isinf(r.values(mark)).mean() < 0.5}
+    return {
+        r.mark for r in readings if r.mark and np.isinf(r.values(r.mark)).mean() < 0.5
+    }
 
 
 def settle(
     reading: Numbers, shared: str | None, wary: bool
 ) -> tuple[Values, str, str | None]:
     """Values, unit and any cell in doubt, by the column's mark or else the file's."""
-    own = reading.marks.most_common(1)[0][0] if reading.marks else None
     doubt = None if shared else reading.ambiguous()
     # 1.234 is a decimal, unless something in the file hints at decimal commas.
     if doubt and "." in doubt and not wary:
         doubt = None
-    return reading.values(own or shared or "."), reading.unit, doubt
+    return reading.values(reading.mark or shared or "."), reading.unit, doubt
 
 
 def transpose(

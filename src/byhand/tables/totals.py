@@ -58,10 +58,13 @@ def amounts(rows: list[Row], numeric: list[int]) -> np.ndarray:
     return np.reshape(values, (len(rows), len(numeric)))
 
 
-def named_totals(body: list[Row], labels: list[str], numeric: list[int]) -> list[int]:
-    """Rows anywhere that are called a total and are one: of their block, or of all."""
+def called_totals(labels: list[str]) -> list[int]:
     names = {name for name in set(labels) if TOTAL.search(name)}
-    called = [i for i, name in enumerate(labels) if name in names]
+    return [i for i, name in enumerate(labels) if name in names]
+
+
+def adding_up(body: list[Row], called: list[int], numeric: list[int]) -> list[int]:
+    """Of the rows called a total, those that are one: of their block, or of all."""
     if not called or not numeric:
         return []
     values = amounts(body, numeric)
@@ -98,20 +101,15 @@ def ends_in_bare_total(body: list[Row], numeric: list[int]) -> bool:
 
 def without_totals(
     body: list[Row], numeric: list[int], wide: bool
-) -> tuple[list[Row], list[Row]]:
-    """The rows of data, and the others."""
+) -> tuple[list[Row], list[Row], list[Row]]:
+    """The rows of data, the others, and those kept in spite of being called a total."""
     labels = [label(cells) for _, cells in body]
     end = len(body) - footer(body, labels, numeric, wide)
     end -= ends_in_bare_total(body[:end], numeric)
-    dropped = {*named_totals(body[:end], labels[:end], numeric), *range(end, len(body))}
-    return [row for i, row in enumerate(body) if i not in dropped], [
-        body[i] for i in sorted(dropped)
-    ]
-
-
-def unproven_totals(body: list[Row]) -> list[Row]:
-    """Rows kept in spite of their name, if they are too few to be a class."""
-    labels = [label(cells) for _, cells in body]
-    names = {name for name in set(labels) if TOTAL.search(name)}
-    rows = [row for row, name in zip(body, labels, strict=True) if name in names]
-    return rows if len(rows) <= len(body) / 5 else []
+    called = called_totals(labels[:end])
+    dropped = {*adding_up(body[:end], called, numeric), *range(end, len(body))}
+    kept = [row for i, row in enumerate(body) if i not in dropped]
+    doubtful = [body[i] for i in called if i not in dropped]
+    if len(doubtful) > len(kept) / 5:  # so many are a class
+        doubtful = []
+    return kept, [body[i] for i in sorted(dropped)], doubtful
