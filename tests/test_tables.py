@@ -159,6 +159,7 @@ def test_any_amount_in_any_convention(cents, marks):
         ("Monat;Umsatz\n01.2024;843\n02.2024;1.529\n", "line 3, .*--decimal"),
         ("id,x\n1,39,1\n2,40,5\n3,41,2\n", "line 2 has 3 cells"),
         ("name,a,b\nAnn,ill,ill\nBo,1,2\nCy,3,4\nDi,5,6\n", "line 2, .*ill"),
+        ("My data\n1,2\n3,4\n5,6\n", "line 2: '1,2' could be one number or two"),
         ("", "empty"),
         (" \n,,\n", "empty"),
         (LINES[0], "no rows"),
@@ -193,6 +194,8 @@ def test_options_settle_what_the_file_leaves_open(tmp_path):
         "7",
         "3",
     ]
+    path = saved(tmp_path, "x\n1,2\n3,4\n")
+    assert read_table(path, decimal="comma").x.tolist() == [1.2, 3.4]
     book = saved(tmp_path, workbook(One=GRID, Two=[["x", "y"], [1.125, "2,5"]]))
     assert read_table(book, sheet="two").to_numpy().tolist() == [[1.125, 2.5]]
 

@@ -126,7 +126,15 @@ def is_cut_at_decimals(
 ) -> bool:
     """Is this one column of numbers such as 4,87, and not two columns?"""
     alone = len(header) == 1 if header else mark == ","
-    return alone and all(is_number(",".join(c)) or len(c) == 1 for _, c in body)
+    if not alone or not all(is_number(",".join(c)) or len(c) == 1 for _, c in body):
+        return False
+    if not mark and all(len(cells) > 1 for _, cells in body):
+        line, cells = body[0]
+        raise UserError(
+            f"line {line}: {','.join(cells)!r} could be one number or two cells. Use "
+            "--decimal comma for one, or give each column a name in the header."
+        )
+    return True
 
 
 def unique_names(headings: Sequence[str | None]) -> list[str]:
