@@ -2,20 +2,16 @@
 
 import argparse
 import csv
+import logging
 import os
 import signal
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
 from byhand import __version__
 from byhand.errors import UserError
-
-
-def tell(message: str) -> None:
-    sys.stderr.write(message + "\n")
-    sys.stderr.flush()
+from byhand.progress import logger, tell
 
 
 def new(options: argparse.Namespace) -> None:
@@ -29,12 +25,10 @@ def publish(options: argparse.Namespace) -> None:
     from byhand.publish import project, site
 
     work = site.submit if options.command == "submit" else site.render
-    work(project.find(Path.cwd()), tell)
+    work(project.find(Path.cwd()))
 
 
 def study(options: argparse.Namespace) -> None:
-    import logging
-
     from byhand.study import command
 
     settings = {"FILE": options.file}
@@ -49,9 +43,6 @@ def study(options: argparse.Namespace) -> None:
         "DECIMAL": options.decimal,
         "HEADER": {"yes": True, "no": False}.get(options.header),
     }
-    progress = logging.getLogger("byhand")
-    progress.handlers = [] if options.json else [logging.StreamHandler()]
-    progress.setLevel(logging.INFO)
     if options.json:
         print(command.summarise(options.command, settings, tell))
         return
@@ -158,6 +149,8 @@ def parser() -> argparse.ArgumentParser:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = parser().parse_args(arguments)
+    logger.handlers, logger.propagate = [logging.StreamHandler()], False
+    logger.setLevel(logging.INFO)
     # A kill then unwinds like Ctrl-C, through the code that keeps earlier output.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -170,7 +163,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             f"byhand: {error.filename or 'the system says'}: {error.strerror or error}"
         )
         return 1
-    except KeyboardInterrupt:
-        tell("byhand: interrupted.")
+    except KeyboardInterrupt as interrupt:
+        tell(f"byhand: {str(interrupt) or 'interrupted.'}")
         return 130
     return 0

@@ -2,20 +2,19 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from byhand.progress import tell
 from byhand.publish import project, quarto, swap
 from byhand.publish.cover import read_cover
 from byhand.publish.execute import execute_all
 
-Tell = Callable[[str], None]
 HAND_IN = ("report.html", "report.pdf", "project.zip")
 LAST_BUILT_IN_LETTER = "\u052f"  # Typst's own fonts have Latin, Greek and Cyrillic
 
 
-def build(root: Path, executed: dict[Path, str], work: Path, tell: Tell) -> Path:
+def build(root: Path, executed: dict[Path, str], work: Path) -> Path:
     """Make the site with its downloads from copies of the project. Returns the site."""
     site, document = work / "site", work / "document"
     project.copy(project.sources(root), site)
@@ -42,14 +41,14 @@ def build(root: Path, executed: dict[Path, str], work: Path, tell: Tell) -> Path
     return site / "_site"
 
 
-def render(root: Path, tell: Tell) -> None:
+def render(root: Path) -> None:
     """Execute and render. Nothing in the project changes unless both succeed."""
     quarto.require(root)
     read_cover(root)
     before = {path: path.read_bytes() for path in project.notebooks(root)}
     with tempfile.TemporaryDirectory() as work, swap.restored_on_failure(root / "file"):
         executed = execute_all(list(before), tell)
-        swap.replace_folder(root / "_site", build(root, executed, Path(work), tell))
+        swap.replace_folder(root / "_site", build(root, executed, Path(work)))
     for path, text in executed.items():
         if path.read_bytes() == before[path]:
             swap.replace_file(path, text.encode())
@@ -58,9 +57,9 @@ def render(root: Path, tell: Tell) -> None:
     tell(f"Open {root / '_site' / 'index.html'}")
 
 
-def submit(root: Path, tell: Tell) -> None:
+def submit(root: Path) -> None:
     """Render afresh, and put the files to hand in into submission/."""
-    render(root, tell)
+    render(root)
     folder = root / "submission"
     folder.mkdir(exist_ok=True)
     for name in HAND_IN:

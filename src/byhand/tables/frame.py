@@ -1,5 +1,6 @@
 """A table as a DataFrame."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -27,18 +28,19 @@ def read_table(
     sheet: str | None = None,
     decimal: str | None = None,
     header: bool | None = None,
+    columns: Sequence[str] | None = None,
 ) -> pd.DataFrame:
     """Read a CSV, TSV or xlsx file as people save them.
 
     Numeric columns come as numbers and the others as text, with NaN for gaps. A file
     that is faulty or ambiguous raises a ValueError that names the line. `decimal`
     ("point" or "comma"), `header` and `sheet` settle what the file leaves open.
+    With `columns`, only those are read, and they are named as given.
     `attrs["notes"]` lists the lines that were skipped.
     """
     table = load_table(path, sheet, decimal, header)
     with about(table.path):
-        frame = pd.DataFrame(
-            {column.name: as_series(column) for column in table.columns}
-        )
+        names = columns or [column.name for column in table.columns]
+        frame = pd.DataFrame({name: as_series(table.column(name)) for name in names})
     frame.attrs["notes"] = table.notes
     return frame
