@@ -1,6 +1,8 @@
 """The one look that every figure shares, and the picture that a cell shows."""
 
 import io
+import logging
+import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -27,8 +29,10 @@ BLUE, ORANGE, GREEN, PINK, SKY, RED = (
 INK, GREY, FAINT = "#22262b", "#6b727a", "#d9dde1"
 COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, RED, "#555555")
 MARKERS = "o^sDvP<>ph"
-WIDTH = 6.4  # inches: narrow, so that the text can still be read on a phone
-DPI = 170
+# With the figure across a phone's 390 pixels, this type is just over 10 pixels high.
+WIDTH, TYPE = 6.4, 12  # inches, points
+LETTERS_PER_INCH = 10
+DPI, SHOWN_PIXELS = 170, 600
 
 # For names in scripts that Matplotlib's own font lacks, if the machine has any.
 FALLBACKS = (
@@ -38,11 +42,14 @@ FALLBACKS = (
 
 STYLE: dict[str, Any] = {
     "figure.dpi": DPI,
+    "figure.labelsize": TYPE,
+    "figure.titlesize": TYPE,
+    "figure.constrained_layout.w_pad": 0.08,
     "font.family": ["DejaVu Sans", *(f for f in FALLBACKS if f in get_font_names())],
-    "font.size": 10,
+    "font.size": TYPE,
     "text.color": INK,
     "text.parse_math": False,  # a column may be called "$ to $"
-    "axes.titlesize": 10,
+    "axes.titlesize": TYPE,
     "axes.titleweight": "bold",
     "axes.titlelocation": "left",
     "axes.labelcolor": INK,
@@ -53,12 +60,10 @@ STYLE: dict[str, Any] = {
     "grid.color": FAINT,
     "xtick.color": GREY,
     "ytick.color": GREY,
-    "xtick.labelsize": 9,
-    "ytick.labelsize": 9,
     "legend.frameon": False,
-    "legend.fontsize": 9,
     "legend.handletextpad": 0.4,
-    "legend.columnspacing": 1.2,
+    "legend.handlelength": 1.5,
+    "legend.columnspacing": 1,
     "lines.markersize": 4.5,
     "lines.linewidth": 1.6,
 }
@@ -74,7 +79,7 @@ class Picture:
         Path(path).write_bytes(self.png)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
-        return self.png, {"width": 680}
+        return self.png, {"width": SHOWN_PIXELS}
 
     def __repr__(self) -> str:
         return "<figure>"
@@ -83,9 +88,16 @@ class Picture:
 @contextmanager
 def styled() -> Iterator[None]:
     """Our style on Matplotlib's defaults, whatever the reader has configured."""
-    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        yield
+    # Which weights and letters a machine's fonts lack is not the reader's concern.
+    fonts = logging.getLogger("matplotlib.font_manager")
+    level = fonts.level
+    fonts.setLevel(logging.ERROR)
+    try:
+        with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            yield
+    finally:
+        fonts.setLevel(level)
 
 
 def picture(draw: Callable[P, Figure]) -> Callable[P, Picture]:
@@ -150,19 +162,35 @@ def ring(ax: Axes, X: Points, label: str | None = None, size: float = 55) -> Non
     ax.scatter(X[:, 0], X[:, 1], s=size, fc="none", ec=INK, lw=width, label=label)
 
 
+def wrapped(text: str, inches: float) -> str:
+    """On one line or two, of about this length."""
+    letters = int(inches * LETTERS_PER_INCH)
+    return textwrap.fill(shortened(text, 2 * letters - 8), letters)
+
+
 def name_axes(figure: Figure, axes: Sequence[Axes], names: Sequence[str]) -> None:
     """Label a single panel, or a grid once along its edges."""
+    across, up = map(wrapped, names[:2], figure.get_size_inches() - 0.3)
     if len(axes) == 1:
-        axes[0].set(xlabel=names[0], ylabel=names[1])
+        axes[0].set(xlabel=across, ylabel=up)
     else:
-        figure.supxlabel(names[0], fontsize=10)
-        figure.supylabel(names[1], fontsize=10)
+        figure.supxlabel(across)
+        figure.supylabel(up, multialignment="center")
 
 
-def legend_above(figure: Figure, ax: Axes, columns: int = 4) -> None:
-    figure.legend(
-        *ax.get_legend_handles_labels(), loc="outside upper center", ncols=columns
-    )
+def legend_above(figure: Figure, ax: Axes) -> None:
+    """In as few rows as fit. The figure grows to make room for them."""
+    handles, labels = ax.get_legend_handles_labels()
+    labels = [shortened(label, 32) for label in labels]
+
+    def letters(columns: int) -> int:
+        parts = np.array_split([len(label) + 4 for label in labels], columns)
+        return sum(part.max() for part in parts)
+
+    fitting = range(1, len(labels) + 1)
+    columns = max(c for c in fitting if letters(c) <= WIDTH * LETTERS_PER_INCH)
+    figure.set_figheight(figure.get_figheight() + 0.26 * ((len(labels) - 1) // columns))
+    figure.legend(handles, labels, loc="outside upper center", ncols=columns)
 
 
 def whole_ticks(ax: Axes, most: int = 10) -> None:
