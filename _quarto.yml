@@ -1,22 +1,23 @@
-# The title, author, course and date are in cover.txt.
-project:
-  type: website
-  output-dir: _site
-  resources: [style/math.woff2, style/math-font-licence.txt]
-  render:
-    - index.qmd
-    - notebooks/*.ipynb
-    - "!notebooks/playground.ipynb"
-
-website:
-  search: false
-
+# The one list of pages, in order. Delete a line to drop a chapter from everything.
+# A `site-only` chapter stays out of the hand-in. The title and author are in cover.txt.
 chapter-menu:
   - { text: Findings, page: index }
   - { text: K-Means, page: notebooks/kmeans }
   - { text: Choosing k, page: notebooks/choosing_k }
+  - { text: Proof, page: notebooks/proof, site-only: true }
   - { text: KNN, page: notebooks/knn }
-  - { text: Iris, page: notebooks/iris }
-  - { text: Speed, page: notebooks/speed }
+  - { text: Real data, page: notebooks/iris }
+  - { text: Failures, page: notebooks/failures, site-only: true }
+  - { text: Speed, page: notebooks/speed, site-only: true }
+
+project:
+  type: website
+  output-dir: _site
+  resources: [style/math.woff2, style/math-font-licence.txt]
+  # For plain `quarto render`. `byhand render` follows the menu.
+  render: ["*.qmd", "!report.qmd", notebooks/*.ipynb, "!notebooks/playground.ipynb", "!notebooks/practice.ipynb"]
+
+website:
+  search: false
 
 metadata-files: [style/common.yml]

@@ -15,6 +15,6 @@ class PackProject(BuildHookInterface):
         sys.path.insert(0, str(root / "src"))
         from byhand.publish.project import sources
 
-        for name, path in sources(root).items():
+        for name in sources(root):
             if not name.startswith("src/"):
-                build_data["force_include"][str(path)] = f"byhand/project/{name}"
+                build_data["force_include"][str(root / name)] = f"byhand/project/{name}"

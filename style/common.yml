@@ -1,12 +1,13 @@
 # Settings that the site and report.qmd share. Paths start from the project's folder.
 lang: en-GB
-toc-depth: 2
+toc-depth: 3
 notebook-links: false
 notebook-view: false
 shortcodes: [style/shortcodes.lua]
 filters:
   - { at: pre-ast, path: style/links.lua }
   - { at: pre-ast, path: style/cover.lua }
+  - { at: post-quarto, path: style/absent.lua }
   - { at: post-render, path: style/page.lua }
 
 format:
@@ -16,4 +17,5 @@ format:
     template: style/page.html
     css: [style/report.css, style/math.css]
     toc: true
+    code-summary: The code behind this
     html-math-method: mathml # MathJax would come from the web

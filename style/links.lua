@@ -1,12 +1,13 @@
 -- Notebooks use plain Markdown links, which read well in Jupyter. This makes them Quarto's.
 local project = require("project")
 
-local function first_heading(notebook)
-  local cells = quarto.json.decode(project.read("notebooks/" .. notebook)).cells
+local function first_heading(page)
+  local cells = quarto.json.decode(project.read(page .. ".ipynb") or '{"cells": []}').cells
   for _, cell in ipairs(cells) do
     if cell.cell_type == "markdown" then
       local text = type(cell.source) == "table" and table.concat(cell.source) or cell.source
-      return pandoc.read(text).blocks[1].identifier
+      local first = pandoc.read(text).blocks[1]
+      if first and first.identifier then return first.identifier end
     end
   end
 end
@@ -16,17 +17,53 @@ local function printout(block)
   return pandoc.RawBlock("typst", '#printout("' .. block.text:gsub('[\\"]', "\\%0") .. '")')
 end
 
+-- The page that a link leads to, named as in chapter-menu, and the section in it.
+local function destination(link)
+  local name, kind, section = link.target:match("^[^:#]-([^/:#]+)%.(%a+)#?(.*)$")
+  if link.target:match("^%a+:") or (kind ~= "ipynb" and kind ~= "qmd") then return nil end
+  name = name:gsub("%%(%x%x)", function(code) return string.char(tonumber(code, 16)) end)
+  return (kind == "ipynb" and "notebooks/" or "") .. name, section
+end
+
 function Pandoc(doc)
   local one_document, paper = doc.meta["one-document"], quarto.doc.is_format("typst")
+  local function is_absent(link)
+    local page = destination(link)
+    return page and not project.lists(doc.meta, page)
+  end
+  local function if_listed(part)
+    local page = part.attributes.needs
+    if page then return project.lists(doc.meta, page) and part.content or {} end
+  end
+  if not one_document and not project.lists(doc.meta, project.this_page()) then
+    doc.blocks = pandoc.read("`chapter-menu` in `_quarto.yml` does not list this page.").blocks
+  end
+  doc = doc:walk({
+    Span = if_listed,
+    Div = if_listed,
+    -- A quoted pointer to another page says nothing once that page is gone.
+    BlockQuote = function(quote)
+      local gone = false
+      quote:walk({ Link = function(link) gone = gone or is_absent(link) end })
+      if gone then return {} end
+    end,
+  })
   return doc:walk({
     Link = function(link)
       local figure = link.target:match("^#(fig%-.+)")
       if figure then return pandoc.read("@" .. figure).blocks[1].content end
-      local notebook, section = link.target:match("^[%w_/]-([%w_]+%.ipynb)#?(.*)")
-      if notebook and one_document then
-        link.target = "#" .. (section ~= "" and section or first_heading(notebook))
+      if is_absent(link) then return link.content end
+      local page, section = destination(link)
+      if page and one_document then
+        section = section ~= "" and section or first_heading(page)
+        if not section then return link.content end
+        link.target = "#" .. section
         return link
       end
+    end,
+    -- Paper cannot unfold the cells that only word and draw.
+    CodeBlock = function(block)
+      if paper and block.attributes["code-fold"] then return {} end
     end,
     -- A cell's label and caption make the figure; the image's own text is its alt text.
     Figure = function(figure)
@@ -44,6 +81,8 @@ function Pandoc(doc)
       if paper and div.classes:includes("cell-output") then return div:walk({ CodeBlock = printout }) end
     end,
     Image = function(image)
+      local own = image.src:match("^[^:]*%.%./(file/.*)")
+      if own and not own:match("%%") and not project.read(own) then return image.caption end
       if not one_document then return nil end
       image.src = image.src:gsub("^.*%.%./file/", "file/")
       if paper then image.attributes.width = nil end

@@ -2,18 +2,21 @@
 local project = require("project")
 
 local function fill_menu(meta)
-  local name, extension = pandoc.path.split_extension(pandoc.path.filename(quarto.doc.input_file))
-  local menu = meta["chapter-menu"]
+  local page, menu = project.this_page(), meta["chapter-menu"] or {}
   meta.root = pandoc.Inlines(quarto.project.offset .. "/")
   for position, entry in ipairs(menu) do
-    if pandoc.path.filename(pandoc.utils.stringify(entry.page)) == name then
+    if pandoc.utils.stringify(entry.page) == page then
       entry.current = true
-      meta["next-page"] = menu[position + 1]
+      meta["previous-page"], meta["next-page"] = menu[position - 1], menu[position + 1]
     end
   end
-  if extension == ".ipynb" and os.getenv("BYHAND_DOWNLOADS") then
-    meta["own-notebook"] = pandoc.Inlines(name .. extension)
+  for _, chapter in ipairs((project.downloads() or {}).chapters or {}) do
+    if chapter.page == page then meta["own-notebook"] = pandoc.Inlines(chapter.file) end
   end
+end
+
+local function script(file)
+  return pandoc.RawBlock("html", "<script>" .. project.read(file) .. "</script>")
 end
 
 local has_player = false
@@ -32,6 +35,9 @@ end
 -- On a phone these scroll sideways in their own box, which must take the focus.
 local SCROLL = { class = "scroll", tabindex = "0" }
 local function scroll_block(block) return pandoc.Div(block, SCROLL) end
+local function scroll_printout(block)
+  if not block.classes:includes("cell-code") then return scroll_block(block) end -- code wraps
+end
 local function scroll_table(grid)
   -- Pandoc gives a long table equal columns. The browser sizes them better.
   grid.colspecs = grid.colspecs:map(function(column) return { column[1] } end)
@@ -55,12 +61,10 @@ function Pandoc(doc)
   if not quarto.doc.is_format("html") then return nil end
   if not doc.meta["one-document"] then fill_menu(doc.meta) end
   doc = doc:walk({
-    Image = add_frames, CodeBlock = scroll_block, Table = scroll_table, Math = scroll_math,
+    Image = add_frames, CodeBlock = scroll_printout, Table = scroll_table, Math = scroll_math,
     Inlines = hold_punctuation,
   })
-  if has_player then
-    local script = "<script>" .. project.read("style/player.js") .. "</script>"
-    doc.blocks:insert(pandoc.RawBlock("html", script))
-  end
+  if has_player then doc.blocks:insert(script("style/player.js")) end
+  doc.blocks:insert(script("style/page.js"))
   return doc
 end

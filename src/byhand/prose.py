@@ -3,10 +3,15 @@
 HTML outputs, a plain DataFrame included, would make Quarto fetch scripts from the web.
 """
 
+import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, SupportsIndex
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeGuard
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -46,9 +51,42 @@ def literal(value: object) -> str:
     return re.sub(markup, lambda match: f"&#{ord(match[0])};", text)
 
 
-def table(columns: Mapping[str, Iterable[object]], text_columns: int = 1) -> Prose:
-    """A table from heading to cells. Columns after the text ones align right."""
-    return grid(list(columns), zip(*columns.values(), strict=True), text_columns)
+def table(
+    columns: "Mapping[str, Iterable[object]] | pd.DataFrame", text_columns: int = 1
+) -> Prose:
+    """A DataFrame, or a table from heading to cells.
+
+    Columns after the text ones align right. Floats are rounded, a column at a time.
+    """
+    if not isinstance(columns, Mapping):
+        names = ["" if name is None else name for name in columns.index.names]
+        if names != [""] or columns.index.dtype.kind != "i":  # more than row numbers
+            columns = columns.reset_index(names=names, allow_duplicates=True)
+    levels = [name if isinstance(name, tuple) else [name] for name in columns]
+    header = [" ".join(map(str, parts)) for parts in levels]
+    cells = (rounded(values) for _, values in columns.items())
+    return grid(header, zip(*cells, strict=True), text_columns)
+
+
+def rounded(values: Iterable[object]) -> list[object]:
+    """Floats to the same decimals: four digits of the largest, less any final zeros."""
+    cells = list(values)
+    floats = [float(v) for v in cells if is_float(v) and math.isfinite(v)]
+    largest = max(map(abs, floats), default=0) or 1
+    most = max(
+        0, 3 - math.floor(math.log10(max(largest, 1) if largest > 0.1 else largest))
+    )
+    places = next(
+        p for p in range(most + 1) if all(round(v, p) == round(v, most) for v in floats)
+    )
+    return [
+        ("" if math.isnan(v) else f"{v:z.{places}f}") if is_float(v) else v
+        for v in cells
+    ]
+
+
+def is_float(value: object) -> TypeGuard[float]:
+    return isinstance(value, Real) and not isinstance(value, Integral)
 
 
 def grid(
@@ -71,6 +109,31 @@ def listed(items: Iterable[object], last: str = "and") -> str:
 def counted(number: SupportsIndex, noun: str) -> str:
     """`1 row`, `1,200 rows`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+class Noun:
+    """What a row is, as Markdown. An irregular plural follows a slash: `mouse/mice`."""
+
+    def __init__(self, word: str) -> None:
+        one, _, many = (part.strip() for part in word.partition("/"))
+        stem = re.sub("(?<=[^aeiou])y$", "ie", re.sub("(s|x|z|ch|sh)$", r"\1e", one))
+        self.one, self.many = literal(one), literal(many or f"{stem}s")
+
+    def counted(self, number: SupportsIndex) -> str:
+        return f"{number:,} {self.one if number == 1 else self.many}"
+
+
+def column_names(columns: Sequence[str]) -> str:
+    """`bill length and flipper length`."""
+    return listed(literal(name_and_unit(column)[0]) for column in columns)
+
+
+def axis_names(columns: Sequence[str], standardised: bool = False) -> list[str]:
+    """`Bill length (mm)`, or `Bill length (standardised)`."""
+    return [
+        name[:1].upper() + name[1:] + (" (standardised)" if standardised else unit)
+        for name, unit in map(name_and_unit, columns)
+    ]
 
 
 def name_and_unit(column: str) -> tuple[str, str]:

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
+from numpy.typing import ArrayLike
 
 from byhand.arrays import Values
 from byhand.figures import style
@@ -12,13 +14,20 @@ from byhand.figures.style import INK, panels, picture
 
 @picture
 def against_k(
-    ks: Sequence[int],
-    percents: Mapping[str, Values],
+    ks: Sequence[float],
+    percents: Mapping[str, ArrayLike],
     ringed: Sequence[int] = (),
     yardstick: Values | None = None,
+    level: tuple[str, float] | None = None,
+    log: bool = False,
+    xlabel: str = "Number of neighbours, k",
+    ylabel: str = "Correct (%)",
 ) -> Figure:
-    """Percent correct against k. Rings mark values of k on the first curve."""
-    figure, (ax,) = panels(height=3.2)
+    """Percentages against k, or another quantity.
+
+    Rings mark places on the first curve. `level` is a named horizontal line.
+    """
+    figure, (ax,) = panels(height=3.4)
     for group, (name, percent) in enumerate(percents.items()):
         ax.plot(
             ks, percent, label=name, color=style.colour(group),
@@ -26,13 +35,21 @@ def against_k(
         )  # fmt: skip
     if yardstick is not None:
         ax.plot(ks, yardstick, "x", color=INK, markersize=7, label="scikit-learn")
+    if level:
+        ax.axhline(level[1], color=INK, ls=":", label=level[0])
     first = np.column_stack([ks, next(iter(percents.values()))])
     style.ring(ax, first[np.isin(ks, ringed)], size=150)
-    ax.set(xlabel="Number of neighbours, k", ylabel="Correct (%)")
+    ax.set(xlabel=xlabel, ylabel=ylabel)
     ax.margins(y=0.1)
     ax.grid(axis="y")
-    style.whole_ticks(ax)
-    if len(percents) > 1:
+    if log:
+        ax.set_xscale("log")
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+        ax.xaxis.set_major_formatter("{x:,g}")
+        ax.minorticks_off()
+    else:
+        style.whole_ticks(ax)
+    if len(percents) > 1 or level:
         style.legend_above(figure, ax)
     return figure
 
@@ -40,7 +57,7 @@ def against_k(
 @picture
 def flattery(errors: Mapping[str, Values]) -> Figure:
     """For each way to choose k, reported minus real accuracy over many draws."""
-    figure, axes = panels(len(errors), columns=1, height=1.8, share=True)
+    figure, axes = panels(len(errors), columns=1, height=1.9, share=True)
     bins = np.histogram_bin_edges(np.concatenate(list(errors.values())), 18).tolist()
     for group, (ax, title) in enumerate(zip(axes, errors, strict=True)):
         mean = errors[title].mean()
@@ -57,9 +74,13 @@ def tally(percents: Values) -> Figure:
     """How many splits gave each score."""
     figure, (ax,) = panels(height=2.7)
     scores, counts = np.unique(percents.round(1), return_counts=True)
-    bars = ax.bar([f"{s:g}" for s in scores], counts, color=style.BLUE, width=0.7)
-    ax.bar_label(bars, padding=2)
-    ax.set(xlabel="Test flowers correct (%)", ylabel="Splits")
+    bars = ax.bar(
+        scores, counts, 0.7 * np.diff(scores).min(initial=4), color=style.BLUE
+    )
+    if len(scores) <= 8:
+        ax.bar_label(bars, padding=2)
+        ax.set_xticks(scores, [f"{score:g}" for score in scores])
+    ax.set(xlabel="Test score (%)", ylabel="Splits")
     ax.margins(y=0.12)
     return figure
 
@@ -69,10 +90,12 @@ def confusion(counts: np.ndarray, classes: Sequence[str]) -> Figure:
     """Counts by true and predicted class, shaded by their share of the true class."""
     labels, places = [style.shortened(name) for name in classes], range(len(classes))
     slanted = max(map(len, labels)) * len(labels) > 40
-    figure, (ax,) = panels(height=min(6.4, 1.4 + 0.45 * len(classes) + slanted))
+    figure, (ax,) = panels(height=min(6.4, 1.5 + 0.45 * len(classes) + slanted))
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=1.15, aspect="auto")
-    size = min(11, 380 / len(classes) / len(f"{counts.max():,}"), 150 / len(classes))
+    size = min(
+        style.TYPE, 380 / len(classes) / len(f"{counts.max():,}"), 150 / len(classes)
+    )
     for (row, column), count in np.ndenumerate(counts):
         ink = "white" if shares[row, column] > 0.65 else INK if count else style.GREY
         ax.text(

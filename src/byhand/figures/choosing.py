@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from byhand.arrays import Labels, Values
 from byhand.figures import style
-from byhand.figures.style import BLUE, GREY, INK, panels, picture
+from byhand.figures.style import BLUE, GREY, INK, RED, panels, picture
 
 Curve = Mapping[int, float]
 
@@ -19,7 +19,7 @@ def draw_curve(ax: Axes, curve: Curve, name: str, chosen: int | None = None) -> 
         style.ring(ax, np.array([[chosen, curve[chosen]]]), size=170)
     ax.set(xlabel="Number of clusters, k", ylabel=name)
     ax.grid(axis="y")
-    style.whole_ticks(ax)
+    style.whole_ticks(ax, 8)
 
 
 @picture
@@ -32,24 +32,28 @@ def curve(
     ax.set_ylim(min(0, *ours.values()), 1.12 * max(ours.values()))
     if theirs:
         points = list(theirs), list(theirs.values())
-        ax.plot(*points, "x", color=style.RED, markersize=8, label="scikit-learn")
+        ax.plot(*points, "x", color=RED, markersize=8, label="scikit-learn")
         ax.legend()
     return figure
 
 
 @picture
-def elbows(curves: Mapping[str, Curve]) -> Figure:
-    """WSS curves of several data sets, each as a share of its value at k = 1."""
-    figure, (ax,) = panels(height=3)
-    for group, (name, wss) in enumerate(curves.items()):
-        share = [100 * value / wss[1] for value in wss.values()]
-        look = {"color": style.colour(group), "marker": style.marker(group)}
-        ax.plot(list(wss), share, label=name, **look)  # type: ignore[arg-type]
-    ax.set(xlabel="Number of clusters, k", ylabel="WSS (% of that at k = 1)")
-    ax.set_ylim(bottom=0)
-    ax.grid(axis="y")
-    ax.legend()
-    style.whole_ticks(ax)
+def elbow(wss: Curve, chosen: int, theirs: Curve) -> Figure:
+    """The usual plot, beside the log plot on which the rule measures its drop."""
+    figure, (plain, logged) = panels(2, height=3.5)
+    ks, values = list(wss), np.array(list(wss.values()))
+    draw_curve(plain, wss, "")
+    plain.plot(ks, list(theirs.values()), "x", color=RED, ms=8, label="scikit-learn")
+    plain.set(title="WSS", xlabel="", ylim=(0, None))
+    plain.legend()
+    logs = np.log(values)
+    line, at = np.linspace(logs[0], logs[-1], len(ks)), ks.index(chosen)
+    draw_curve(logged, dict(zip(ks, logs, strict=True)), "", chosen)
+    logged.plot(ks, line, color=GREY, ls="--", lw=1)
+    logged.vlines(ks, logs, line, color=GREY, lw=1)
+    logged.vlines(chosen, logs[at], line[at], color=RED, lw=3)
+    logged.set(title="log WSS", xlabel="")
+    figure.supxlabel("Number of clusters, k")
     return figure
 
 
@@ -62,15 +66,30 @@ def gaps(cases: Mapping[str, tuple[Curve, Curve, int]]) -> Figure:
         bars = list(error.values())
         ax.errorbar(list(gap), list(gap.values()), bars, fmt="none", color=BLUE)
         ax.axhline(0, color=GREY, lw=0.8)
-        ax.set_title(title)
+        ax.set(title=title, xlabel="")
         ax.label_outer()
+    figure.supxlabel("Number of clusters, k")
+    return figure
+
+
+@picture
+def alarms(rises: Values) -> Figure:
+    """How far the gap rose from k = 1 to 2 on noise, and the bar to clear."""
+    figure, (ax,) = panels(height=2.7)
+    bins = np.arange(np.floor(rises.min()), np.ceil(rises.max()) + 1, 0.5).tolist()
+    ax.hist(rises[rises <= 1], bins, color=BLUE, ec="white", label="says 1: right")
+    ax.hist(rises[rises > 1], bins, color=RED, ec="white", label="false alarm")
+    ax.axvline(1, color=INK, ls="--")
+    ax.set(xlabel="Gap(2) − Gap(1), in standard errors", ylabel="Samples")
+    ax.locator_params(axis="y", integer=True, nbins=4)
+    style.legend_above(figure, ax)
     return figure
 
 
 @picture
 def silhouettes(cases: Mapping[int, tuple[Values, Labels]]) -> Figure:
     """For each k, every point's silhouette, sorted within its cluster."""
-    figure, axes = panels(len(cases), columns=3, height=2.3, share=True)
+    figure, axes = panels(len(cases), columns=3, height=3, share=True)
     for ax, (k, (scores, labels)) in zip(axes, cases.items(), strict=True):
         top = 0.0
         for group in np.unique(labels):
@@ -82,7 +101,7 @@ def silhouettes(cases: Mapping[int, tuple[Values, Labels]]) -> Figure:
             )  # fmt: skip
             top = rows[-1] - len(scores) / 70
         ax.axvline(scores.mean(), color=INK, ls="--", lw=1)
-        ax.set(title=f"k = {k}: mean {scores.mean():.3f}", yticks=[])
+        ax.set(title=f"k = {k}: {scores.mean():.3f}", yticks=[])
         ax.spines["left"].set_visible(False)
     style.name_axes(figure, axes, ["Silhouette", "Points, by cluster"])
     return figure

@@ -1,10 +1,12 @@
 """Scatter plots of clusterings."""
 
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 from typing import Protocol
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from byhand.arrays import Labels, Points
@@ -25,6 +27,28 @@ def draw_centroids(ax: Axes, centroids: Points, size: float = 130) -> None:
     ax.scatter(x, y, s=size, c=colours, marker="X", edgecolors=INK, zorder=5)
 
 
+def draw_borders(ax: Axes, centroids: Points) -> None:
+    """The edges of the Voronoi cells. With more columns, no line shows them truly."""
+    if centroids.shape[1] != 2:
+        return
+    reach = 10 * np.hypot(np.ptp(ax.get_xlim()), np.ptp(ax.get_ylim()))
+    edges = []
+    for i, j in combinations(range(len(centroids)), 2):
+        a, b, others = centroids[i], centroids[j], np.delete(centroids, [i, j], axis=0)
+        middle, along = (a + b) / 2, np.array([a[1] - b[1], b[0] - a[0]])
+        along /= np.hypot(*along) or 1
+        # middle + t * along is nearer to a than to another while slope * t <= room.
+        slope = 2 * (others - a) @ along
+        room = ((others - middle) ** 2).sum(axis=1) - ((a - middle) ** 2).sum()
+        ends = room / np.where(slope == 0, 1e-12, slope)
+        first = ends[slope < 0].max(initial=-reach)
+        last = ends[slope >= 0].min(initial=reach)
+        if first < last:
+            edges.append([middle + first * along, middle + last * along])
+    lines = LineCollection(edges, colors=style.GREY, linewidths=1, label="border")
+    ax.add_collection(lines, autolim=False)
+
+
 @picture
 def unlabelled(X: Points, axis_names: Sequence[str]) -> Figure:
     """The data as the algorithm meets it."""
@@ -39,7 +63,7 @@ def side_by_side(
     X: Points, clusterings: Mapping[str, Clustering], axis_names: Sequence[str]
 ) -> Figure:
     """One titled panel for each clustering of the same points."""
-    figure, axes = panels(len(clusterings), share=True)
+    figure, axes = panels(len(clusterings), height=3.5, share=True)
     for ax, (title, clustering) in zip(axes, clusterings.items(), strict=True):
         scatter(ax, X, clustering.labels)
         draw_centroids(ax, clustering.centroids)
@@ -49,16 +73,30 @@ def side_by_side(
 
 
 @picture
-def against_truth(
-    X: Points, truth: Labels, guess: Labels, axis_names: Sequence[str]
+def cells(
+    X: Points,
+    fit: Clustering,
+    axis_names: Sequence[str],
+    truth: Labels | None = None,
+    strays: np.ndarray | None = None,
 ) -> Figure:
-    """Points by their true class, ringed where the guess differs."""
-    figure, (ax,) = panels(height=4)
-    names, groups = np.unique(truth, return_inverse=True)
-    # Left to right, as clusters are numbered, so that the colours correspond.
-    order = np.argsort([X[truth == name, 0].mean() for name in names])
-    scatter(ax, X, order.argsort()[groups], list(names[order]), size=20)
-    style.ring(ax, X[truth != guess], "in another species' cluster", size=70)
+    """Centroids and borders, over points styled by cluster or else by true class."""
+    figure, (ax,) = panels(height=4.6)
+    if truth is None:
+        scatter(ax, X, fit.labels, size=20)
+    else:
+        names, groups = np.unique(truth, return_inverse=True)
+        # In the order of their usual clusters, so that the colours correspond.
+        homes = [np.bincount(fit.labels[truth == name]).argmax() for name in names]
+        order = np.argsort(homes, kind="stable")
+        # Matplotlib leaves a name that starts with _ out of the legend.
+        shown = [f" {name}" if name[:1] == "_" else name for name in names[order]]
+        scatter(ax, X, order.argsort()[groups], shown, size=20)
+    if strays is not None and strays.any():
+        style.ring(ax, X[strays], "stray", size=70)
+    x, y = fit.centroids[:, :2].T
+    ax.scatter(x, y, s=150, c=INK, marker="X", ec="white", zorder=5, label="centroid")
+    draw_borders(ax, fit.centroids)
     name_axes(figure, [ax], axis_names)
     style.legend_above(figure, ax)
     return figure

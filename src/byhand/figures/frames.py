@@ -15,8 +15,8 @@ from PIL import Image
 
 from byhand.prose import Prose
 
-FRAME_DPI = 140
-CAPTION_BAND = 0.085  # of a frame's height
+FRAME_DPI = 130
+CAPTION_BAND = 0.12  # of a frame's height
 FRAME_MS, HOLD_MS = 700, 3000
 
 
@@ -25,13 +25,16 @@ class Frame(NamedTuple):
     caption: str
 
 
-def capture(figure: Figure, caption: str) -> Frame:
-    """Draw the figure, with the caption in the band that it leaves free on top."""
-    figure.text(0.03, 1 - CAPTION_BAND / 2, caption, fontweight="bold", va="center")
-    figure.set_dpi(FRAME_DPI)
+def add_caption(figure: Figure, caption: str) -> None:
+    """In the band that a frame leaves free on top."""
+    lines = caption.replace(". ", "\n")
+    figure.text(0.03, 1 - CAPTION_BAND / 2, lines, fontweight="bold", va="center")
+
+
+def pixels(figure: Figure) -> np.ndarray:
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
-    return Frame(np.array(canvas.buffer_rgba())[..., :3], caption)
+    return np.array(canvas.buffer_rgba())[..., :3]
 
 
 def gif(frames: Sequence[Frame]) -> bytes:
@@ -45,16 +48,12 @@ def gif(frames: Sequence[Frame]) -> bytes:
     )
 
 
-def save_gif(path: str | Path, frames: Sequence[Frame]) -> None:
-    Path(path).write_bytes(gif(frames))
-
-
 def data_url(frame: Frame) -> str:
     """The frame as WebP, whose small size keeps the one-file report small."""
     webp = io.BytesIO()
     # The player shows the caption as text.
-    pixels = frame.pixels[round(CAPTION_BAND * len(frame.pixels)) :]
-    Image.fromarray(pixels).save(webp, "webp", quality=82, method=2)
+    below = frame.pixels[round(CAPTION_BAND * len(frame.pixels)) :]
+    Image.fromarray(below).save(webp, "webp", quality=78, method=2)
     return "data:image/webp;base64," + base64.b64encode(webp.getvalue()).decode()
 
 
@@ -67,9 +66,8 @@ def player(slider: str, runs: Mapping[str, Sequence[Frame]], autoplay: bool) -> 
         }
         for name, frames in runs.items()
     ]
-    return json.dumps(
-        {"slider": slider, "autoplay": autoplay, "runs": stored}, indent=1
-    )
+    pace = {"frameMs": FRAME_MS, "holdMs": HOLD_MS, "autoplay": autoplay}
+    return json.dumps({"slider": slider, **pace, "runs": stored}, indent=1)
 
 
 def save_player(
@@ -81,5 +79,12 @@ def save_player(
 
 
 def show(image: str | Path, alt: str) -> Prose:
-    """Show a saved image. Markdown's syntax is the one that keeps a GIF moving."""
-    return Prose(f"![{alt}]({Path(image).as_posix()})")
+    """Show a saved image. Markdown's syntax is the one that keeps a GIF moving.
+
+    Only file/ is published with the notebooks, so any other image goes inside.
+    """
+    address = Path(image).as_posix()
+    if not address.startswith("../file/") and Path(image).exists():
+        encoded = base64.b64encode(Path(image).read_bytes()).decode()
+        address = f"data:image/{Path(image).suffix[1:]};base64,{encoded}"
+    return Prose(f"![{alt}]({address})")

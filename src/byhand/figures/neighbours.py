@@ -10,7 +10,7 @@ from matplotlib.patches import Circle
 
 from byhand.arrays import Labels, Points, Values
 from byhand.figures import style
-from byhand.figures.frames import Frame, capture
+from byhand.figures.frames import FRAME_DPI, Frame, add_caption, pixels
 from byhand.figures.style import GREY, INK, name_axes, panels, picture, scatter
 from byhand.prose import counted
 
@@ -62,16 +62,23 @@ class Regions:
     def wrong(self, k: int) -> np.ndarray:
         return self.on_X[:, self.ks.index(k)] != self.y
 
+    def same(self, k: int, other: int) -> bool:
+        first, second = self.on_grid[:, [self.ks.index(k), self.ks.index(other)]].T
+        return np.array_equal(first, second)
+
     def percent(self, k: int) -> float:
         return 100 * (1 - self.wrong(k).mean())
 
-    def draw(self, ax: Axes, k: int, size: float) -> None:
+    def shade(self, ax: Axes, k: int) -> None:
         side = round(len(self.grid) ** 0.5)
         x1, x2 = self.grid.T.reshape(2, side, side)
         predicted = self.on_grid[:, self.ks.index(k)].reshape(side, side)
         for group in np.unique(predicted):
             inside, colours = (predicted == group) * 1.0, [style.colour(group)]
             ax.contourf(x1, x2, inside, [0.5, 1.5], colors=colours, alpha=0.2)
+
+    def draw(self, ax: Axes, k: int, size: float) -> None:
+        self.shade(ax, k)
         scatter(ax, self.X, self.y, size=size)
         style.ring(ax, self.X[self.wrong(k)], size=4 * size)
         if self.boundary:
@@ -91,24 +98,51 @@ def regions(
     return figure
 
 
+@picture
+def training_and_test(
+    result: Regions,
+    train: tuple[Points, Labels],
+    flipped: np.ndarray,
+    classes: Sequence[str],
+    axis_names: Sequence[str],
+) -> Figure:
+    """One k's regions twice: under what it learned from, and under the test points."""
+    (k,), (X, y) = result.ks, train
+    figure, (learned, tested) = panels(2, height=4, share=True)
+    result.shade(learned, k)
+    scatter(learned, X, y, classes)
+    square = {"marker": "s", "fc": "none", "ec": INK, "lw": 0.9}
+    learned.scatter(*X[flipped].T, s=60, label="label flipped", **square)  # type: ignore[arg-type]
+    style.ring(learned, X[:0], "predicted wrongly")
+    learned.set_title("Training set")
+    result.draw(tested, k, size=15)
+    tested.set_title(f"Test set: {result.percent(k):.0f}% correct")
+    name_axes(figure, [learned, tested], axis_names)
+    style.legend_above(figure, learned)
+    return figure
+
+
 def region_frames(result: Regions) -> list[Frame]:
     """For every k, the regions beside that k's place on the accuracy curve."""
     percent = [result.percent(k) for k in result.ks]
     drawn = []
     with style.styled():
         for k in result.ks:
-            figure = Figure(figsize=(style.WIDTH, 4.1))
-            ax = figure.add_axes((0.09, 0.12, 0.53, 0.78))
+            figure = Figure(figsize=(style.WIDTH, 4.4), dpi=FRAME_DPI)
+            ax = figure.add_axes((0.11, 0.13, 0.52, 0.74))
             result.draw(ax, k, size=20)
             name_axes(figure, [ax], AXES)
-            curve = figure.add_axes((0.7, 0.12, 0.28, 0.7))
+            curve = figure.add_axes((0.73, 0.13, 0.24, 0.64))
             curve.plot(result.ks, percent, color=GREY)
             curve.plot(k, result.percent(k), "o", color=INK, markersize=8)
             curve.set_xlabel("Neighbours, k")
             curve.set_title("Correct (%)", fontweight="normal")
             wrong = counted(int(result.wrong(k).sum()), "test point")
             caption = f"k = {k}: {result.percent(k):.0f}% correct, {wrong} wrong"
-            drawn.append(capture(figure, caption))
+            if k == 2 and 1 in result.ks and result.same(1, 2):
+                caption += ". The same as k = 1"
+            add_caption(figure, caption)
+            drawn.append(Frame(pixels(figure), caption))
     return drawn
 
 
@@ -126,7 +160,7 @@ def neighbourhood(
     ):
         ax.plot(*np.array([query, voter]).T, color=GREY, lw=1, zorder=0.5)
         if count > 1:
-            ax.annotate(f"×{count}", voter, (-22, -4), textcoords="offset points")
+            ax.annotate(f"×{count}", voter, (-28, -4), textcoords="offset points")
     scatter(ax, X, groups, list(names), size=60)
     ax.scatter(
         query[0], query[1], marker="*", s=240, color=INK, ec="white", label="query"

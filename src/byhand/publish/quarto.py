@@ -2,10 +2,16 @@
 
 import os
 import shutil
+import signal
 import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from byhand.errors import UserError
+from byhand.progress import tell
 
 GET_QUARTO = (
     "Install it from https://quarto.org/docs/get-started/, or run `make report`, which "
@@ -13,35 +19,62 @@ GET_QUARTO = (
 )
 
 
-def call(folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
+@contextmanager
+def started(
+    folder: Path, arguments: Sequence[str]
+) -> Iterator[tuple[subprocess.Popen[bytes], IO[bytes]]]:
+    """Quarto at work, and its log. It does not outlive the block."""
     program = shutil.which("quarto")
     if not program:
         raise UserError(f"Quarto is not on the PATH. {GET_QUARTO}")
-    return subprocess.run(
-        [program, *arguments],
-        cwd=folder,
-        env=os.environ | {"BYHAND_DOWNLOADS": "1", "NO_COLOR": "1"},
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        errors="replace",
-    )
+    with (
+        tempfile.TemporaryFile() as log,
+        subprocess.Popen(
+            [program, *arguments],
+            cwd=folder,
+            env=os.environ | {"NO_COLOR": "1"},
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        ) as process,
+    ):
+        try:
+            yield process, log
+        finally:
+            if process.poll() is None and hasattr(os, "killpg"):
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)  # pandoc and Typst too
+            process.kill()
 
 
 def require(folder: Path) -> None:
-    if call(folder, "pandoc", "--version").returncode:
-        raise UserError(
-            f"Quarto is on the PATH but does not start. {GET_QUARTO} Conda's Quarto "
-            "also fails if its own path has a space, unless `make` set it up."
-        )
+    with started(folder, ["pandoc", "--version"]) as (process, _):
+        if process.wait():
+            raise UserError(
+                f"Quarto is on the PATH but does not start. {GET_QUARTO} Conda's Quarto "
+                "also fails if its own path has a space, unless `make` set it up."
+            )
 
 
-def render(folder: Path, *arguments: str) -> list[str]:
-    """Render, and return Quarto's warnings."""
-    done = call(folder, "render", *arguments, "--log-level", "warning")
-    log = done.stdout.partition("Stack trace:")[0].strip()
-    if done.returncode:
-        raise UserError(
-            f"Quarto failed:\n{log}\nThe notebooks and the last site are as they were."
-        )
-    return [line for line in log.splitlines() if "WARN" in line]
+def render(jobs: Mapping[Path, Sequence[str]]) -> None:
+    """Render in each folder, side by side, and pass on Quarto's warnings."""
+    warnings = []
+    with ExitStack() as stack:
+        running = [
+            stack.enter_context(
+                started(folder, ["render", *more, "--log-level", "warning"])
+            )
+            for folder, more in jobs.items()
+        ]
+        for process, log in running:
+            failed = process.wait()
+            log.seek(0)
+            text = log.read().decode(errors="replace").partition("Stack trace:")[0]
+            if failed:
+                raise UserError(
+                    f"Quarto failed:\n{text.strip()}\n"
+                    "The notebooks and the last site are as they were."
+                )
+            warnings += [line for line in text.splitlines() if "WARN" in line]
+    for warning in dict.fromkeys(warnings):
+        tell(warning)

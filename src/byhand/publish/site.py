@@ -1,73 +1,143 @@
 """The work of `byhand render` and `byhand submit`."""
 
-import shutil
-import tempfile
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
+import nbformat
+
+from byhand.errors import UserError
 from byhand.progress import tell
-from byhand.publish import project, quarto, swap
+from byhand.publish import outputs, project, quarto
+from byhand.publish.alone import Chapter
 from byhand.publish.cover import read_cover
-from byhand.publish.execute import execute_all
+from byhand.publish.edition import HAND_IN, Edition
+from byhand.publish.execute import Run, execute_all
+from byhand.publish.menu import Page, read_menu
+from byhand.publish.privacy import private
+from byhand.publish.usage import usage_of
+from byhand.publish.workbench import Workbench, workbench
 
-HAND_IN = ("report.html", "report.pdf", "project.zip")
 LAST_BUILT_IN_LETTER = "\u052f"  # Typst's own fonts have Latin, Greek and Cyrillic
+ATTIC = ".byhand-kept"
+MOST_NAMED = 30
 
 
-def build(root: Path, executed: dict[Path, str], work: Path) -> Path:
-    """Make the site with its downloads from copies of the project. Returns the site."""
-    site, document = work / "site", work / "document"
-    project.copy(project.sources(root), site)
-    for path, text in executed.items():
-        (site / path.relative_to(root)).write_bytes(text.encode())
-    shutil.copytree(site, document)
-    project.write_zip(site, document / "project.zip")
-    # Quarto turns a link to a chapter into one to its page, but carries a copy along.
-    project.copy(
-        {p.name: p for p in site.glob("notebooks/*.ipynb")}, site / "downloads"
-    )
+def some(names: Collection[str]) -> str:
+    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
+    return ", ".join(sorted(names)[:MOST_NAMED]) + more
 
-    tell("Rendering the site, the single page and the PDF")
-    with ThreadPoolExecutor() as pool:
-        jobs = [
-            pool.submit(quarto.render, site),
-            pool.submit(quarto.render, document, "report.qmd"),
-        ]
-        for warning in dict.fromkeys(line for job in jobs for line in job.result()):
-            tell(warning)
 
-    downloads = {name: document / name for name in HAND_IN}
-    project.copy(downloads, site / "_site" / "downloads")
-    return site / "_site"
+def store(run: Run, bench: Workbench) -> Chapter:
+    """Save the executed notebook on the workbench, with the list of files it used."""
+    usage = usage_of(run, bench)
+    inside = sorted(name for name in usage.files if not name.startswith(".."))
+    run.notebook.metadata.byhand = {"uses": inside}
+    run.path.write_bytes((nbformat.writes(run.notebook) + "\n").encode())
+    return Chapter(project.within(bench.folder, run.path), run.notebook, usage)
+
+
+def name_unlisted(root: Path, menu: Sequence[Page]) -> None:
+    known = {*project.SOURCES, *(page.source for page in menu)}
+    for name in project.files_in(root, "notebooks"):
+        if name.endswith(".ipynb") and name not in known:
+            tell(
+                f"{name} is not published: chapter-menu in _quarto.yml does not list it."
+            )
+
+
+def publish(root: Path, handing_in: bool) -> dict[str, bytes]:
+    """Execute and render. Nothing changes unless both succeed. Returns the hand-in."""
+    menu = read_menu(root)
+    name_unlisted(root, menu)
+    with workbench(root) as bench:
+        paths = [bench.folder / page.source for page in menu if page.is_chapter]
+        runs = execute_all(paths, bench.scratch / "ipython")
+        chapters = {c.name: c for c in (store(run, bench) for run in runs)}
+        needed = project.needs(bench.folder, (page.source for page in menu))
+        needed = needed.union(*(chapter.usage.files for chapter in chapters.values()))
+        every = needed | set(project.files_in(root, *project.SOURCES))
+        withheld = private(root, every)
+        extra = withheld & (needed | {"cover.txt"})
+
+        tell("Rendering the site, the single page and the PDF")
+        public = Edition(
+            bench.folder, every - withheld, menu, chapters, bench.scratch / "public"
+        )
+        site, final = public.site(), public
+        hand_in = {name: site[f"downloads/{name}"] for name in HAND_IN}
+        if handing_in and extra:
+            final = Edition(
+                bench.folder,
+                public.names | extra,
+                menu,
+                chapters,
+                bench.scratch / "own",
+            )
+            hand_in = final.hand_in()
+
+        written = {name for c in chapters.values() for name in c.usage.written}
+        saved = [name for name in final.names | extra if bench.was_saved(name)]
+        saved = [n for n in saved if n not in written or n.startswith("file/")]
+        with outputs.uninterrupted():
+            kept = outputs.renew(root / "_site", site, root / ATTIC)
+            bench.deliver()
+        account(root, final, extra, handing_in)
+    if kept:
+        tell(f"Files in _site/ that were edited, or not byhand's, moved to {ATTIC}/.")
+    if saved and handing_in:
+        raise UserError(
+            f"Saved during the run, and kept: {some(saved)}. The hand-in would be "
+            "stale, so none was written. Submit again."
+        )
+    if saved:
+        tell(f"Saved during the run, and kept: {some(saved)}. Render again.")
+    tell(f"Open {root / '_site' / 'index.html'}")
+    return hand_in
+
+
+def account(root: Path, edition: Edition, extra: set[str], handing_in: bool) -> None:
+    """Say what is private, and what is left out."""
+    if rest := project.left_out(root, edition.names | extra):
+        tell(f"Left out of the zip and the site: {some(rest)}.")
+    if extra:
+        fate = (
+            "is in the hand-in, as it is needed"
+            if handing_in
+            else "only `submit` includes it"
+        )
+        for name in sorted(extra):
+            tell(
+                f"{name} is git-ignored or outside the project. It is not on the site, but {fate}."
+            )
+    outside = [name for name in extra if name.startswith("..")]
+    if outside and handing_in:
+        tell(
+            f"The zip cannot hold {some(outside)}. To hand it in whole, move it to data/."
+        )
+    if edition.report.lacking and handing_in:
+        tell(f"To be rerun, report.ipynb needs {some(edition.report.lacking)}.")
+
+
+def prepare(root: Path, command: str) -> None:
+    project.defer_to_own_package(root, command)
+    quarto.require(root)
+    read_cover(root)
 
 
 def render(root: Path) -> None:
-    """Execute and render. Nothing in the project changes unless both succeed."""
-    quarto.require(root)
-    read_cover(root)
-    before = {path: path.read_bytes() for path in project.notebooks(root)}
-    with tempfile.TemporaryDirectory() as work, swap.restored_on_failure(root / "file"):
-        executed = execute_all(list(before), tell)
-        swap.replace_folder(root / "_site", build(root, executed, Path(work)))
-    for path, text in executed.items():
-        if path.read_bytes() == before[path]:
-            swap.replace_file(path, text.encode())
-        else:
-            tell(f"{path.name} was saved meanwhile and is kept. Render again.")
-    tell(f"Open {root / '_site' / 'index.html'}")
+    prepare(root, "render")
+    publish(root, handing_in=False)
 
 
 def submit(root: Path) -> None:
     """Render afresh, and put the files to hand in into submission/."""
-    render(root)
-    folder = root / "submission"
-    folder.mkdir(exist_ok=True)
-    for name in HAND_IN:
-        content = (root / "_site" / "downloads" / name).read_bytes()
-        swap.replace_file(folder / name, content)
+    prepare(root, "submit")
+    folder, remedy = root / "submission", "delete it"
+    outputs.check(folder, HAND_IN, remedy=remedy)
+    files = publish(root, handing_in=True)
+    outputs.write(folder, files, remedy=remedy)
+    for name, content in files.items():
         tell(f"Wrote submission/{name} ({len(content) / 1e6:.1f} MB)")
-    if strays := project.strays(root):
-        tell(f"Not in the zip: {', '.join(strays)}. Data to hand in belongs in data/.")
     cover = read_cover(root)
     if any(c.isalpha() and c > LAST_BUILT_IN_LETTER for c in "".join(cover.values())):
         tell(
