@@ -3,9 +3,12 @@ FOUND := $(shell for tool in micromamba mamba conda; do command -v $$tool >/dev/
 # Shell set-up may offer these only as functions, and name the program in a variable.
 CONDA := $(or $(FOUND),$(MAMBA_EXE),$(CONDA_EXE))
 NEEDED = $(or $(CONDA),$(error No micromamba, mamba or conda found. Get one at https://conda-forge.org/download/))
-RUN = "$(NEEDED)" run $(if $(filter conda conda.exe,$(notdir $(CONDA))),--no-capture-output) -p ./.conda
+# conda, and mamba 1 which wraps it, hold output back unless told not to.
+LIVE_OUTPUT = $(if $(findstring conda,$(shell "$(NEEDED)" --version)),--no-capture-output)
+RUN = "$(NEEDED)" run $(LIVE_OUTPUT) -p ./.conda
 READY := .conda/.ready
 AXE := .conda/axe/node_modules/axe-core/axe.min.js
+BARE := .conda/bare/.ready
 
 .PHONY: report submission lab test bench
 
@@ -19,12 +22,13 @@ submission: $(READY)
 lab: $(READY)
 	@$(RUN) python -m jupyterlab notebooks/kmeans.ipynb --ServerApp.root_dir=.
 
-test: $(READY) $(AXE)
+test: $(READY) $(AXE) $(BARE)
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) python -m mypy
 	$(RUN) actionlint .github/workflows/report.yml
-	$(RUN) python -m pytest --nbval --nbval-current-env notebooks --ignore notebooks/playground.ipynb
+	$(RUN) python -m pytest --nbval --nbval-current-env notebooks \
+	  --ignore notebooks/playground.ipynb --ignore notebooks/practice.ipynb
 	$(RUN) python -m pytest
 
 # The OPENBLAS variables, where a machine sets them, would slow scikit-learn unfairly.
@@ -35,7 +39,8 @@ bench: $(READY)
 
 # An environment that exists is updated, which keeps what the user added to it.
 $(READY): environment.yml pyproject.toml
-	"$(NEEDED)" env $(if $(wildcard .conda/conda-meta),update,create) $(if $(and $(wildcard .conda/conda-meta),$(filter conda conda.exe,$(notdir $(CONDA)))),,--yes) -p ./.conda -f environment.yml
+	CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
+	  "$(NEEDED)" env $(if $(wildcard .conda/conda-meta),update,create) -p ./.conda -f environment.yml
 	@# Quarto's packages leave their paths unquoted, which fails in a folder with a space.
 	@for script in .conda/etc/conda/activate.d/quarto.sh .conda/etc/conda/activate.d/deno*.sh; do \
 	  sed -E 's/^( *export [A-Z_]+)=(\/.*)$$/\1="\2"/' $$script > $@.tmp && mv $@.tmp $$script; done
@@ -43,3 +48,10 @@ $(READY): environment.yml pyproject.toml
 
 $(AXE): | $(READY)
 	$(RUN) npm install --no-audit --no-fund --prefix .conda/axe axe-core@4
+
+# Where the tests run the notebooks that must do without byhand.
+$(BARE): | $(READY)
+	$(RUN) python -m venv --clear .conda/bare
+	$(RUN) python -m pip --python .conda/bare install --quiet \
+	  numpy pandas matplotlib scikit-learn imageio ipykernel
+	@touch $@

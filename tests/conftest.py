@@ -2,9 +2,8 @@ import pytest
 from hypothesis import settings
 
 from byhand import chapters
-from byhand.publish import project
 
-from helpers import ROOT, byhand
+from helpers import byhand, copy_project
 
 pytest_plugins = ["browser"]
 chapters.allow_imports()
@@ -17,15 +16,13 @@ settings.load_profile("seeded")
 @pytest.fixture
 def copy(tmp_path):
     """A copy of the project's sources, free to edit."""
-    project.copy(project.sources(ROOT), tmp_path / "copy")
-    return tmp_path / "copy"
+    return copy_project(tmp_path / "copy")
 
 
 @pytest.fixture(scope="session")
 def built(tmp_path_factory):
     """A copy of the project with no author set, after `byhand submit`, and its log."""
-    root = tmp_path_factory.mktemp("built")
-    project.copy(project.sources(ROOT), root)
+    root = copy_project(tmp_path_factory.mktemp("built"))
     (root / "cover.txt").write_text("title: A report\nauthor:\n")
     (root / "private notes.txt").write_text("not for the grader")
     done = byhand("submit", cwd=root)

@@ -1,16 +1,24 @@
 """What several test files share."""
 
 import os
+import re
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import nbformat
 import numpy as np
 import pandas as pd
+from bs4 import BeautifulSoup
 from hypothesis import strategies as st
+from pypdf import PdfReader
+
+from byhand.publish import project
+from byhand.publish.menu import read_menu
 
 ROOT = Path(__file__).parents[1]
+CHAPTERS = [ROOT / page.source for page in read_menu(ROOT) if page.is_chapter]
 T = 1.7e9  # the size of a timestamp
 seeds = st.integers(0, 2**32 - 1)
 
@@ -53,6 +61,49 @@ def edit_notebook(path, old, new):
     nbformat.write(notebook, path)
 
 
+def settle_on(path, **settings):
+    """Change a notebook's settings, as a student would in its first cell."""
+    notebook = nbformat.read(path, as_version=4)
+    cell = next(cell for cell in notebook.cells if cell.cell_type == "code")
+    for name, value in settings.items():
+        line = f"{name} = {value!r}".replace("\\", r"\\")
+        cell.source, found = re.subn(rf"(?m)^{name} = .*", line, cell.source)
+        assert found == 1, name
+    nbformat.write(notebook, path)
+
+
+def copy_project(folder):
+    project.lay_out(project.contents(ROOT, project.sources(ROOT)), folder)
+    return folder
+
+
+def keep_pages(root, *pages):
+    """Delete the menu's other lines."""
+    lines = (root / "_quarto.yml").read_text().splitlines(keepends=True)
+    wanted = re.compile(rf"page: (notebooks/)?({'|'.join(['index', *pages])})\b")
+    kept = (line for line in lines if "page:" not in line or wanted.search(line))
+    (root / "_quarto.yml").write_text("".join(kept))
+
+
+def text_of(page):
+    """What a reader sees of a page, with its alt texts and without its code."""
+    soup = BeautifulSoup(page.read_text("utf-8"), "html.parser")
+    for hidden in soup.select("script, style, div.sourceCode"):
+        hidden.decompose()
+    alts = [image.get("alt", "") for image in soup.select("img")]
+    return " ".join(" ".join([soup.body.get_text(), *alts]).split())
+
+
+def pdf_text(path):
+    pages = (page.extract_text() for page in PdfReader(path).pages)
+    return " ".join(" ".join(pages).split())
+
+
+def unzipped(path):
+    with zipfile.ZipFile(path) as archive:
+        return {n.partition("/")[2]: archive.read(n) for n in archive.namelist()}
+
+
 def snapshot(folder):
     """Every file's content, caches aside."""
     return {
@@ -62,6 +113,6 @@ def snapshot(folder):
     }
 
 
-def keep_complete_rows(project):
-    path = project / "data" / "penguins.csv"
+def keep_complete_rows(root):
+    path = root / "data" / "penguins.csv"
     pd.read_csv(path).dropna().to_csv(path, index=False)

@@ -10,9 +10,10 @@ from scipy.stats import binomtest
 from sklearn import datasets
 from sklearn.neighbors import KNeighborsClassifier
 
+import failures
 import iris
 import knn
-from helpers import NEAREST_CLASS_CURVE, T, column, seeds
+from helpers import NEAREST_CLASS_CURVE, ROOT, T, column, seeds
 
 TRAIN, TEST = knn.wiggly(100, RandomState(42)), knn.wiggly(100, RandomState(123))
 FLOWERS, SPECIES = datasets.load_iris(return_X_y=True, as_frame=True)
@@ -111,18 +112,42 @@ def test_impossible_requests_name_the_cause(X, y, query, k, cause):
         knn.knn_predict(X, y, query, k)
 
 
+def iris_score(k, seed):
+    trial = iris.trial(FLOWERS, SPECIES, k, seed, scale=False)
+    return iris.accuracy(trial.truth, trial.ours)
+
+
+def test_the_shipped_irises_are_scikit_learns():
+    shipped = pd.read_csv(ROOT / "data" / "iris.csv")
+    assert np.array_equal(shipped.iloc[:, :4], FLOWERS)
+    assert np.array_equal(shipped.species.factorize()[0], SPECIES)
+
+
+@given(seeds)
+def test_two_neighbours_are_one(seed):
+    rng = default_rng(seed)
+    train = rng.normal(size=(30, 2)), rng.integers(0, 3, 30)
+    one, two = knn.predict_each_k(*train, rng.normal(size=(30, 2)), [1, 2]).T
+    assert np.array_equal(one, two)
+
+
+def test_a_weighted_vote_favours_the_near():
+    classes = np.array([1, 0, 0])
+    assert failures.weighted_vote(np.array([1, 3, 3]), classes, 3) == 1
+    assert failures.weighted_vote(np.array([2, 3, 3]), classes, 3) == 0
+    assert failures.weighted_vote(np.array([0, 0.1, 0.1]), classes, 3) == 1
+
+
 @pytest.mark.parametrize(
     ("seed", "k", "right"),
     [(1, 1, 30), (1, 3, 30), (1, 5, 30), (1, 7, 29), (1234, 3, 30), (1234, 5, 29)],
 )
 def test_iris_splits(seed, k, right):
-    assert iris.trial(FLOWERS, SPECIES, k, 0.2, seed)["ours"] == right / 30
+    assert iris_score(k, seed) == right / 30
 
 
 def test_three_neighbours_are_not_always_perfect():
-    scores = np.array(
-        [iris.trial(FLOWERS, SPECIES, 3, 0.2, s)["ours"] for s in range(200)]
-    )
+    scores = np.array([iris_score(3, seed) for seed in range(200)])
     assert (scores.mean(), scores.min()) == pytest.approx((0.96, 0.9), abs=1e-3)
     assert 0.2 < (scores == 1).mean() < 0.3
 

@@ -11,7 +11,7 @@ from pypdf import PdfReader
 
 from byhand.publish import project
 
-from helpers import ROOT, byhand, keep_complete_rows, run, snapshot
+from helpers import ROOT, byhand, keep_complete_rows, keep_pages, run, snapshot
 
 COVER = {
     "title": 'Clusters: "k" & <b>more</b> *stars* #1',
@@ -42,7 +42,7 @@ def from_wheel(tmp_path_factory):
 
 
 def expected_files():
-    return {name: path.read_bytes() for name, path in project.sources(ROOT).items()}
+    return project.contents(ROOT, project.sources(ROOT))
 
 
 def test_round_trip_from_a_wheel_with_other_data_and_a_cover(from_wheel, tmp_path):
@@ -51,6 +51,7 @@ def test_round_trip_from_a_wheel_with_other_data_and_a_cover(from_wheel, tmp_pat
     assert snapshot(root) == expected_files()
 
     keep_complete_rows(root)
+    keep_pages(root, "kmeans", "choosing_k")
     lines = "".join(f"{key}: {value}\r\n" for key, value in COVER.items())
     (root / "cover.txt").write_text(lines, "utf-8-sig", newline="")
     done = byhand("submit", cwd=root, **from_wheel)
@@ -69,7 +70,7 @@ def test_round_trip_from_a_wheel_with_other_data_and_a_cover(from_wheel, tmp_pat
         texts.append(unescape(re.sub(r"(?s)<script.*?</script>|<[^>]*>", "", body)))
     for text in (" ".join(text.split()) for text in texts):
         assert all(value in text for value in COVER.values())
-        assert "of 333" in text and "154.85" in text
+        assert "333 penguins" in text and "154.85" in text
         assert not re.search(r"\b(342|344|157\.8)", text)
     assert all(number in pdf for number in ("243.17", "0.539", "0.519"))
     assert (
@@ -85,6 +86,29 @@ def test_new_from_a_git_url(copy, tmp_path):
     env = install(f"git+{copy.as_uri()}", tmp_path / "site")
     assert byhand("new", tmp_path / "new", **env).returncode == 0
     assert snapshot(tmp_path / "new") == expected_files()
+
+
+def test_a_project_of_the_first_release_still_renders(tmp_path):
+    archive = tmp_path / "release.zip"
+    if run("git", "archive", "-o", archive, "a2843fa", cwd=ROOT).returncode:
+        pytest.skip("needs the repository's history")
+    zipfile.ZipFile(archive).extractall(tmp_path / "release")
+    old, root = {"PYTHONPATH": str(tmp_path / "release" / "src")}, tmp_path / "old"
+    assert byhand("new", root, **old).returncode == 0
+    done = byhand("render", cwd=root)
+    assert done.returncode == 0 and "own copy" in done.stderr, done.stderr
+    assert "327 of 342" in (root / "_site" / "index.html").read_text("utf-8")
+
+
+def test_new_copies_nothing_private(copy, tmp_path):
+    for name in "notebooks/_draft.ipynb", "data/unused.csv", "src/byhand/keys.secret":
+        (copy / name).write_text("{}")
+    (copy / "docs" / "link.md").symlink_to(ROOT / "README.md")
+    with (copy / ".gitignore").open("a") as rules:
+        rules.write("*.secret\n")
+    done = byhand("new", tmp_path / "new", PYTHONPATH=str(copy / "src"))
+    assert set(snapshot(tmp_path / "new")) == set(expected_files())
+    assert "data/unused.csv" in done.stderr and "docs/link.md" in done.stderr
 
 
 def test_new_never_overwrites(tmp_path):

@@ -1,5 +1,6 @@
 """The notebooks as they are stored, and what they draw."""
 
+import ast
 import json
 import re
 import sys
@@ -11,15 +12,13 @@ import pytest
 from matplotlib.colors import to_rgb
 from PIL import Image, ImageSequence
 
+from byhand.definitions import in_notebook
 from byhand.figures import steps, style
-from byhand.publish import project
 
 import kmeans
-from helpers import ROOT, column, edit_notebook, keep_complete_rows, run
+from helpers import CHAPTERS, ROOT, column, edit_notebook, keep_complete_rows, run
 
-each_notebook = pytest.mark.parametrize(
-    "path", project.notebooks(ROOT), ids=lambda p: p.stem
-)
+each_notebook = pytest.mark.parametrize("path", CHAPTERS, ids=lambda p: p.stem)
 
 
 @each_notebook
@@ -40,6 +39,39 @@ def test_prose_has_no_markup_that_jupyter_would_show_raw(path):
         ]
         for text in [cell.source] if cell.cell_type == "markdown" else shown:
             assert not re.search(r":::|\{\{<|\{#|\{python\}|@(fig|tbl|sec)-|\[@", text)
+
+
+@each_notebook
+def test_hidden_cells_only_word_and_draw(path):
+    """They import nothing, and call no algorithm of the chapters or the libraries."""
+    code = [c.source for c in nbformat.read(path, 4).cells if c.cell_type == "code"]
+    shown = "\n".join(c for c in code if "#| echo: false" not in c)
+    shown += "\n".join(d.source for d in in_notebook(ROOT / "notebooks/kmeans.ipynb"))
+    functions = set(re.findall(r"(?m)^def (\w+)", shown)) - {"film"}
+    computing = (
+        rf"(?<![.\w])({'|'.join(functions)})\(|\bmetrics\.|\.fit\(|^(from|import) "
+    )
+    for hidden in (c for c in code if "#| echo: false" in c):
+        assert not re.search(computing, hidden, re.M), hidden
+
+
+@each_notebook
+def test_every_assertion_has_a_message(path):
+    for cell in nbformat.read(path, 4).cells:
+        nodes = ast.walk(ast.parse(cell.source if cell.cell_type == "code" else ""))
+        assert all(n.msg for n in nodes if isinstance(n, ast.Assert)), cell.source
+
+
+def test_run_all_picks_up_a_saved_edit(copy):
+    program = (
+        "from byhand import chapters; from pathlib import Path\n"
+        "for _ in range(2):\n"
+        "    chapters.allow_imports(); from kmeans import K; print(K)\n"
+        "    p = Path('kmeans.ipynb')\n"
+        "    p.write_bytes(p.read_bytes().replace(b'K = 3', b'K = 4'))"
+    )
+    done = run(sys.executable, "-c", program, cwd=copy / "notebooks")
+    assert done.stdout.split() == ["3", "4"]
 
 
 def test_the_gif_shows_each_step_then_holds_and_loops():

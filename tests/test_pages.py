@@ -2,16 +2,18 @@
 
 import shutil
 
+import nbformat
 import pytest
+from playwright.sync_api import expect
 
-from byhand.publish import project
+from byhand.figures import style
 
 from browser import assert_sound
-from helpers import NEAREST_CLASS_CURVE, ROOT
+from helpers import CHAPTERS, NEAREST_CLASS_CURVE
 
 PAGES = [
     "index",
-    *(f"notebooks/{path.stem}" for path in project.notebooks(ROOT)),
+    *(f"notebooks/{path.stem}" for path in CHAPTERS),
     "alone",
 ]
 
@@ -65,8 +67,10 @@ def test_stepping_through_kmeans(visit, locate, name):
         ("k-means++", "157.8"),
         ("Good start", "157.8"),
     ):
-        player.get_by_label(start, exact=True).check()
+        player.get_by_role("button", name=start, exact=True).click()
         assert state(player)[0].startswith("Step 1,")
+        page.keyboard.press("ArrowRight")
+        assert state(player)[0].startswith("Step 2,")
         player.get_by_role("slider").press("End")
         assert state(player)[0].endswith(f"WSS {wss}")
 
@@ -78,9 +82,8 @@ def test_sliding_over_k(visit, locate, name):
     for k, percent in enumerate(NEAREST_CLASS_CURVE, 1):
         player.get_by_role("slider").fill(str(k))
         caption, picture = state(player)
-        assert (
-            caption == f"k = {k}: {percent}% correct, {100 - percent} test points wrong"
-        )
+        expected = f"k = {k}: {percent}% correct, {100 - percent} test points wrong"
+        assert caption == expected + (". The same as k = 1" if k == 2 else "")
         pictures.add(picture)
     assert len(pictures) == 30
 
@@ -89,8 +92,57 @@ def test_sliding_over_k(visit, locate, name):
     ("motion", "button"), [("reduce", "Play"), ("no-preference", "Pause")]
 )
 def test_it_plays_unasked_only_where_motion_is_welcome(visit, locate, motion, button):
-    player = visit(locate("index"), reduced_motion=motion).locator(".player")
-    assert player.get_by_role("button").first.inner_text() == button
+    page = visit(locate("notebooks/kmeans"), reduced_motion=motion)
+    toggle = page.locator(".player .controls button").first
+    page.wait_for_timeout(300)
+    assert toggle.inner_text() == "Play"  # it is out of view
+    page.locator(".player").scroll_into_view_if_needed()
+    page.wait_for_timeout(300)
+    expect(toggle).to_have_text(button)
+
+
+def test_going_back_leaves_the_controls_true_to_the_picture(visit, locate):
+    page = visit(locate("index"), reduced_motion="reduce")
+    page.get_by_role("button", name="Bad start").click()
+    page.get_by_role("slider").fill("3")
+    page.locator("footer a[rel=next]").click()
+    page.go_back()
+    step = page.get_by_role("slider").input_value()
+    assert page.locator(".status").inner_text().startswith(f"Step {step},")
+    chosen = page.locator("[aria-pressed=true]").inner_text()
+    page.get_by_role("slider").press("End")
+    assert ("206.1" in page.locator(".status").inner_text()) == (chosen == "Bad start")
+
+
+@pytest.mark.parametrize("name", ["notebooks/kmeans", "alone"])
+def test_on_a_phone_code_wraps_and_figures_can_be_read(visit, locate, name):
+    page = visit(locate(name), 390, reduced_motion="reduce")
+    cut = "e => e.filter(p => p.scrollWidth > p.clientWidth).length"
+    assert page.locator("pre.sourceCode").evaluate_all(cut) == 0
+    narrowest = min(i.bounding_box()["width"] for i in page.locator("figure img").all())
+    assert style.TYPE / 72 * narrowest / style.WIDTH >= 10
+    page.locator("#fig-strip img").click()
+    assert page.locator("dialog img").bounding_box()["width"] > 1.7 * narrowest
+    page.get_by_role("button", name="Close").click()
+    page.get_by_role("link", name="Contents").click()
+    expect(page.get_by_role("link", name="2. Assign")).to_be_in_viewport()
+
+
+def test_the_copy_button_copies_the_cell(visit, locate):
+    allowed = ["clipboard-read", "clipboard-write"]
+    page = visit(locate("notebooks/kmeans"), permissions=allowed)
+    page.locator(".copy").nth(1).click()
+    cells = nbformat.read(CHAPTERS[0], 4).cells
+    assert page.evaluate("navigator.clipboard.readText()") == cells[2].source
+
+
+def test_a_notebook_link_saves_a_file(visit, locate):
+    page = visit(locate("notebooks/knn"))
+    with page.expect_download() as saved:
+        page.get_by_role("link", name="Download this notebook").click()
+    assert saved.value.suggested_filename == "knn.ipynb"
+    stored = locate("downloads/knn").with_suffix(".ipynb")
+    assert saved.value.path().read_bytes() == stored.read_bytes()
 
 
 def test_play_and_pause(visit, locate):

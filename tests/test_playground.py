@@ -3,10 +3,15 @@ import pytest
 
 from helpers import ROOT
 
-SHARED = {"data": "Iris", "across": "bill_depth_mm", "up": "body_mass_g", "seed": 5}
+SHARED = {
+    "data": "Iris",
+    "across": "flipper_length_mm",
+    "up": "bill_length_mm",
+    "seed": 5,
+}
 MOVES = {
     "kmeans_panel": SHARED
-    | {"k": 5, "start": "k-means++", "scaling": False, "progress": 0.1},
+    | {"k": 5, "start": "k-means++", "scaling": False, "step": 3},
     "knn_panel": SHARED
     | {"k": 9, "scaling": False, "noise": 0.3, "tie_rule": "lowest label"},
 }

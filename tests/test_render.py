@@ -6,13 +6,16 @@ import zipfile
 from html import unescape
 from urllib.parse import unquote, urlsplit
 
+import nbformat
 import pytest
+from bs4 import BeautifulSoup
 from pypdf import PdfReader
 
 from byhand.errors import UserError
+from byhand.publish import project
 from byhand.publish.cover import read_cover
 
-from helpers import byhand, edit_notebook, run, snapshot
+from helpers import CHAPTERS, byhand, run, snapshot
 
 HEADLINES = ["327 of 342", "157.82", "0.543", "0.522", "95%", "47 of 200"]
 
@@ -25,7 +28,7 @@ def pdf_pages(root):
 
 def test_render_shows_progress_and_no_warning(built):
     _, log = built
-    assert "Running kmeans.ipynb" in log and "WARN" not in log
+    assert "Running kmeans.ipynb" in log and "warn" not in log.lower()
 
 
 def test_links_images_and_anchors_resolve(built):
@@ -51,10 +54,37 @@ def test_links_images_and_anchors_resolve(built):
 def test_the_front_page_has_the_headlines_and_the_downloads(built):
     root, _ = built
     html = (root / "_site" / "index.html").read_text("utf-8")
-    notebooks = [path.name for path in (root / "notebooks").glob("*.ipynb")]
+    notebooks = ["report.ipynb", *(path.name for path in CHAPTERS)]
     assert all(number in html for number in HEADLINES)
     for name in ["report.pdf", "report.html", "project.zip", *notebooks]:
         assert re.search(f'href="(./)?downloads/{name}"', html), name
+
+
+def test_each_finding_links_to_the_section_that_has_its_numbers(built):
+    site = built[0] / "_site"
+
+    def parsed(name):
+        return BeautifulSoup((site / name).read_text("utf-8"), "html.parser")
+
+    quotes = parsed("index.html").select("#what-we-found li, tbody tr")
+    assert len(quotes) == 17
+    for quote in quotes:
+        page, section = quote.a["href"].split("#")
+        there = parsed(page).find(id=section)
+        for code in there.select("div.sourceCode, script"):
+            code.decompose()
+        numbers = r"\d+(?:[.,]\d+)*"
+        found = re.findall(numbers, there.get_text(" "))
+        assert set(re.findall(numbers, quote.get_text(" "))) <= set(found), section
+
+
+def test_every_code_cell_is_in_the_single_page(built):
+    html = (built[0] / "submission" / "report.html").read_text("utf-8")
+    cells = nbformat.read(built[0] / "submission" / "report.ipynb", 4).cells
+    code = [cell.source for cell in cells if cell.cell_type == "code"][1:]
+    soup = BeautifulSoup(html, "html.parser")
+    assert len(soup.select("div.sourceCode")) == len(code)
+    assert len(soup.select("details")) == sum("#| echo: false" in c for c in code)
 
 
 def test_the_pdf(built):
@@ -65,8 +95,10 @@ def test_the_pdf(built):
     assert all(page.split()[-1].endswith(str(n)) for n, page in enumerate(pages, 1))
     figures = [int(n) for n in re.findall(r"Figure (\d+):", text)]
     assert figures == list(range(1, len(figures) + 1)) and len(figures) > 20
-    assert "Steps from the good start" in text and "K-Means at work" not in text
-    assert "def lloyd(" in text and "class KNN" in text
+    assert "Steps from a random start" in text and "K-Means at work" not in text
+    assert "def lloyd(" in text and "class KNN" in text and "iio.imwrite(" in text
+    assert "import numpy as np" in text and "say(" not in text
+    assert "Is it the best?" not in text and "live page" not in text
 
 
 def test_the_single_page_is_small(built):
@@ -88,25 +120,17 @@ def test_the_zip_holds_sources_alone_and_renders_the_same_bytes(built, tmp_path)
     before = snapshot(unzipped)
     assert {"Makefile", "environment.yml", "src/byhand/cli.py"} <= set(before)
     assert not [n for n in before if re.match(r"_site|submission|\.conda|private", n)]
-    assert "Not in the zip: private notes.txt" in log
-    assert byhand("render", cwd=unzipped / "notebooks").returncode == 0
+    assert "Left out of the zip and the site: private notes.txt." in log
+    # Nor do the locale, the home folder and its settings matter.
+    home = tmp_path / "home"
+    startup = ".ipython/profile_default/startup/noise.py"
+    rc = {".config/matplotlib/matplotlibrc": b"font.size: 30", startup: b"sum = None"}
+    project.lay_out(rc, home)
+    done = byhand("render", cwd=unzipped / "notebooks", HOME=str(home), LC_ALL="C")
+    assert done.returncode == 0, done.stderr
     after = snapshot(unzipped)
     assert [name for name in before if after[name] != before[name]] == []
     assert all(name.startswith("_site/") for name in set(after) - set(before))
-
-
-def test_a_failing_cell_is_named_and_nothing_changes(built, copy):
-    shutil.copytree(built[0] / "_site", copy / "_site")
-    kmeans = copy / "notebooks" / "kmeans.ipynb"
-    edit_notebook(kmeans, "SEED = 0", "SEED = 1")  # so that a new GIF is drawn first
-    edit_notebook(kmeans, "start = good[0].centroids", "start = 1 / 0")
-    before = snapshot(copy)
-    done = byhand("render", cwd=copy)
-    assert done.returncode == 1 and "Traceback" not in done.stderr
-    assert re.search(
-        r"kmeans.ipynb failed in cell \d+.*\nZeroDivisionError", done.stderr
-    )
-    assert snapshot(copy) == before
 
 
 def test_plain_quarto_renders_the_stored_outputs(copy):

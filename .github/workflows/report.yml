@@ -19,6 +19,8 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v7
+        with:
+          fetch-depth: 0 # a test renders a project of the first release
       - uses: mamba-org/setup-micromamba@v3
       - run: bash .ci/run
         env:

@@ -8,6 +8,7 @@ import ast
 import json
 import symtable
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from pathlib import Path
 from types import CodeType
 from typing import NamedTuple
@@ -48,7 +49,8 @@ def statements(code: str, place: str) -> Iterator[Definition]:
     for node in ast.parse(code, place).body:
         if isinstance(node, IMPORTS):
             for alias in node.names:
-                single = type(node)(**vars(node) | {"names": [alias]})
+                single = copy(node)
+                single.names = [alias]
                 yield define(single, ast.unparse(single), place)
         else:
             first = min(n.lineno for n in [node, *getattr(node, "decorator_list", [])])

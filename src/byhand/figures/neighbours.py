@@ -1,5 +1,6 @@
 """Figures of nearest neighbours in the plane."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -111,8 +112,8 @@ def training_and_test(
     figure, (learned, tested) = panels(2, height=4, share=True)
     result.shade(learned, k)
     scatter(learned, X, y, classes)
-    square = {"marker": "s", "fc": "none", "ec": INK, "lw": 0.9}
-    learned.scatter(*X[flipped].T, s=60, label="label flipped", **square)  # type: ignore[arg-type]
+    x1, x2 = X[flipped].T
+    learned.scatter(x1, x2, 60, marker="s", fc="none", ec=INK, label="label flipped")
     style.ring(learned, X[:0], "predicted wrongly")
     learned.set_title("Training set")
     result.draw(tested, k, size=15)
@@ -146,6 +147,16 @@ def region_frames(result: Regions) -> list[Frame]:
     return drawn
 
 
+def fanned(X: Points, step: float) -> Points:
+    """Repeats of a point, set out round it in a spiral so that none is hidden."""
+    seen: Counter[tuple[float, ...]] = Counter()
+    repeats = np.zeros((len(X), 1))
+    for row, point in enumerate(map(tuple, X)):
+        repeats[row], seen[point] = seen[point], seen[point] + 1
+    angles = 2.4 * repeats
+    return X + step * np.sqrt(repeats) * np.hstack([np.sin(angles), np.cos(angles)])
+
+
 @picture
 def neighbourhood(
     X: Points, y: Labels, query: Values, voters: Points, axis_names: Sequence[str]
@@ -155,13 +166,9 @@ def neighbourhood(
     names, groups = np.unique(y, return_inverse=True)
     radius = float(np.linalg.norm(voters - query, axis=1).max())
     ax.add_patch(Circle(tuple(query), radius, fc="#f1f3f5", ec=GREY, ls="--", zorder=0))
-    for voter, count in zip(
-        *np.unique(voters, axis=0, return_counts=True), strict=True
-    ):
+    for voter in voters:
         ax.plot(*np.array([query, voter]).T, color=GREY, lw=1, zorder=0.5)
-        if count > 1:
-            ax.annotate(f"×{count}", voter, (-28, -4), textcoords="offset points")
-    scatter(ax, X, groups, list(names), size=60)
+    scatter(ax, fanned(X, 0.13 * (radius or 1)), groups, list(names), size=50)
     ax.scatter(
         query[0], query[1], marker="*", s=240, color=INK, ec="white", label="query"
     )

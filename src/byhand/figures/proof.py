@@ -23,17 +23,17 @@ class Round(Protocol):
     def high(self) -> np.ndarray: ...
 
 
-def rectangles(low: Points, high: Points) -> np.ndarray:
+def rectangles(low: Points, high: Points) -> list[Points]:
     """The corners of each different box, in the first two columns."""
     ends = np.unique(np.hstack([low[:, :2], high[:, :2]]), axis=0)
-    return ends[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
+    return list(ends[:, [[0, 1], [2, 1], [2, 3], [0, 3]]])
 
 
 @picture
 def boxes(X: Points, rounds: Sequence[Round], axis_names: Sequence[str]) -> Figure:
     """Where each centroid may still lie, after a few of the rounds."""
     last = max(i for i, state in enumerate(rounds) if len(state.low))
-    picks = np.unique(np.rint(last * np.array([0.3, 0.45, 0.6, 0.8])).astype(int))
+    picks = np.unique(np.rint(last * np.array([0.3, 0.38, 0.46, 0.6])).astype(int))
     figure, axes = panels(len(picks), height=3, share=True)
     for ax, number in zip(axes, picks, strict=True):
         state = rounds[number]

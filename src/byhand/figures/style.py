@@ -184,7 +184,7 @@ def legend_above(figure: Figure, ax: Axes) -> None:
     labels = [shortened(label, 32) for label in labels]
 
     def letters(columns: int) -> int:
-        parts = np.array_split([len(label) + 4 for label in labels], columns)
+        parts = np.array_split([len(label) + 5 for label in labels], columns)
         return sum(part.max() for part in parts)
 
     fitting = range(1, len(labels) + 1)

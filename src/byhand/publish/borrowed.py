@@ -22,7 +22,8 @@ def imports(code: Iterable[Definition]) -> Iterator[tuple[str, str]]:
     """Each module that is imported, with the name taken from it."""
     for node in (node for statement in code for node in ast.walk(statement.node)):
         if isinstance(node, ast.Import):
-            yield from ((alias.name, EVERYTHING) for alias in node.names)
+            for alias in node.names:  # a bare `import byhand` is for the estimators
+                yield re.sub("^byhand$", "byhand.estimators", alias.name), EVERYTHING
         elif isinstance(node, ast.ImportFrom) and node.module:
             for alias in node.names:
                 if node.module in ("byhand", "byhand.figures", "byhand.tables"):
@@ -110,7 +111,7 @@ class Borrowed:
         """Code for each module. Those `in_place` are chapters of this very notebook."""
         for module in self.in_order():
             if module in in_place:
-                yield f'register("{module}", sys.modules["__main__"])  # the cells below'
+                yield f'register("{module}", sys.modules["__main__"])  # see below'
             elif self.code[module]:
                 body = indented(f"{as_text(self.code[module])}\n\nreturn locals()")
                 yield f'@carried("{module}")\ndef _() -> Names:\n{body}'

@@ -44,7 +44,7 @@ class Edition:
 
     @cached_property
     def files(self) -> dict[str, bytes]:
-        """Those inside the project. A notebook that is only imported shows no results."""
+        """Those inside the project. Unlisted notebooks lose their results."""
         inside = (name for name in self.names if not name.startswith(".."))
         files = project.contents(self.folder, inside)
         imported = {n for n in files if n.endswith(".ipynb")} - set(self.chapters)
@@ -96,8 +96,8 @@ class Edition:
             ],
         }
         folder = self.scratch / "site"
-        job = {folder: pages.lay_out_site(self.files, self.pages, downloads, folder)}
-        quarto.render(self.document_job() | job)
+        pages.lay_out_site(self.files, self.pages, downloads, folder)
+        quarto.render({**self.document_job(), folder: []})
         site = project.contents(
             folder / "_site", project.files_in(folder / "_site", ".")
         )

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import nbformat
 import yaml
@@ -15,7 +16,7 @@ TABLE = re.compile(r'(?s)<table[^>]* class="dataframe">.*?</table>')
 
 
 def for_quarto(content: bytes) -> bytes:
-    """A notebook whose hidden cells can be unfolded, and whose DataFrames need no web."""
+    """With hidden cells that can be unfolded, and DataFrames that need no web."""
     notebook = nbformat.reads(content.decode(), 4)
     for cell in (cell for cell in notebook.cells if cell.cell_type == "code"):
         cell.source = re.sub(
@@ -43,13 +44,14 @@ def lay_out(files: Mapping[str, bytes], pages: Sequence[Page], folder: Path) -> 
 def lay_out_site(
     files: Mapping[str, bytes],
     pages: Sequence[Page],
-    downloads: Mapping[str, object],
+    downloads: Mapping[str, Any],
     folder: Path,
-) -> list[str]:
-    """Returns Quarto's arguments. `downloads` is for style/shortcodes.lua."""
+) -> None:
+    """`downloads` is for style/shortcodes.lua."""
     lay_out(files, pages, folder)
     (folder / "downloads.json").write_text(json.dumps(downloads))
-    return []
+    # Quarto warns of a link to a notebook that is missing. The real ones come later.
+    project.lay_out(dict.fromkeys(downloads["needs"], b""), folder / "downloads")
 
 
 def lay_out_document(

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import zipfile
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -60,26 +61,40 @@ def within(root: Path, path: Path) -> str:
         return path.as_posix()
 
 
-def used_by(root: Path, page: str) -> set[str]:
-    """The files that a page links to, and those that its last run read or wrote."""
+def last_used(notebook: Path) -> set[str]:
+    """The files that its last run read or wrote."""
+    with suppress(ValueError):  # an unlisted notebook may be anything
+        metadata = json.loads(notebook.read_bytes()).get("metadata", {})
+        return set(metadata.get("byhand", {}).get("uses", []))
+    return set()
+
+
+def linked_from(root: Path, page: str) -> set[str]:
+    """The files that a page's text shows, links to or includes."""
     text = (root / page).read_text("utf-8")
-    names = set()
     if page.endswith(".ipynb"):
-        notebook = json.loads(text)
-        names = set(notebook["metadata"].get("byhand", {}).get("uses", []))
-        prose = (c["source"] for c in notebook["cells"] if c["cell_type"] == "markdown")
-        text = "\n".join(map("".join, prose))
+        cells = (c for c in json.loads(text)["cells"] if c["cell_type"] == "markdown")
+        text = "\n".join("".join(cell["source"]) for cell in cells)
     links = (unquote(link.strip()) for link in LINK.findall(text))
-    linked = (within(root, (root / page).parent / link) for link in links)
-    # A link to a page does not publish it: only the menu does.
-    names |= {name for name in linked if not re.search(r"^[^_].*\.(ipynb|qmd)$", name)}
+    names = (within(root, (root / page).parent / link) for link in links)
     # Unlike Path.is_file, this is calm about a "name" that is a whole data URL.
-    return {name for name in names if os.path.isfile(root / name)}  # noqa: PTH113
+    files = {name for name in names if os.path.isfile(root / name)}  # noqa: PTH113
+    # A link to a page does not publish it: only the menu does.
+    included = {name for name in files if re.fullmatch(r"_.*\.qmd", name)} - {page}
+    plain = {name for name in files if not name.endswith((".ipynb", ".qmd"))}
+    return plain.union(included, *(linked_from(root, name) for name in included))
 
 
-def needs(root: Path, pages: Iterable[str]) -> set[str]:
+def needs(root: Path, pages: Collection[str]) -> set[str]:
     """These pages, and the files that they use."""
-    return {name for page in pages for name in (page, *used_by(root, page))}
+    uses = {within(root, p): last_used(p) for p in root.glob("notebooks/*.ipynb")}
+    used = {name for page in pages for name in uses.get(page, [])}
+    own = set(pages) - {"index.qmd"}
+    linked = {name for page in own for name in linked_from(root, page)}
+    front = linked_from(root, "index.qmd") | linked_from(root, "report.qmd")
+    # The front page shows a chapter's picture only while it lists that chapter.
+    names = {*pages, *used, *linked, *front.difference(*uses.values())}
+    return {name for name in names if (root / name).is_file()}
 
 
 def contents(root: Path, names: Iterable[str]) -> dict[str, bytes]:
@@ -94,7 +109,7 @@ def sources(root: Path) -> set[str]:
 
 
 def left_out(root: Path, kept: Collection[str], folder: str = ".") -> list[str]:
-    """What the user keeps in the project beside these files. A folder stands for all."""
+    """What else the user keeps in the project. A folder stands for all within."""
     found = []
     for path in sorted((root / folder).iterdir()):
         name = within(root, path)

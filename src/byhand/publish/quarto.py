@@ -51,8 +51,9 @@ def require(folder: Path) -> None:
     with started(folder, ["pandoc", "--version"]) as (process, _):
         if process.wait():
             raise UserError(
-                f"Quarto is on the PATH but does not start. {GET_QUARTO} Conda's Quarto "
-                "also fails if its own path has a space, unless `make` set it up."
+                f"Quarto is on the PATH but does not start. {GET_QUARTO} "
+                "Conda's Quarto also fails if its own path has a space, "
+                "unless `make` set it up."
             )
 
 

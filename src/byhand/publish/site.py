@@ -40,9 +40,43 @@ def name_unlisted(root: Path, menu: Sequence[Page]) -> None:
     known = {*project.SOURCES, *(page.source for page in menu)}
     for name in project.files_in(root, "notebooks"):
         if name.endswith(".ipynb") and name not in known:
-            tell(
-                f"{name} is not published: chapter-menu in _quarto.yml does not list it."
-            )
+            tell(f"{name} is not published: it is not in _quarto.yml's chapter-menu.")
+
+
+def run_chapters(menu: Sequence[Page], bench: Workbench) -> dict[str, Chapter]:
+    paths = [bench.folder / page.source for page in menu if page.is_chapter]
+    runs = execute_all(paths, bench.scratch / "ipython")
+    return {chapter.name: chapter for chapter in (store(run, bench) for run in runs)}
+
+
+def editions(
+    menu: Sequence[Page], chapters: dict[str, Chapter], bench: Workbench
+) -> tuple[Edition, Edition]:
+    """The report that may be published, and the one with the private files it needs."""
+    needed = project.needs(bench.folder, [page.source for page in menu]) | {"cover.txt"}
+    needed = needed.union(*(chapter.usage.files for chapter in chapters.values()))
+    every = needed | set(project.files_in(bench.root, *project.SOURCES))
+    public = every - private(bench.root, every)
+    return (
+        Edition(bench.folder, public, menu, chapters, bench.scratch / "public"),
+        Edition(bench.folder, public | needed, menu, chapters, bench.scratch / "own"),
+    )
+
+
+def account(root: Path, public: Edition, own: Edition, handing_in: bool) -> None:
+    """Say what is left out, and what is private."""
+    if rest := project.left_out(root, own.names):
+        tell(f"Left out of the zip and the site: {some(rest)}.")
+    if extra := own.names - public.names:
+        fate = "The hand-in includes it" if handing_in else "`submit` would include it"
+        tell(
+            "Kept off the site, being git-ignored or outside the project: "
+            f"{some(extra)}. {fate}, since the report needs it."
+        )
+    if handing_in and (outside := own.names - set(own.files)):
+        tell(f"The zip cannot hold {some(outside)}. To hand it in, move it to data/.")
+    if handing_in and own.report.lacking:
+        tell(f"To be rerun, report.ipynb needs {some(own.report.lacking)}.")
 
 
 def publish(root: Path, handing_in: bool) -> dict[str, bytes]:
@@ -50,40 +84,19 @@ def publish(root: Path, handing_in: bool) -> dict[str, bytes]:
     menu = read_menu(root)
     name_unlisted(root, menu)
     with workbench(root) as bench:
-        paths = [bench.folder / page.source for page in menu if page.is_chapter]
-        runs = execute_all(paths, bench.scratch / "ipython")
-        chapters = {c.name: c for c in (store(run, bench) for run in runs)}
-        needed = project.needs(bench.folder, (page.source for page in menu))
-        needed = needed.union(*(chapter.usage.files for chapter in chapters.values()))
-        every = needed | set(project.files_in(root, *project.SOURCES))
-        withheld = private(root, every)
-        extra = withheld & (needed | {"cover.txt"})
-
+        public, own = editions(menu, run_chapters(menu, bench), bench)
         tell("Rendering the site, the single page and the PDF")
-        public = Edition(
-            bench.folder, every - withheld, menu, chapters, bench.scratch / "public"
-        )
-        site, final = public.site(), public
+        site = public.site()
         hand_in = {name: site[f"downloads/{name}"] for name in HAND_IN}
-        if handing_in and extra:
-            final = Edition(
-                bench.folder,
-                public.names | extra,
-                menu,
-                chapters,
-                bench.scratch / "own",
-            )
-            hand_in = final.hand_in()
-
-        written = {name for c in chapters.values() for name in c.usage.written}
-        saved = [name for name in final.names | extra if bench.was_saved(name)]
-        saved = [n for n in saved if n not in written or n.startswith("file/")]
+        if handing_in and own.names != public.names:
+            hand_in = own.hand_in()
+        written = {name for c in own.chapters.values() for name in c.usage.written}
+        saved = [name for name in own.names if bench.was_saved(name, written)]
         with outputs.uninterrupted():
-            kept = outputs.renew(root / "_site", site, root / ATTIC)
+            if outputs.renew(root / "_site", site, root / ATTIC):
+                tell(f"What was edited in _site/, or not byhand's, is now in {ATTIC}/.")
             bench.deliver()
-        account(root, final, extra, handing_in)
-    if kept:
-        tell(f"Files in _site/ that were edited, or not byhand's, moved to {ATTIC}/.")
+        account(root, public, own, handing_in)
     if saved and handing_in:
         raise UserError(
             f"Saved during the run, and kept: {some(saved)}. The hand-in would be "
@@ -93,29 +106,6 @@ def publish(root: Path, handing_in: bool) -> dict[str, bytes]:
         tell(f"Saved during the run, and kept: {some(saved)}. Render again.")
     tell(f"Open {root / '_site' / 'index.html'}")
     return hand_in
-
-
-def account(root: Path, edition: Edition, extra: set[str], handing_in: bool) -> None:
-    """Say what is private, and what is left out."""
-    if rest := project.left_out(root, edition.names | extra):
-        tell(f"Left out of the zip and the site: {some(rest)}.")
-    if extra:
-        fate = (
-            "is in the hand-in, as it is needed"
-            if handing_in
-            else "only `submit` includes it"
-        )
-        for name in sorted(extra):
-            tell(
-                f"{name} is git-ignored or outside the project. It is not on the site, but {fate}."
-            )
-    outside = [name for name in extra if name.startswith("..")]
-    if outside and handing_in:
-        tell(
-            f"The zip cannot hold {some(outside)}. To hand it in whole, move it to data/."
-        )
-    if edition.report.lacking and handing_in:
-        tell(f"To be rerun, report.ipynb needs {some(edition.report.lacking)}.")
 
 
 def prepare(root: Path, command: str) -> None:

@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -43,15 +43,19 @@ class Workbench:
             project.contents(root, project.files_in(root, *unlinked)), self.folder
         )
 
-    def was_saved(self, name: str) -> bool:
-        """Has the real file changed since the work began?"""
+    def was_saved(self, name: str, by_cells: Collection[str] = ()) -> bool:
+        """Has the user changed the real file since the work began?"""
         path = self.root / name
-        if name.startswith(tuple(f"{folder}/" for folder in COPIED)):
-            now = path.read_bytes() if path.is_file() else None
-            return (
-                now != self.copies.get(name) and not (self.folder / name).is_symlink()
+        if name.partition("/")[0] in COPIED and not self.is_linked(name):
+            return (path.read_bytes() if path.is_file() else None) != self.copies.get(
+                name
             )
-        return name in self.stamps and path.stat().st_mtime_ns != self.stamps[name]
+        if name in by_cells or name not in self.stamps:
+            return False
+        return not path.exists() or path.stat().st_mtime_ns != self.stamps[name]
+
+    def is_linked(self, name: str) -> bool:
+        return not (self.folder / name).resolve().is_relative_to(self.scratch)
 
     def deliver(self) -> None:
         """Write back what the run changed, unless the user changed it too."""
@@ -60,7 +64,8 @@ class Workbench:
             {
                 self.root / name: content
                 for name, content in made.items()
-                if content != self.copies.get(name) and not self.was_saved(name)
+                if content != self.copies.get(name)
+                and not (self.is_linked(name) or self.was_saved(name))
             }
         )
 
