@@ -8,21 +8,22 @@ LIVE_OUTPUT = $(if $(findstring conda,$(shell "$(NEEDED)" --version)),--no-captu
 RUN = "$(NEEDED)" run $(LIVE_OUTPUT) -p ./.conda
 READY := .conda/.ready
 AXE := .conda/axe/node_modules/axe-core/axe.min.js
+LIVE := .conda/.live-tried
 BARE := .conda/bare/.ready
 
 .PHONY: report submission lab test bench
 
-report: $(READY)
+report: $(READY) $(LIVE)
 	@$(RUN) byhand render
 
-submission: $(READY)
+submission: $(READY) $(LIVE)
 	@$(RUN) byhand submit
 
 # `python -m`, because conda's launcher scripts fail in a folder with a space.
 lab: $(READY)
 	@$(RUN) python -m jupyterlab notebooks/kmeans.ipynb --ServerApp.root_dir=.
 
-test: $(READY) $(AXE) $(BARE)
+test: $(READY) $(LIVE) $(AXE) $(BARE)
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) python -m mypy
@@ -44,6 +45,11 @@ $(READY): environment.yml pyproject.toml
 	@# Quarto's packages leave their paths unquoted, which fails in a folder with a space.
 	@for script in .conda/etc/conda/activate.d/quarto.sh .conda/etc/conda/activate.d/deno*.sh; do \
 	  sed -E 's/^( *export [A-Z_]+)=(\/.*)$$/\1="\2"/' $$script > $@.tmp && mv $@.tmp $$script; done
+	@touch $@
+
+# Python for the live pages. Without it, the rest of the site still builds.
+$(LIVE): $(wildcard src/byhand/live/runtime.py) | $(READY)
+	-$(RUN) python -m byhand.live
 	@touch $@
 
 $(AXE): | $(READY)

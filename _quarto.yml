@@ -9,6 +9,8 @@ chapter-menu:
   - { text: Real data, page: notebooks/iris }
   - { text: Failures, page: notebooks/failures, site-only: true }
   - { text: Speed, page: notebooks/speed, site-only: true }
+  - { text: Live, page: live }
+  - { text: Practice, page: practice }
 
 project:
   type: website

@@ -100,7 +100,7 @@ def test_a_kmeans_only_hand_in(geyser):
     root, log = geyser
     assert "Running knn" not in log and "notebooks/knn.ipynb is not published" in log
     assert sorted(p.stem for p in root.glob("_site/**/*.html")) == [
-        "choosing_k", "index", "kmeans", "report",
+        "choosing_k", "index", "kmeans", "live", "practice", "report",
     ]  # fmt: skip
     notebook = nbformat.read(root / "submission/report.ipynb", 4)
     for text in (

@@ -33,7 +33,9 @@ def rectangles(low: Points, high: Points) -> list[Points]:
 def boxes(X: Points, rounds: Sequence[Round], axis_names: Sequence[str]) -> Figure:
     """Where each centroid may still lie, after a few of the rounds."""
     last = max(i for i, state in enumerate(rounds) if len(state.low))
-    picks = np.unique(np.rint(last * np.array([0.3, 0.38, 0.46, 0.6])).astype(int))
+    # The second half of a finished proof works on boxes too small to see.
+    seen = last * (1 if len(rounds[-1].low) else 0.6)
+    picks = np.unique(np.rint(seen * np.array([0.5, 0.63, 0.77, 1])).astype(int))
     figure, axes = panels(len(picks), height=3, share=True)
     for ax, number in zip(axes, picks, strict=True):
         state = rounds[number]

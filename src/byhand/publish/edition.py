@@ -8,6 +8,7 @@ from pathlib import Path
 
 import nbformat
 
+from byhand import live
 from byhand.prose import listed, literal
 from byhand.publish import alone, pages, project, quarto
 from byhand.publish.cover import read_cover
@@ -15,6 +16,7 @@ from byhand.publish.menu import Page
 
 DOCUMENTS = ("report.html", "report.pdf")
 HAND_IN = (*DOCUMENTS, "report.ipynb", "project.zip")
+LIVE, FIRST = ("live.qmd", "practice.qmd"), "notebooks/kmeans.ipynb"
 
 
 def without_outputs(content: bytes) -> bytes:
@@ -36,7 +38,8 @@ class Edition:
 
     @cached_property
     def pages(self) -> list[Page]:
-        return [page for page in self.menu if page.source in self.names]
+        present = self.names if FIRST in self.names else self.names - set(LIVE)
+        return [page for page in self.menu if page.source in present]
 
     @cached_property
     def handed_in(self) -> list[Page]:
@@ -78,6 +81,15 @@ class Edition:
         quarto.render(self.document_job())
         return self.rendered_hand_in()
 
+    def live_files(self) -> dict[str, bytes]:
+        """What the live pages load. They open on the chapter's data if it is public."""
+        if not any(page.source in LIVE for page in self.pages):
+            return {}
+        usage = self.chapters[FIRST].usage if FIRST in self.chapters else None
+        opening = usage.opening if usage and usage.files <= self.names else None
+        project.lay_out(self.files, self.scratch / "live")
+        return live.assets(self.scratch / "live", live.Opening(**opening) if opening else None)
+
     def site(self) -> dict[str, bytes]:
         """Every file of the site, the hand-in among its downloads."""
         notebooks = {"report.ipynb": self.report}
@@ -104,7 +116,8 @@ class Edition:
         for name, notebook in notebooks.items():
             site[f"downloads/{name}"] = notebook.content
             site[f"downloads/{name}.js"] = as_script(name, notebook.content)
-        return site | {f"downloads/{n}": c for n, c in self.rendered_hand_in().items()}
+        hand_in = {f"downloads/{n}": c for n, c in self.rendered_hand_in().items()}
+        return site | hand_in | self.live_files()
 
 
 def download_name(page: Page) -> str:

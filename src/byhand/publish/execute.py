@@ -110,7 +110,7 @@ class Run:
     def tidy(self) -> None:
         """Take out what differs between machines: warnings, and Python's version."""
         printed = [o for o in self.notebook.cells.pop().outputs if o.name == "stdout"]
-        self.usage = json.loads(printed[-1].text.splitlines()[-1])
+        self.usage = json.loads("".join(output.text for output in printed))
         self.notebook.metadata.language_info = {"name": "python"}
         for index, cell in enumerate(self.notebook.cells):
             for output in [

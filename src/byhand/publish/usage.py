@@ -3,7 +3,7 @@
 import os
 import sys
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -17,6 +17,7 @@ class Usage(NamedTuple):
     read: set[str]
     written: set[str]
     tables: dict[str, pd.DataFrame]  # the columns in use
+    opening: dict[str, Any] | None = None  # its points, for the live pages
 
     @property
     def files(self) -> set[str]:
@@ -53,4 +54,5 @@ def usage_of(run: Run, bench: Workbench) -> Usage:
         {names[typed] for typed in read},
         {names[typed] for typed in written},
         {names[typed]: pd.DataFrame(columns) for typed, columns in tables.items()},
+        run.usage["opening"],
     )

@@ -42,5 +42,7 @@ def load_ipython_extension(shell: Any) -> None:
 
 def report(names: dict[str, Any]) -> None:
     opening = names.get("opening")
-    usage = {"read": sorted(read - written), "written": sorted(written)}
-    print(json.dumps(usage | {"tables": tables, "opening": opening}, default=str))
+    usage: dict[str, Any] = {"read": sorted(read - written), "written": sorted(written)}
+    usage |= {"tables": tables, "opening": opening}
+    # In short lines: nbclient takes quadratic time over a long one.
+    print(json.dumps(usage, indent=0, default=str))
