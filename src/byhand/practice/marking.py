@@ -1,0 +1,204 @@
+"""Holds a function against an exercise, and words what went wrong."""
+
+import re
+import traceback
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import deepcopy
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+Case: TypeAlias = tuple[Any, ...]  # the arguments of one call
+
+
+class Mismatch(Exception):
+    """A result that is not what was asked for."""
+
+    def __init__(
+        self, expected: Any, got: Any, hint: str = "", claim: str = ""
+    ) -> None:
+        self.expected, self.got, self.hint, self.claim = expected, got, hint, claim
+
+
+class Property(NamedTuple):
+    """A claim, its cases from the smallest up, and a test that raises Mismatch."""
+
+    claim: str
+    cases: Sequence[Case]
+    test: Callable[..., None]
+
+
+class Exercise(NamedTuple):
+    signature: str
+    summary: str
+    task: str  # Markdown, with nothing but `code` in it
+    hint: str
+    properties: Callable[[], list[Property]]
+
+    @property
+    def name(self) -> str:
+        return self.signature.partition("(")[0]
+
+    @property
+    def starter(self) -> str:
+        body = f'    """{self.summary}"""\n    raise NotImplementedError'
+        return f"def {self.signature}:\n{body}\n"
+
+    def as_shown(self) -> dict[str, str]:
+        return {key: getattr(self, key) for key in ("name", "task", "hint", "starter")}
+
+
+class Verdict(NamedTuple):
+    name: str
+    held: list[str]  # the claims that hold
+    failed: str = ""
+    given: str = ""
+    expected: str = ""
+    got: str = ""
+    hint: str = ""
+    error: Exception | None = None
+
+    @property
+    def passed(self) -> bool:
+        return not self.failed
+
+    def __str__(self) -> str:
+        lines = [f"{self.name} {'passes' if self.passed else 'does not pass yet'}."]
+        lines += [f"  ✓ {claim}" for claim in self.held]
+        lines += [f"  ✗ {self.failed}"] if self.failed else []
+        for label in ("given", "expected", "got", "hint"):
+            if text := getattr(self, label):
+                lines.append(f"    {label:10}" + text.replace("\n", "\n" + " " * 14))
+        return "\n".join(lines)
+
+
+def shown(value: Any) -> str:
+    """As one would type it, on one line."""
+    if isinstance(value, np.ndarray | np.generic):
+        return shown(value.tolist())
+    if isinstance(value, list | tuple):
+        items = ", ".join([*map(shown, value[:40]), *(["…"] if value[40:] else [])])
+        return f"[{items}]" if isinstance(value, list) else f"({items})"
+    return f"{value:.7g}" if isinstance(value, float) else str(value)[:400]
+
+
+def call(function: Callable, case: Case, *more: Any) -> Any:
+    """The function's result on a copy of the case, which it must leave as it was."""
+    arguments = [a.copy() if isinstance(a, np.ndarray | list) else a for a in case]
+    result = function(*arguments, *more)
+    for before, after in zip(case, arguments, strict=True):
+        if before is not after and not np.array_equal(before, after):
+            raise Mismatch(
+                f"{shown(before)}, as before the call",
+                after,
+                "Operators such as -= and methods such as .sort() change the caller's "
+                "array. Make a new one instead.",
+                "leaves its inputs unchanged",
+            )
+    if result is None:
+        raise Mismatch("a result", "None", "Is a return missing?", "returns its result")
+    return result
+
+
+def as_numbers(value: Any) -> np.ndarray | None:
+    try:
+        array = np.array(np.asarray(value).tolist())  # an array of objects may do
+    except ValueError:  # rows of unequal length
+        return None
+    return array if array.dtype.kind in "iuf" else None
+
+
+def agree(expected: Any, got: Any) -> bool:
+    if isinstance(expected, set):  # any one of these
+        return any(agree(choice, got) for choice in expected)
+    numbers = as_numbers(got)
+    if numbers is None or numbers.shape != np.shape(expected):
+        return False
+    return np.allclose(numbers, expected, rtol=1e-6, atol=1e-7, equal_nan=True)
+
+
+def acts_like(function: Callable, mistake: Callable, cases: Iterable[Case]) -> bool:
+    """Do the two answer alike, wherever both answer at all?"""
+    alike = []
+    for case in cases:
+        try:
+            wrong, got = mistake(*deepcopy(case)), function(*deepcopy(case))
+            if as_numbers(got) is not None:
+                alike.append(agree(wrong, got))
+        except Exception:
+            continue
+    return bool(alike) and all(alike)
+
+
+def by_definition(
+    define: Callable,
+    claims: Mapping[str, Sequence[Case]],
+    mistakes: Mapping[str, Callable],
+) -> list[Property]:
+    """Properties that hold if a function gives what the definition gives.
+
+    A mistake is named only if it explains every answer, since on one tiny case many
+    wrong functions agree.
+    """
+
+    def diagnose(function: Callable) -> str:
+        every = [case for cases in claims.values() for case in cases]
+        known = (
+            h for h, wrong in mistakes.items() if acts_like(function, wrong, every)
+        )
+        return next(known, "")
+
+    def test(function: Callable, *case: Any) -> None:
+        expected, got = define(*case), call(function, case)
+        if not agree(expected, got):
+            hint = diagnose(function) or about_form(expected, got)
+            if isinstance(expected, set):
+                expected = " or ".join(map(str, sorted(expected)))
+            raise Mismatch(expected, got, hint)
+        if np.asarray(got).dtype.kind == "f" and np.asarray(expected).dtype.kind != "f":
+            hint = "Labels are used as indices, so make them with dtype=int."
+            raise Mismatch("integers", "floats", hint, "returns whole numbers")
+
+    return [Property(claim, cases, test) for claim, cases in claims.items()]
+
+
+def about_form(expected: Any, got: Any) -> str:
+    numbers = as_numbers(got)
+    if numbers is None:
+        return f"The result must hold numbers alone, and is a {type(got).__name__}."
+    if numbers.shape != np.shape(expected):
+        return f"The result must have shape {np.shape(expected)}, not {numbers.shape}."
+    return "NaN comes from dividing zero by zero." if np.isnan(numbers).any() else ""
+
+
+def mark(exercise: Exercise, function: Callable) -> Verdict:
+    """Try each property in turn, and stop at the first case that breaks one."""
+    held: list[str] = []
+    names = re.findall(r"(\w+):", exercise.signature)
+    for claim, cases, test in exercise.properties():
+        for case in cases:
+            try:
+                with np.errstate(all="ignore"):
+                    test(function, *case)
+            except Exception as error:
+                given = [f"{n} = {shown(a)}" for n, a in zip(names, case, strict=False)]
+                verdict = Verdict(exercise.name, held, claim, "\n".join(given))
+                return explained(verdict, error)
+        held.append(claim)
+    return Verdict(exercise.name, [*held, "leaves its inputs unchanged"])
+
+
+def explained(verdict: Verdict, error: Exception) -> Verdict:
+    if isinstance(error, Mismatch):
+        return verdict._replace(
+            failed=error.claim or verdict.failed,
+            expected=shown(error.expected),
+            got=shown(error.got),
+            hint=error.hint,
+        )
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    if isinstance(error, NotImplementedError):
+        hint = f"Put your code in place of the raise in {frame.f_code.co_name}."
+        return Verdict(verdict.name, [], "is written", hint=hint, error=error)
+    got = f"{type(error).__name__}: {error}"
+    return verdict._replace(expected="a result", got=got, error=error)

@@ -1,0 +1,157 @@
+"""What makes the KNN functions right, and the usual ways to get them wrong.
+
+Any tie rule is right: a tied vote accepts each leader, and the other checks hold none.
+"""
+
+from collections.abc import Callable
+from statistics import multimode
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from byhand.practice.cases import cloud, growing, labelling, line, untied
+from byhand.practice.clustering import manhattan, table
+from byhand.practice.marking import Case, Property, by_definition
+
+
+def ranked(*classes: int) -> tuple[NDArray, NDArray]:
+    """Neighbours of these classes, at distances 1, 2, 3 and so on."""
+    return np.arange(1.0, len(classes) + 1), np.array(classes)
+
+
+def leaders(distances: NDArray, classes: NDArray, k: int) -> set[int]:
+    return set(multimode(classes[:k].tolist()))
+
+
+def vote() -> list[Property]:
+    def ballots(n: int, rng: Generator) -> Case:
+        return *ranked(*labelling(n, 3, rng)), int(rng.integers(2, n))
+
+    claims = {
+        "lets the nearest decide when k is 1": [(*ranked(1, 0), 1), (*ranked(0, 1), 1)],
+        "elects the class with the most votes": [
+            (*ranked(0, 1, 1), 3),
+            (*ranked(0, 2, 2), 3),
+            (*ranked(2, 0, 0), 3),
+        ],
+        "counts the k nearest, and no others": [
+            (*ranked(1, 0, 0), 1),
+            (*ranked(0, 1, 1, 0, 0), 3),
+        ],
+        "gives a tied vote to one of the leaders": [
+            (*ranked(0, 2), 2),
+            (*ranked(0, 1, 2, 2, 1), 5),
+            *growing(ballots, [4, 6, 9, 12]),
+        ],
+    }
+    mistakes: dict[str, Callable] = {
+        "Every point votes here. Only the first k may.": (
+            lambda d, classes, k: leaders(d, classes, len(classes))
+        ),
+        "One point too many votes.": lambda d, classes, k: leaders(d, classes, k + 1),
+        "This is the number of votes. argmax says whose they are.": (
+            lambda d, classes, k: np.bincount(classes[:k]).max()
+        ),
+        "Only the nearest point is heard.": lambda d, classes, k: classes[0],
+        "The farthest points vote here. The nearest come first.": (
+            lambda d, classes, k: leaders(d, classes[::-1], k)
+        ),
+        "Classes are names, so their mean says nothing. Count them.": (
+            lambda d, classes, k: round(classes[:k].mean())
+        ),
+    }
+    return by_definition(leaders, claims, mistakes)
+
+
+def elected(distances: NDArray, y: NDArray, k: int, skip: int = 0) -> list[int]:
+    """The winner for each row of distances, passing over the `skip` nearest."""
+    orders = distances.argsort(axis=1, kind="stable")[:, skip : skip + k]
+    return [multimode(y[order].tolist())[0] for order in orders]
+
+
+def knn_predict() -> list[Property]:
+    def scene(n: int, rng: Generator) -> Case:
+        k = n // 4 * 2 + 1
+        return cloud(n, 2, rng), labelling(n, 2, rng), cloud(2, 2, rng), k
+
+    def fair(X: NDArray, y: NDArray, queries: NDArray, k: int) -> bool:
+        return untied(table(queries, X)) and untied(manhattan(queries, X))
+
+    def predict(X: NDArray, y: NDArray, queries: NDArray, k: int) -> list[int]:
+        return elected(table(queries, X), y, k)
+
+    claims = {
+        "gives each query the class of its nearest point when k is 1": [
+            (line(0, 5), np.array([0, 1]), line(4), 1),
+            (line(0, 5), np.array([2, 0]), line(1, 4, 9), 1),
+            (line(0, 5), np.array([0, 1]), line(5), 1),
+        ],
+        "lets the k nearest vote": [
+            (line(0, 2, 3), np.array([0, 1, 1]), line(0), 3),
+            (line(9, 0, 8, 2, 3), np.array([0, 0, 0, 1, 1]), line(-1), 3),
+        ],
+        "measures in a straight line, over every coordinate": [
+            (np.array([[0.0, 4], [2, 3]]), np.array([0, 1]), np.zeros((1, 2)), 1),
+            *growing(scene, [3, 4, 5, 6, 8], fair),
+        ],
+    }
+    mistakes: dict[str, Callable] = {
+        "The farthest points vote here. Sort upwards.": (
+            lambda X, y, queries, k: elected(-table(queries, X), y, k)
+        ),
+        "Only the nearest point is heard.": lambda X, y, q, k: predict(X, y, q, 1),
+        "The classes are not sorted with the distances. Use argsort on both.": (
+            lambda X, y, queries, k: [multimode(y[:k].tolist())[0]] * len(queries)
+        ),
+        "The nearest point is passed over. A query is new, so all may vote.": (
+            lambda X, y, queries, k: elected(table(queries, X), y, k, skip=1)
+        ),
+        "This is the Manhattan distance: square each difference.": (
+            lambda X, y, queries, k: elected(manhattan(queries, X), y, k)
+        ),
+    }
+    return by_definition(predict, claims, mistakes)
+
+
+def leave_one_out() -> list[Property]:
+    def percent(
+        distances: NDArray, y: NDArray, ks: list[int], skip: int = 0
+    ) -> NDArray:
+        return np.array(
+            [100 * np.mean(elected(distances, y, k, skip) == y) for k in ks]
+        )
+
+    def hidden(X: NDArray, y: NDArray, ks: list[int]) -> NDArray:
+        return percent(table(X, X) + np.diag(np.full(len(X), np.inf)), y, ks)
+
+    def scene(n: int, rng: Generator) -> Case:
+        return cloud(n, 2, rng), labelling(n, 2, rng), list(range(1, n - 1, 2))
+
+    claims = {
+        "predicts each point from the others alone": [
+            (line(0, 1), np.array([0, 1]), [1])
+        ],
+        "gives the percentage that are right": [
+            (line(0, 1, 5), np.array([0, 0, 1]), [1])
+        ],
+        "gives a score for each k": [
+            (line(0, 1, 5, 7), np.array([0, 0, 1, 1]), [1, 3]),
+            *growing(scene, [5, 6, 8], lambda X, y, ks: untied(table(X, X))),
+        ],
+        "hides a point by its row, so that a twin of it still votes": [
+            (line(0, 0), np.array([0, 1]), [1]),
+            (line(0, 0, 5, 6), np.array([0, 0, 1, 1]), [1]),
+        ],
+    }
+    mistakes: dict[str, Callable] = {
+        "The point is counted as its own neighbour. Take its row out first.": (
+            lambda X, y, ks: percent(table(X, X), y, ks)
+        ),
+        "This is a share. Multiply by 100.": lambda *case: hidden(*case) / 100,
+        "This is the percentage that are wrong.": lambda *case: 100 - hidden(*case),
+        "The nearest may be a twin, and not the point itself. Hide it by its row.": (
+            lambda X, y, ks: percent(table(X, X), y, ks, skip=1)
+        ),
+    }
+    return by_definition(hidden, claims, mistakes)

@@ -1,0 +1,90 @@
+// Turns presses on a plot into edits of its points, by the tool that is chosen.
+{
+  const REACH = 0.055; // of the spray and the eraser, as a share of the plot's width
+  const BRUSHES = ["spray", "erase"];
+
+  // `points()` gives the present ones. `change(points, added)` and `move(spot)` hear of edits.
+  Live.tools = (plot, choice, { points, change, move }) => {
+    const { stage } = plot;
+    const tool = () => choice.querySelector(":checked").value;
+    const add = (spots) => {
+      const added = spots.slice(0, Math.max(Live.data.mostPoints - points().length, 0));
+      change([...points(), ...added], added);
+    };
+
+    function near(spot) {
+      const [angle, radius] = [2 * Math.PI * Math.random(), REACH * Math.sqrt(Math.random())];
+      const [across, down] = plot.share(spot);
+      return plot.spot([across + radius * Math.cos(angle), down + radius * Math.sin(angle)]);
+    }
+
+    const actions = {
+      move,
+      add: (spot) => add([spot]),
+      spray: (spot) => add([near(spot), near(spot), near(spot)]),
+      erase([x, y]) {
+        const kept = points().filter(([a, b]) => Math.hypot(a - x, b - y) > REACH * plot.view[2]);
+        if (kept.length < points().length) change(kept, []);
+      },
+    };
+
+    // The pen follows the pointer, and stands in for it on a keyboard.
+    let spot = null;
+    const pen = Live.handle(plot, "pen", "Pen: arrow keys move it, Enter uses the tool", aim);
+    pen.button.onclick = () => actions[tool()](spot);
+    function aim(next) {
+      spot = next;
+      pen.place(spot);
+    }
+
+    // A finger scrolls the page, unless it holds a brush. So its other tools wait for a tap.
+    const canvas = stage.querySelector("canvas");
+    let [tapping, spraying] = [false, null];
+    canvas.onpointerdown = (event) => {
+      aim(Live.pointed(plot, event));
+      tapping = event.pointerType !== "mouse" && !BRUSHES.includes(tool());
+      if (tapping || event.button) return;
+      canvas.setPointerCapture(event.pointerId);
+      actions[tool()](spot);
+      clearInterval(spraying);
+      if (tool() === "spray") spraying = setInterval(() => actions.spray(spot), 70);
+    };
+    canvas.onpointermove = (event) => {
+      aim(Live.pointed(plot, event));
+      const held = !tapping && canvas.hasPointerCapture(event.pointerId);
+      if (held && ["move", "erase"].includes(tool())) actions[tool()](spot);
+    };
+    canvas.onclick = () => tapping && actions[tool()](spot);
+    for (const end of ["pointerup", "pointercancel", "lostpointercapture"]) {
+      canvas.addEventListener(end, () => clearInterval(spraying));
+    }
+
+    function reset() {
+      stage.dataset.tool = tool();
+      aim(plot.spot([0.5, 0.5]));
+    }
+    choice.onchange = reset;
+    stage.style.setProperty("--reach", `${200 * REACH}%`);
+
+    return {
+      // On a blank sheet there is nothing to do but add.
+      lay(sheet) {
+        if (!sheet.points.length) choice.querySelector("[value=spray]").checked = true;
+        reset();
+      },
+    };
+  };
+
+  // Fills the menu of sheets, and lays the first.
+  Live.offer = (menu, sheets, lay) => {
+    menu.append(...sheets.map(({ name }) => new Option(name)));
+    menu.onchange = () => lay(sheets[menu.selectedIndex]);
+    lay(sheets[0]);
+  };
+
+  Live.tally = (points, { noun, total, points: laid }) => {
+    const sampled = total > laid.length ? `, sampled from ${total.toLocaleString("en-GB")}` : "";
+    const full = points.length >= Live.data.mostPoints ? " (the most that fit)" : "";
+    return Live.counted(points.length, noun) + full + sampled;
+  };
+}

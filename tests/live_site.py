@@ -1,0 +1,43 @@
+"""Builds the two pages that run Python, and nothing else of the site."""
+
+import re
+from functools import cache
+
+from numpy.random import default_rng
+
+from byhand.live import Opening
+from byhand.publish import project
+
+import kmeans
+from helpers import ROOT, penguins, run
+
+PAGES = "live.qmd", "practice.qmd"
+
+
+@cache
+def opening():
+    """The penguins, from a random start that takes a while to reach the best WSS."""
+    X, rng = kmeans.standardise(penguins()[0]), default_rng(0)
+    while True:
+        start = kmeans.random_start(X, 3, rng)
+        steps = list(kmeans.lloyd(X, start))
+        if len(steps) > 8 and round(steps[-1].wss, 2) == 157.82:
+            axes = ["Bill length (standardised)", "Flipper length (standardised)"]
+            return Opening(X.tolist(), start.tolist(), axes, "penguin")
+
+
+def render(root):
+    """The pages as plain `quarto render` makes them, and what it printed."""
+    project.copy(project.sources(ROOT), root)
+    settings = root / "_quarto.yml"
+    only = f"  render: [{', '.join(PAGES)}]\n"
+    settings.write_text(re.sub(r"  render:.*\n(    .*\n)*", only, settings.read_text()))
+    done = run("quarto", "render", "--log-level", "warning", cwd=root)
+    assert done.returncode == 0, done.stderr
+    return done.stderr
+
+
+def write(files, site):
+    for name, content in files.items():
+        (site / name).parent.mkdir(parents=True, exist_ok=True)
+        (site / name).write_bytes(content)

@@ -1,0 +1,63 @@
+"""Right answers to the exercises, in plain loops, unlike the chapters' own."""
+
+import math
+from collections import Counter
+
+import numpy as np
+
+
+def squared_distances(A, B):
+    return [
+        [sum((p - q) ** 2 for p, q in zip(a, b, strict=True)) for b in B] for a in A
+    ]
+
+
+def assign(X, centroids):
+    return [row.index(min(row)) for row in squared_distances(X, centroids)]
+
+
+def update(X, labels, k):
+    sums = np.zeros((k, X.shape[1]))
+    for point, label in zip(X, labels, strict=True):
+        sums[label] += point
+    return sums / np.bincount(labels)[:, None]
+
+
+def wss(X, labels, centroids):
+    return sum(math.dist(x, centroids[j]) ** 2 for x, j in zip(X, labels, strict=True))
+
+
+def plus_plus_start(X, k, rng):
+    rows = [rng.integers(len(X))]
+    while len(rows) < k:
+        totals = np.cumsum([min(row) for row in squared_distances(X, X[rows])])
+        rows.append(np.searchsorted(totals, rng.random() * totals[-1], side="right"))
+    return X[sorted(rows)]
+
+
+def silhouettes(X, labels):
+    scores = []
+    for i, own in enumerate(labels):
+        gaps = np.linalg.norm(X - X[i], axis=1)
+        mates = np.delete(gaps, i)[np.delete(labels, i) == own]
+        b = min(gaps[labels == other].mean() for other in set(labels) - {own})
+        scores.append((b - mates.mean()) / max(mates.mean(), b) if len(mates) else 0)
+    return scores
+
+
+def vote(distances, classes, k):
+    counts = Counter(classes[:k])
+    return max(counts, key=lambda c: (counts[c], c))
+
+
+def knn_predict(X, y, queries, k):
+    ranked = [np.argsort(np.linalg.norm(X - query, axis=1)) for query in queries]
+    return [vote(None, y[order], k) for order in ranked]
+
+
+def leave_one_out(X, y, ks):
+    def right(i, k):
+        others = np.arange(len(X)) != i
+        return knn_predict(X[others], y[others], X[[i]], k)[0] == y[i]
+
+    return [100 * sum(right(i, k) for i in range(len(X))) / len(X) for k in ks]

@@ -1,0 +1,246 @@
+"""The checks of the exercises, and the notebook that holds them."""
+
+import inspect
+import sys
+from functools import partial
+
+import nbformat
+import numpy as np
+import practice_solutions as plain
+import pytest
+from numpy.random import default_rng
+
+from byhand.practice import examine, using
+from byhand.practice.exercises import EXERCISES
+
+import choosing_k
+import kmeans
+import knn
+from helpers import ROOT, penguins, run
+
+CHAPTERS = vars(choosing_k) | vars(knn) | vars(kmeans)
+CHAPTERS["vote"] = partial(knn.vote, tie_rule=knn.nearest_class)
+squares = kmeans.squared_distances
+
+
+def shifting(A, B):
+    table = squares(A, B)
+    A -= 1
+    return table
+
+
+def seeding(weigh):
+    def start(X, k, rng):
+        chosen = X[[rng.integers(len(X))]]
+        while len(chosen) < k:
+            table = squares(X, chosen)
+            weights = weigh(table) * (table.min(axis=1) > 0)
+            chosen = np.vstack([chosen, rng.choice(X, p=weights / weights.sum())])
+        return chosen
+
+    return start
+
+
+def edited(function, old, new):
+    """A plain solution with one slip in it."""
+    source, names = inspect.getsource(function), dict(vars(plain))
+    assert source.count(old) == 1
+    exec(source.replace(old, new), names)
+    return names[function.__name__]
+
+
+def each(summary):
+    return lambda X, labels, k: [summary(X[labels == j]) for j in range(k)]
+
+
+WRONG = {
+    "squared_distances": [
+        (lambda A, B: squares(A, B) ** 0.5, "leave out the square root"),
+        (lambda A, B: squares(B, A), "Rows and columns are swapped"),
+        (lambda A, B: ((A[:, None] - B) ** 2).sum(axis=1), "wrong axis"),
+        (lambda A, B: abs(A[:, None] - B).sum(axis=2), "Manhattan"),
+        (lambda A, B: squares(A[:, :2], B[:, :2]), "✗ adds over every coordinate"),
+        (lambda A, B: squares(A, B).astype(int), "✗ keeps fractions"),
+        (shifting, "✗ leaves its inputs unchanged"),
+        (lambda A, B: None, "return missing"),
+        (lambda A, B: "far", "numbers alone"),
+        (lambda A, B: A @ B.T @ C, "NameError"),  # noqa: F821
+    ],
+    "assign": [
+        (lambda X, c: squares(X, c).argmin(axis=0), "Wrong axis"),
+        (lambda X, c: squares(X, c).argmax(axis=1), "farthest"),
+        (lambda X, c: squares(X, c).min(axis=1), "argmin says"),
+        (lambda X, c: squares(X, c).argmin(axis=1) * 1.0, "✗ returns whole numbers"),
+        (lambda X, c: abs(X[:, None] - c).sum(axis=2).argmin(axis=1), "Manhattan"),
+    ],
+    "update": [
+        (each(lambda own: own.mean(axis=1)), "Wrong axis"),
+        (each(np.mean), "axis=0"),
+        (each(lambda own: np.median(own, axis=0)), "median"),
+        (each(lambda own: own.sum(axis=0)), "the sum"),
+        (each(lambda own: own.mean(axis=0).astype(int)), "fractions are lost"),
+        (
+            lambda X, y, k: [X[y == j].mean(axis=0) for j in dict.fromkeys(y)],
+            "✗ puts the centroid of cluster j in row j",
+        ),
+    ],
+    "wss": [
+        (lambda X, y, c: np.linalg.norm(X - c[y], axis=1).sum(), "not squared"),
+        (lambda X, y, c: np.linalg.norm(X - c[y]), "root too many"),
+        (lambda X, y, c: ((X - c[y]) ** 2).sum(axis=1).mean(), "the mean"),
+        (lambda X, y, c: squares(X, c).min(axis=1).sum(), "nearest centroid"),
+        (lambda X, y, c: ((X - c[y]) ** 2).sum(axis=1), "shape ()"),
+    ],
+    "plus_plus_start": [
+        (kmeans.random_start, "same chance"),
+        (seeding(lambda table: table.min(axis=1) ** 0.5), "follow its square"),
+        (seeding(lambda table: table.min(axis=1) ** 2), "squared twice"),
+        (seeding(lambda table: table.min(axis=1) ** 50), "farthest"),
+        (seeding(lambda table: table[:, -1]), "✗ draws each later one"),
+        (seeding(lambda table: table[:, 0]), "✗ draws each later one"),
+        (seeding(lambda table: table.sum(axis=1)), "✗ draws each later one"),
+        (lambda X, k, rng: X[:k], "✗ draws the first centroid evenly"),
+        (lambda X, k, rng: rng.choice(X, k), "different rows"),
+        (lambda X, k, rng: rng.permutation(len(X))[:k], "points themselves"),
+        (lambda X, k, rng: plain.plus_plus_start(X, k, default_rng()), "from rng"),
+    ],
+    "silhouettes": [
+        (
+            edited(
+                plain.silhouettes,
+                "np.delete(gaps, i)[np.delete(labels, i)",
+                "gaps[labels",
+            ),
+            "its own neighbour",
+        ),
+        (edited(plain.silhouettes, "axis=1)", "axis=1) ** 2"), "root is missing"),
+        (edited(plain.silhouettes, "b = min", "b = max"), "not the farthest"),
+        (edited(plain.silhouettes, "else 0", "else 1"), "✗ scores 0 for a point"),
+        (
+            edited(plain.silhouettes, "== own]", "== own]; mates = mates[mates > 0]"),
+            "twin",
+        ),
+        (lambda X, y: np.mean(plain.silhouettes(X, y)), "not their mean"),
+    ],
+    "vote": [
+        (lambda d, c, k: np.bincount(c).argmax(), "Every point votes"),
+        (lambda d, c, k: np.bincount(c[: k + 1]).argmax(), "too many"),
+        (lambda d, c, k: np.bincount(c[:k]).max(), "number of votes"),
+        (lambda d, c, k: c[0], "Only the nearest"),
+        (lambda d, c, k: round(c[:k].mean()), "Count them"),
+        (lambda d, c, k: c[:k].sort() or plain.vote(d, c, k), "inputs unchanged"),
+    ],
+    "knn_predict": [
+        (edited(plain.knn_predict, "y[order]", "y[order[::-1]]"), "farthest"),
+        (edited(plain.knn_predict, "y[order]", "y"), "not sorted"),
+        (edited(plain.knn_predict, "y[order]", "y[order[1:]]"), "passed over"),
+        (edited(plain.knn_predict, "axis=1", "1, axis=1"), "Manhattan"),
+        (lambda X, y, q, k: plain.knn_predict(X, y, q, 1), "Only the nearest"),
+    ],
+    "leave_one_out": [
+        (edited(plain.leave_one_out, "!= i", ">= 0"), "its own neighbour"),
+        (edited(plain.leave_one_out, "100 * ", ""), "Multiply by 100"),
+        (
+            edited(plain.leave_one_out, "np.arange(len(X)) != i", "(X != X[i]).any(1)"),
+            "twin",
+        ),
+        (
+            edited(
+                plain.leave_one_out,
+                "np.arange(len(X)) != i",
+                "squared_distances(X[[i]], X)[0]; others = np.argsort(others)[1:]",
+            ),
+            "Hide it by its row",
+        ),
+    ],
+}
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+@pytest.mark.parametrize("answers", [CHAPTERS, vars(plain)], ids=["chapter", "plain"])
+def test_right_answers_pass(answers, name):
+    verdict = examine(name, answers[name])
+    assert verdict.passed and len(verdict.held) > 2, str(verdict)
+
+
+@pytest.mark.parametrize(
+    ("name", "function", "words"),
+    [(name, *wrong) for name in EXERCISES for wrong in WRONG[name]],
+)
+def test_wrong_answers_fail_and_are_told_why(name, function, words):
+    verdict = examine(name, function)
+    assert not verdict.passed and words in str(verdict), str(verdict)
+    assert verdict.given and verdict.expected != verdict.got
+
+
+def test_a_failure_shows_its_smallest_case():
+    assert str(examine("update", each(lambda own: np.median(own, axis=0)))) == (
+        "update does not pass yet.\n"
+        "  ✗ moves a centroid to the mean of its points\n"
+        "    given     X = [[0], [1], [8]]\n"
+        "              labels = [0, 0, 0]\n"
+        "              k = 1\n"
+        "    expected  [[3]]\n"
+        "    got       [[1]]\n"
+        "    hint      This is the median, and K-Means takes the mean."
+    )
+
+
+@pytest.mark.parametrize("draws", range(1, 9))
+def test_a_right_start_passes_however_its_draws_fall(draws):
+    def start(X, k, rng):
+        rng.random(draws)
+        return kmeans.plus_plus_start(X, k, rng)
+
+    assert examine("plus_plus_start", start).passed
+
+
+def test_the_checks_need_numpy_alone():
+    heavy = "pandas", "scipy", "sklearn", "matplotlib", "IPython", "numba"
+    code = (
+        f"import sys, byhand.practice; print([m for m in {heavy} if m in sys.modules])"
+    )
+    assert run(sys.executable, "-c", code).stdout.strip() == "[]"
+
+
+def test_the_finale_uses_the_learners_parts_and_leaves_the_chapter_as_it_was():
+    X, before = kmeans.standardise(penguins()[0]), dict(vars(kmeans))
+    yours = CHAPTERS | {"wss": lambda *case: 2 * plain.wss(*case)}
+    outcome = using(yours, vars(kmeans), X, 3, default_rng(0))
+    assert outcome.wss == pytest.approx(2 * 157.82, abs=0.05)
+    assert vars(kmeans) == before
+    assert using(CHAPTERS, vars(kmeans), X, 1, default_rng(0)).silhouette is None
+
+
+@pytest.fixture
+def cells(monkeypatch):
+    monkeypatch.chdir(ROOT / "notebooks")
+    return nbformat.read("practice.ipynb", 4).cells
+
+
+def run_cells(sources):
+    names = {}
+    for source in sources:
+        exec(source, names)
+
+
+def test_the_notebook_sets_the_same_exercises_and_runs_as_it_is(cells, capsys):
+    text = "\n".join(cell.source for cell in cells)
+    for exercise in EXERCISES.values():
+        assert all(part in text for part in exercise.as_shown().values())
+    assert not any(cell.get("outputs") for cell in cells)
+    run_cells(cell.source for cell in cells if cell.cell_type == "code")
+    printed = capsys.readouterr().out
+    assert printed.count("does not pass yet") == len(EXERCISES)
+    assert printed.endswith(f"Still to pass: {', '.join(EXERCISES)}.\n")
+
+
+def test_the_solved_notebook_finds_the_penguins(cells, capsys):
+    sources = [cell.source for cell in cells if cell.cell_type == "code"]
+    for name, exercise in EXERCISES.items():
+        solved = inspect.getsource(getattr(plain, name))
+        sources = [source.replace(exercise.starter, solved) for source in sources]
+    run_cells(["import math; from collections import Counter", *sources])
+    printed = capsys.readouterr().out
+    assert printed.count(" passes.") == len(EXERCISES)
+    assert "WSS 157.8. Your silhouettes average 0.52" in printed
