@@ -2,6 +2,7 @@
 {
   const SUGGESTIONS = { median: "Median for mean", manhattan: "Manhattan distance" };
   const HELP = "Ctrl+Enter runs. Esc, then Tab, leaves the editor.";
+  const STUCK = "This code had to be stopped. Change it, or press “Run the code” to try again.";
 
   class Failure extends Error {}
 
@@ -27,7 +28,13 @@
       make("div", { className: "row" }, ...buttons),
       make("p", { className: "keys" }, HELP),
     );
-    const editor = Live.editor(frame, { text: code, label, onRun: run, onChange: markToggles });
+    const editor = Live.editor(frame, {
+      text: code,
+      label,
+      onRun: run,
+      onChange: markToggles,
+      marksEdits: true,
+    });
     editor.revealFunction(first);
     markToggles();
     let stuck = null; // code that ran out of time, which a mere drag should not run again
@@ -50,7 +57,6 @@
       const at = from + text.indexOf(before);
       editor.replace(after, at, at + before.length);
       editor.revealFunction(edit.function);
-      editor.light(edit.function);
       run();
     }
 
@@ -75,9 +81,10 @@
 
     // A job's result. `heard` marks the job whose printout is shown.
     async function ask(job, values, heard = false) {
-      const known = stuck && stuck.code === values.code;
-      const reply = known ? stuck.reply : await Live.python.ask(job, values);
-      if (reply.error?.slow) stuck = { code: values.code ?? editor.text(), reply };
+      if (stuck === editor.text()) throw new Failure(STUCK);
+      const asked = editor.text();
+      const reply = await Live.python.ask(job, values);
+      if (reply.error?.slow) stuck = asked;
       if (reply.error) throw new Failure(report(reply.error, reply.printed));
       if (heard) report(null, reply.printed);
       return reply.result;

@@ -33,6 +33,17 @@
     return { set, field };
   }
 
+  // Marks the lines that the original lacks.
+  function differences(original) {
+    const known = new Set(original.split("\n"));
+    const mark = cm.Decoration.line({ class: "edited" });
+    return cm.EditorView.decorations.compute(["doc"], ({ doc }) => {
+      const lines = Array.from({ length: doc.lines }, (_, i) => doc.line(i + 1));
+      const fresh = lines.filter(({ text }) => !known.has(text));
+      return cm.Decoration.set(fresh.map(({ from }) => mark.range(from)));
+    });
+  }
+
   function basics(label, onRun, onChange) {
     const run = () => {
       onRun();
@@ -40,6 +51,7 @@
     };
     return [
       cm.lineNumbers(),
+      cm.EditorView.lineWrapping,
       cm.history(),
       cm.python(),
       cm.indentUnit.of("    "),
@@ -58,9 +70,10 @@
     ];
   }
 
-  Live.editor = (parent, { text, label, onRun, onChange }) => {
+  Live.editor = (parent, { text, label, onRun, onChange, marksEdits }) => {
     const [lit, faulty] = [lineMarker("lit"), lineMarker("faulty")];
     const extensions = [basics(label, onRun, onChange), lit.field, faulty.field];
+    if (marksEdits) extensions.push(differences(text));
     const view = new cm.EditorView({ doc: text, extensions, parent });
     const doc = () => view.state.doc;
 

@@ -16,7 +16,11 @@ Live.finale = (ui) => {
   async function run(values) {
     const { chapter } = Live.data.practice;
     const data = { chapter, points, k: sheet.start.length };
-    const { result, error } = await Live.python.ask("finale", { ...values, ...data }, SECONDS);
+    const { result, error } = await Live.python.ask(
+      "practising:finale",
+      { ...values, ...data },
+      SECONDS,
+    );
     if (error)
       return grey(
         error.line ? `Line ${error.line} of ${error.editor}: ${error.message}` : error.message,

@@ -20,15 +20,21 @@ Live.kmeans = (root) => {
   let shown = null; // the run, step and cells that are on show
   let wanted = 0; // the step to show next
   let playing = null;
+  let method = null; // the function that is to draw a new start
 
   const current = () => shown?.run.setup === setup;
   const ended = () => current() && shown.run.whole && shown.at === shown.run.steps.length - 1;
   const centroids = () => (current() && shown.at ? shown.step.centroids : setup.start);
 
   async function compute() {
+    if (method) await drawStart();
     const [mine, code, whole] = [setup, bench.code(), wanted > 0];
     if (run?.setup !== mine || run.code !== code || (whole && !run.whole)) {
-      const steps = await bench.ask("run", { code, ...mine, most: whole ? null : 1 }, true);
+      const steps = await bench.ask(
+        "clustering:run",
+        { code, ...mine, most: whole ? null : 1 },
+        true,
+      );
       run = { setup: mine, code, whole, steps };
     }
     const made = run;
@@ -36,7 +42,7 @@ Live.kmeans = (root) => {
     const at = made.whole && mine === setup ? wanted : 0;
     const step = made.steps[at];
     const values = { code, centroids: step?.centroids ?? mine.start, view: plot.view };
-    const grid = await bench.ask("cells", values);
+    const grid = await bench.ask("clustering:cells", values);
     const labels = new Map(mine.points.map((point, i) => [point, step?.labels[i]]));
     shown = { run: made, at, step, grid, labels };
     draw();
@@ -121,11 +127,17 @@ Live.kmeans = (root) => {
     play();
   }
 
-  async function drawStart(method) {
+  async function drawStart() {
     const [{ points, start }, seed] = [setup, Math.floor(Math.random() * 2 ** 31)];
     const values = { code: bench.code(), points, k: start.length, method, seed };
-    const drawn = await bench.ask("start", values);
-    if (drawn && points === setup.points) edit({ start: drawn });
+    method = null;
+    const drawn = await bench.ask("clustering:start", values);
+    if (drawn && start === setup.start) edit({ start: drawn });
+  }
+
+  function startBy(name) {
+    method = name;
+    go(0);
   }
 
   function go(step) {
@@ -141,8 +153,8 @@ Live.kmeans = (root) => {
     wanted = ended() ? 0 : wanted + 1;
     play();
   };
-  ui.random.onclick = () => bench.guarded(drawStart, failed)("random_start");
-  ui.spread.onclick = () => bench.guarded(drawStart, failed)("plus_plus_start");
+  ui.random.onclick = () => startBy("random_start");
+  ui.spread.onclick = () => startBy("plus_plus_start");
   ui.k.oninput = () => {
     // New centroids come in on a spiral, so that no two coincide.
     const spiral = (j) => plot.spot([Math.cos, Math.sin].map((f) => 0.5 + 0.2 * f(2.4 * j)));

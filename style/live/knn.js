@@ -29,18 +29,18 @@ Live.knn = (root) => {
 
   async function map(values, superseded) {
     if (!["code", "points", "k"].every((key) => mapped?.[key] === values[key])) {
-      grid = await bench.ask("territories", { ...values, view: plot.view });
+      grid = await bench.ask("voting:territories", { ...values, view: plot.view });
       draw();
-      const percent = await bench.ask("accuracy", values);
+      const percent = await bench.ask("voting:accuracy", values);
       const figure = percent === null ? "needs more points than k" : `${percent.toFixed(1)}%`;
       ui.score.replaceChildren(
         Live.make("strong", {}, `Leave-one-out accuracy: ${figure}.`),
-        ` ${Live.tally(values.points, sheet)}, k = ${values.k}.`,
+        ` ${Live.tally(values.points, sheet)}, k\u00a0=\u00a0${values.k}.`,
       );
       mapped = values;
     }
     while (!superseded()) {
-      const sharper = await bench.ask("sharpen", { name: "knn" });
+      const sharper = await bench.ask("voting:sharpen", {});
       if (!sharper) return;
       grid = sharper;
       draw();
@@ -52,7 +52,7 @@ Live.knn = (root) => {
     if (points.length < k) return clear(`Add points: k = ${k} needs at least that many.`);
     const values = { code: bench.code(), points, labels: points.map((p) => labels.get(p)), k };
     const from = query;
-    const result = await bench.ask("ballot", { ...values, query }, true);
+    const result = await bench.ask("voting:ballot", { ...values, query }, true);
     ballot = { ...result, from, voters: result.voters.map((i) => values.points[i]) };
     ui.status.textContent = tell(ballot, k);
     draw();

@@ -124,7 +124,7 @@
       const pixel = (spot) => plot.share(spot).map((share) => share * width);
       canvas.width = canvas.height = Math.round(width * devicePixelRatio);
       const pen = canvas.getContext("2d");
-      const radius = (2 + width / 300) * (points.length > 150 ? 1 : 1.25);
+      const radius = (1.5 + width / 240) * (points.length > 150 ? 1 : 1.25);
       pen.scale(canvas.width / width, canvas.width / width);
       if (grid) drawRegions(pen, grid, width);
       drawTicks(pen, plot.view, width);

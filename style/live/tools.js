@@ -69,7 +69,7 @@
     return {
       // On a blank sheet there is nothing to do but add.
       lay(sheet) {
-        if (!sheet.points.length) choice.querySelector("[value=spray]").checked = true;
+        choice.querySelector(`[value=${sheet.points.length ? "move" : "spray"}]`).checked = true;
         reset();
       },
     };

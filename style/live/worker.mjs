@@ -1,10 +1,16 @@
 // Python's own thread. A page on a disk may fetch nothing, so the files come in a message.
 const BASE = "https://runtime.invalid/";
-const realFetch = fetch;
+
+// Pyodide would wait for ever on a missing file, or on a browser that is too old for it.
+function fatal(error) {
+  postMessage({ fatal: String(error) });
+  return error;
+}
 
 async function unpack([name, base64]) {
-  const { body } = await realFetch(`data:application/gzip;base64,${base64}`);
-  const stream = body.pipeThrough(new DecompressionStream("gzip"));
+  const bytes =
+    Uint8Array.fromBase64?.(base64) ?? Uint8Array.from(atob(base64), (c) => c.charCodeAt(0));
+  const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"));
   return [name, await new Response(stream).arrayBuffer()];
 }
 
@@ -14,9 +20,11 @@ async function start({ packed, modules }) {
   const load = (name) => import(`data:text/javascript,${encodeURIComponent(text(name))}`);
   globalThis.fetch = async (url) => {
     const file = files[String(url).replace(BASE, "")];
-    if (!file) throw new Error("this page has no network");
+    if (!file) throw fatal(new Error(`${String(url).replace(BASE, "")} is missing.`));
     return new Response(file, { headers: { "Content-Type": "application/wasm" } });
   };
+  const { instantiateStreaming } = WebAssembly;
+  WebAssembly.instantiateStreaming = (...given) => instantiateStreaming(...given).catch(fatal);
   const { loadPyodide } = await load("pyodide.mjs");
   const pyodide = await loadPyodide({
     indexURL: BASE,
@@ -34,9 +42,12 @@ async function start({ packed, modules }) {
 }
 
 let answer;
-addEventListener("unhandledrejection", ({ reason }) => postMessage({ fatal: String(reason) }));
 addEventListener("message", async ({ data }) => {
-  if (answer) return postMessage({ reply: answer(data) });
-  answer = await start(data);
-  postMessage({ ready: true });
+  try {
+    if (answer) return postMessage({ reply: answer(data) });
+    answer = await start(data);
+    postMessage({ ready: true });
+  } catch (error) {
+    fatal(error);
+  }
 });

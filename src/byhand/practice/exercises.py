@@ -37,7 +37,7 @@ IN_ORDER = [
         "The sum of squared distances from each point to its own centroid.",
         "Return the within-cluster sum of squares: add up the squared distance from "
         "each point to the centroid that its label names.",
-        "`centroids[labels]` has the shape of `X`, and holds each point's own centroid.",
+        "`centroids[labels]` has the shape of `X`, and holds the centroid of each row.",
         clustering.wss,
     ),
     Exercise(

@@ -1,8 +1,10 @@
 """Holds a function against an exercise, and words what went wrong."""
 
+import io
 import re
 import traceback
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
 from copy import deepcopy
 from typing import Any, NamedTuple, TypeAlias
 
@@ -82,6 +84,18 @@ def shown(value: Any) -> str:
     return f"{value:.7g}" if isinstance(value, float) else str(value)[:400]
 
 
+@contextmanager
+def hushed() -> Iterator[None]:
+    """A learner's print is of use on the case that fails, and noise on the others."""
+    printed = io.StringIO()
+    try:
+        with redirect_stdout(printed), np.errstate(all="ignore"):
+            yield
+    except BaseException:
+        print(printed.getvalue()[:1000], end="")
+        raise
+
+
 def call(function: Callable, case: Case, *more: Any) -> Any:
     """The function's result on a copy of the case, which it must leave as it was."""
     arguments = [a.copy() if isinstance(a, np.ndarray | list) else a for a in case]
@@ -146,7 +160,8 @@ def by_definition(
         known = (
             h for h, wrong in mistakes.items() if acts_like(function, wrong, every)
         )
-        return next(known, "")
+        with hushed():
+            return next(known, "")
 
     def test(function: Callable, *case: Any) -> None:
         expected, got = define(*case), call(function, case)
@@ -178,7 +193,7 @@ def mark(exercise: Exercise, function: Callable) -> Verdict:
     for claim, cases, test in exercise.properties():
         for case in cases:
             try:
-                with np.errstate(all="ignore"):
+                with hushed():
                     test(function, *case)
             except Exception as error:
                 given = [f"{n} = {shown(a)}" for n, a in zip(names, case, strict=False)]
@@ -198,7 +213,7 @@ def explained(verdict: Verdict, error: Exception) -> Verdict:
         )
     *_, (frame, _) = traceback.walk_tb(error.__traceback__)
     if isinstance(error, NotImplementedError):
-        hint = f"Put your code in place of the raise in {frame.f_code.co_name}."
-        return Verdict(verdict.name, [], "is written", hint=hint, error=error)
+        hint = f"{frame.f_code.co_name} is not written yet: replace its raise."
+        return Verdict(verdict.name, [], "returns its result", hint=hint, error=error)
     got = f"{type(error).__name__}: {error}"
     return verdict._replace(expected="a result", got=got, error=error)

@@ -4,27 +4,17 @@ import io
 import json
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from pkgutil import resolve_name
 from types import CodeType
 from typing import Any
 
 import numpy as np
+import numpy.random  # slow to load, so it is not left to count against a deadline
 
-from byhand.live.page import clustering, practising, regions, voting
 from byhand.live.page.editors import is_editor, place_of
 
-JOBS: dict[str, Callable[..., Any]] = {
-    "start": clustering.start,
-    "run": clustering.run,
-    "cells": clustering.cells,
-    "ballot": voting.ballot,
-    "accuracy": voting.accuracy,
-    "territories": voting.territories,
-    "sharpen": regions.sharpen,
-    "check": practising.check,
-    "finale": practising.finale,
-}
 MOST_PRINTED = 4000  # characters
 TOOL = 4  # a sys.monitoring id that is reserved for nothing
 
@@ -69,12 +59,13 @@ def plain(value: np.ndarray | np.generic) -> Any:
 
 
 def answer(request: str) -> str:
-    """The job's `result` or its `error`, and whatever it `printed`."""
+    """The `result` or `error` of a job like `voting:ballot`, and what it `printed`."""
     job, arguments, seconds = json.loads(request)
     printed = io.StringIO()
     try:
+        function = resolve_name(f"byhand.live.page.{job}")
         with deadline(seconds), redirect_stdout(printed), redirect_stderr(printed):
-            result = JOBS[job](**arguments)
+            result = function(**arguments)
         reply = {"result": result, "printed": printed.getvalue()[:MOST_PRINTED]}
         return json.dumps(reply, default=plain, allow_nan=False)
     except BaseException as error:  # even sys.exit() must leave Python running

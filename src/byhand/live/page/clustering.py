@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from byhand.live.page import regions
 from byhand.live.page.editors import load
 
+SIZES = 48, 96, 192, 384  # of the grids for the Voronoi cells
 Rows = list[list[float]]
 
 
@@ -68,6 +69,6 @@ def cells(code: str, centroids: Rows, view: list[float]) -> dict[str, Any]:
     """The Voronoi cells: what `assign` would say of every spot in the picture."""
     names, centres = load(code), np.array(centroids, dtype=float)
     *_, grid = regions.refine(
-        lambda spots: names("assign", spots, centres), view, centres, regions.SIZES
+        lambda spots: names("assign", spots, centres), view, centres, SIZES
     )
     return regions.encoded(grid)

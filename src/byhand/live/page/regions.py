@@ -11,12 +11,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-SIZES = 32, 64, 128, 256, 512
 BATCH = 1024  # queries in one answer, so that a drag need not wait long for its turn
 Grid: TypeAlias = NDArray[np.uint8]  # the first row is the lowest
 Classify: TypeAlias = Callable[[NDArray], NDArray]
 
-unfinished: dict[str, Iterator[Grid]] = {}
 
 
 def beside_border(grid: Grid) -> NDArray[np.bool_]:
@@ -56,7 +54,3 @@ def encoded(grid: Grid) -> dict[str, Any]:
     return {"size": len(grid), "labels": base64.b64encode(grid.tobytes()).decode()}
 
 
-def sharpen(name: str) -> dict[str, Any] | None:
-    """The next grid of an unfinished picture, or None when there is no better one."""
-    grid = next(unfinished.get(name, iter(())), None)
-    return None if grid is None else encoded(grid)

@@ -1,5 +1,7 @@
 """What the KNN picture asks of the code in its editor."""
 
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,9 @@ from numpy.typing import NDArray
 from byhand.live.page import regions
 from byhand.live.page.editors import Names, load
 
+SIZES = 32, 64, 128, 256  # of the grids for the regions
 Rows = list[list[float]]
+unfinished: list[Iterator[regions.Grid]] = []
 
 
 def outline(names: Names, query: NDArray, distance: float, most: float) -> NDArray:
@@ -53,7 +57,13 @@ def territories(
 ) -> dict[str, Any] | None:
     """The decision regions, coarsely. `sharpen` gives the better grids that follow."""
     names, X, y = load(code), np.array(points, dtype=float), np.array(labels)
-    regions.unfinished["knn"] = regions.refine(
-        lambda spots: names("knn_predict", X, y, spots, k), view, X, regions.SIZES[:-1]
-    )
-    return regions.sharpen("knn")
+    unfinished[:] = [
+        regions.refine(lambda at: names("knn_predict", X, y, at, k), view, X, SIZES)
+    ]
+    return sharpen()
+
+
+def sharpen() -> dict[str, Any] | None:
+    """The next grid of the last regions, or None when there is no better one."""
+    grid = next(chain(*unfinished), None)
+    return None if grid is None else regions.encoded(grid)

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 from zipfile import ZipFile, ZipInfo
 
-USED = "numpy.random", "numpy.typing", "numpy.ma", "json", "statistics", "traceback"
+USED = "numpy.random", "numpy.typing", "numpy.ma", "json", "pkgutil", "statistics"
 UNUSED = re.compile(r"/(tests|include|f2py|_examples|licenses)/|\.(pyi|pxd|a)$|/$")
 
 
