@@ -1,12 +1,12 @@
 """Builds the two pages that run Python, and nothing else of the site."""
 
 import re
+import shutil
 from functools import cache
 
 from numpy.random import default_rng
 
 from byhand.live import Opening
-from byhand.publish import project
 
 import kmeans
 from helpers import ROOT, penguins, run
@@ -28,16 +28,17 @@ def opening():
 
 def render(root):
     """The pages as plain `quarto render` makes them, and what it printed."""
-    project.copy(project.sources(ROOT), root)
+    shutil.copytree(ROOT / "style", root / "style", dirs_exist_ok=True)
+    for name in (*PAGES, "_quarto.yml", "cover.txt"):
+        shutil.copyfile(ROOT / name, root / name)
     settings = root / "_quarto.yml"
     only = f"  render: [{', '.join(PAGES)}]\n"
-    settings.write_text(re.sub(r"  render:.*\n(    .*\n)*", only, settings.read_text()))
+    text = re.sub(r"  render:.*\n(    .*\n)*", only, settings.read_text())
+    for page in "practice", "live":
+        if f"page: {page}" not in text:
+            entry = f"  - {{ text: {page}, page: {page} }}\n"
+            text = text.replace("chapter-menu:\n", f"chapter-menu:\n{entry}")
+    settings.write_text(text)
     done = run("quarto", "render", "--log-level", "warning", cwd=root)
     assert done.returncode == 0, done.stderr
     return done.stderr
-
-
-def write(files, site):
-    for name, content in files.items():
-        (site / name).parent.mkdir(parents=True, exist_ok=True)
-        (site / name).write_bytes(content)

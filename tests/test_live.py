@@ -3,6 +3,7 @@
 import base64
 import json
 import logging
+import shutil
 import sys
 
 import numpy as np
@@ -26,6 +27,13 @@ def data():
     return files.contents(ROOT, opening())
 
 
+@pytest.fixture
+def root(tmp_path):
+    for folder in "notebooks", "style":
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    return tmp_path
+
+
 def ask(job, seconds=60, **values):
     return json.loads(bridge.answer(json.dumps([job, values, seconds])))
 
@@ -42,12 +50,17 @@ def decoded(grid):
     return np.frombuffer(base64.b64decode(grid["labels"]), np.uint8), centres
 
 
-def test_the_code_is_the_notebooks_own_and_follows_an_edit(copy):
-    path = copy / "notebooks" / "kmeans.ipynb"
+def test_the_code_is_the_notebooks_own_and_follows_an_edit(root):
+    path = root / "notebooks" / "kmeans.ipynb"
     edit_notebook(path, "def update(", "def update(*_): return 'mine'\ndef old_update(")
-    lab = files.contents(copy, None)["kmeans"]
+    lab = files.contents(root, None)["kmeans"]
     assert "def update(*_): return 'mine'" in lab["code"]
     assert list(lab["edits"]) == ["manhattan"]
+
+
+def test_a_project_without_the_knn_chapter_still_builds(root):
+    (root / "notebooks" / "knn.ipynb").unlink()
+    assert b"def lloyd(" in assets(root, None)["live/data.js"]
 
 
 def test_the_code_imports_numpy_and_the_standard_library_alone(data):
@@ -164,3 +177,17 @@ def test_an_error_in_an_earlier_exercise_is_traced_to_it(data):
         3,
     )
     assert reply["printed"] == "1\n"
+
+
+@pytest.mark.parametrize(
+    ("loop", "passes"), [("range(1)", True), ("iter(int, 1)", False)]
+)
+def test_a_check_times_each_call_and_not_their_sum(data, loop, passes):
+    code = (
+        "import time\ndef wss(X, labels, centroids):\n"
+        f"    for _ in {loop}: time.sleep(0.02)\n"
+        "    return ((X - centroids[labels]) ** 2).sum()"
+    )
+    values = {"preamble": data["practice"]["preamble"], "work": {"wss": code}}
+    reply = ask("practising:check", seconds=0.4, **values)
+    assert reply["result"]["failed"] == "" if passes else reply["error"]["line"] == 3

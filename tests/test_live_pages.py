@@ -10,12 +10,13 @@ import shutil
 import numpy as np
 import practice_solutions
 import pytest
-from live_site import opening, render, write
+from live_site import opening, render
 from numpy.random import RandomState
 from playwright.sync_api import expect
 
 from byhand.live import assets, runtime
 from byhand.practice.exercises import EXERCISES
+from byhand.publish.project import lay_out
 
 import kmeans
 import knn
@@ -40,7 +41,7 @@ def bare(tmp_path_factory):
 def site(bare):
     need(runtime.folder().is_dir(), "the runtime, from `python -m byhand.live`")
     folder = shutil.copytree(bare, bare.with_name("whole"))
-    write(assets(ROOT, opening()._replace(axis_names=[MARKUP, "Flipper"])), folder)
+    lay_out(assets(ROOT, opening()._replace(axis_names=[MARKUP, "Flipper"])), folder)
     return folder
 
 
@@ -111,7 +112,7 @@ def test_k_means_equals_the_native_run_and_follows_edits(site, visit):
     assert lab.press("Restore the chapter’s code").picture() == chapters
 
     lab.type("\nwhile True: pass")
-    assert lab.text().startswith(f"Line {line}: Stopped after 4 seconds")
+    assert lab.text().startswith(f"Line {line}: Stopped after 4 s")
     lab.press("Restore the chapter’s code").wait()
     # This loop runs in C, where only the end of the worker can reach it.
     lab.type("import itertools; sum(itertools.count())")
@@ -241,7 +242,7 @@ def test_without_the_runtime_a_page_says_what_to_run(
 ):
     assert "python -m byhand.live" in (bare / name).read_text("utf-8")
     monkeypatch.setattr(runtime, "HOME", tmp_path)
-    write(assets(ROOT, None), shutil.copytree(bare, tmp_path / "site"))
+    lay_out(assets(ROOT, None), shutil.copytree(bare, tmp_path / "site"))
     page = visit(tmp_path / "site" / name, 390)
     expect(page.get_by_text("python -m byhand.live")).to_be_visible()
     expect(page.get_by_role("img")).to_be_visible()

@@ -44,6 +44,14 @@
     });
   }
 
+  // Dictation and on-screen clipboards type several lines at once. Left to read them back from
+  // the page, CodeMirror can lose a line break at the edge of what it has drawn.
+  function typeLines({ inputType, data }, view) {
+    if (inputType !== "insertText" || !data?.includes("\n")) return false;
+    view.dispatch(view.state.replaceSelection(data), { scrollIntoView: true });
+    return true;
+  }
+
   function basics(label, onRun, onChange) {
     const run = () => {
       onRun();
@@ -52,6 +60,7 @@
     return [
       cm.lineNumbers(),
       cm.EditorView.lineWrapping,
+      cm.EditorView.domEventHandlers({ beforeinput: typeLines }),
       cm.history(),
       cm.python(),
       cm.indentUnit.of("    "),

@@ -19,7 +19,7 @@ Live.finale = (ui) => {
     const { result, error } = await Live.python.ask(
       "practising:finale",
       { ...values, ...data },
-      SECONDS,
+      { seconds: SECONDS },
     );
     if (error)
       return grey(

@@ -122,9 +122,12 @@
       const { points = [], labels, grid, lines = [], ringed = [] } = scene;
       const width = stage.clientWidth;
       const pixel = (spot) => plot.share(spot).map((share) => share * width);
-      canvas.width = canvas.height = Math.round(width * devicePixelRatio);
+      const pixels = Math.round(width * devicePixelRatio);
+      if (canvas.width !== pixels || canvas.height !== pixels)
+        canvas.width = canvas.height = pixels;
       const pen = canvas.getContext("2d");
       const radius = (1.5 + width / 240) * (points.length > 150 ? 1 : 1.25);
+      pen.reset();
       pen.scale(canvas.width / width, canvas.width / width);
       if (grid) drawRegions(pen, grid, width);
       drawTicks(pen, plot.view, width);

@@ -64,7 +64,11 @@ Live.practice = (root) => {
 
   async function examine(exercise) {
     const checked = text(exercise);
-    const reply = await Live.python.ask("practising:check", { preamble, work: upTo(exercise) });
+    const reply = await Live.python.ask(
+      "practising:check",
+      { preamble, work: upTo(exercise) },
+      { inAll: 30 },
+    );
     const { editor, line } = reply.error ?? reply.result;
     const right = reply.result?.failed === "";
     exercise.editor.fault(editor === exercise.name ? line : null);

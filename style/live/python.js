@@ -2,7 +2,7 @@
 {
   const PARTS = ["interpreter.js", "library.js", "numpy.js"];
   const SECONDS = 4; // Python then ends a loop itself, and can say on which line
-  const GRACE = 0.7; // and after this much more it is ended from outside
+  const GRACE = 0.6; // and after this much more it is ended from outside
   const SECONDS_TO_START = 90;
   const queue = [];
   let worker = null;
@@ -102,7 +102,7 @@
     const { text, seconds } = asked;
     worker.postMessage(text);
     after(0.7, () => show("Python is running…", stop));
-    after(seconds + GRACE, () => abandon(`Stopped after ${seconds} seconds without an answer.`));
+    after(seconds + GRACE, () => abandon(`Stopped after ${seconds} s without an answer.`));
   }
 
   addEventListener("keydown", ({ key }) => key === "Escape" && interrupt());
@@ -112,9 +112,10 @@
     // Calls back when the reader tries again after a failed start.
     onRetry: (action) => retry.addEventListener("click", () => action()),
     // Resolves to what bridge.py answers: a result or an error, and what was printed.
-    ask: (job, values, seconds = SECONDS) =>
+    // A job that renews its `seconds` as it goes may be given longer `inAll`.
+    ask: (job, values, { seconds = SECONDS, inAll = seconds } = {}) =>
       new Promise((resolve) => {
-        queue.push({ text: JSON.stringify([job, values, seconds]), seconds, resolve });
+        queue.push({ text: JSON.stringify([job, values, seconds]), seconds: inAll, resolve });
         next();
       }),
   };

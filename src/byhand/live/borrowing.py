@@ -14,8 +14,8 @@ def from_chapter(node: ast.stmt) -> bool:
 
 
 def chapter_definitions(root: Path) -> list[Definition]:
-    """Those of both chapters as one program, with nothing said twice."""
-    paths = [root / "notebooks" / f"{name}.ipynb" for name in CHAPTERS]
+    """Those of the chapters that the project has kept, with nothing said twice."""
+    paths = [path for name in CHAPTERS for path in root.glob(f"notebooks/{name}.ipynb")]
     every = [d for path in paths for d in in_notebook(path) if not from_chapter(d.node)]
     return list({d.source: d for d in every}.values())
 

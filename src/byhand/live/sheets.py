@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from byhand.definitions import Definition, compiled, needed
 
-MOST_POINTS = 1000  # so that Python answers while a finger is still moving
+SAMPLE, MOST_POINTS = 1000, 1200  # so that Python answers while a finger still moves
 Sheet = dict[str, Any]
 
 
@@ -29,7 +29,7 @@ def sheet(name: str, points: NDArray, **more: Any) -> Sheet:
 
 def chapter_sheet(opening: Opening, rng: Generator) -> Sheet:
     points = np.array(opening.points, dtype=float)
-    rows = np.sort(rng.permutation(len(points))[:MOST_POINTS])
+    rows = np.sort(rng.permutation(len(points))[:SAMPLE])
     return sheet(
         "The chapter’s data",
         points[rows],

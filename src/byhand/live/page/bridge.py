@@ -2,47 +2,17 @@
 
 import io
 import json
-import sys
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from pkgutil import resolve_name
-from types import CodeType
 from typing import Any
 
 import numpy as np
 import numpy.random  # slow to load, so it is not left to count against a deadline
 
-from byhand.live.page.editors import is_editor, place_of
+from byhand.live.page.clock import Overtime, clock
+from byhand.live.page.editors import place_of
 
 MOST_PRINTED = 4000  # characters
-TOOL = 4  # a sys.monitoring id that is reserved for nothing
-
-
-class Overtime(BaseException):
-    """Not an Exception, so that the reader's `except Exception` lets it through."""
-
-
-@contextmanager
-def deadline(seconds: float) -> Iterator[None]:
-    """End the reader's loops when time is up. Unlike a restart, it finds the line."""
-    end, watch = time.monotonic() + seconds, sys.monitoring
-
-    def on_jump(code: CodeType, source: int, target: int) -> object:
-        if not is_editor(code.co_filename):
-            return watch.DISABLE
-        if time.monotonic() > end:
-            raise Overtime(f"Stopped after {seconds:g} seconds. Does this loop end?")
-        return None
-
-    watch.use_tool_id(TOOL, "deadline")
-    watch.register_callback(TOOL, watch.events.JUMP, on_jump)
-    watch.set_events(TOOL, watch.events.JUMP)
-    try:
-        yield
-    finally:
-        watch.set_events(TOOL, 0)
-        watch.free_tool_id(TOOL)
 
 
 def describe(error: BaseException) -> dict[str, Any]:
@@ -64,7 +34,7 @@ def answer(request: str) -> str:
     printed = io.StringIO()
     try:
         function = resolve_name(f"byhand.live.page.{job}")
-        with deadline(seconds), redirect_stdout(printed), redirect_stderr(printed):
+        with clock.limit(seconds), redirect_stdout(printed), redirect_stderr(printed):
             result = function(**arguments)
         reply = {"result": result, "printed": printed.getvalue()[:MOST_PRINTED]}
         return json.dumps(reply, default=plain, allow_nan=False)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from byhand.live.page.clock import clock
 from byhand.live.page.editors import Names, load, place_of
 from byhand.practice import examine, using
 
@@ -26,7 +27,12 @@ def check(preamble: str, work: dict[str, str]) -> dict[str, Any]:
     names, name = gather(preamble, work), list(work)[-1]
     if name not in names:
         raise NameError(f"the function must be called {name}")
-    verdict = examine(name, names[name])
+
+    def timed(*case: Any) -> Any:
+        clock.renew()  # a right answer may be slow over a thousand calls
+        return names(name, *case)
+
+    verdict = examine(name, timed)
     place = place_of(verdict.error) if verdict.error else {}
     return verdict._replace(error=None)._asdict() | place
 

@@ -16,7 +16,6 @@ Grid: TypeAlias = NDArray[np.uint8]  # the first row is the lowest
 Classify: TypeAlias = Callable[[NDArray], NDArray]
 
 
-
 def beside_border(grid: Grid) -> NDArray[np.bool_]:
     beside = np.zeros(grid.shape, dtype=bool)
     for marks, labels in ((beside, grid), (beside.T, grid.T)):
@@ -52,5 +51,3 @@ def refine(
 
 def encoded(grid: Grid) -> dict[str, Any]:
     return {"size": len(grid), "labels": base64.b64encode(grid.tobytes()).decode()}
-
-
