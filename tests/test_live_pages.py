@@ -193,6 +193,9 @@ def test_knn_by_touch_on_a_phone(site, visit):
     lab.root.get_by_label("Green").tap()
     page.touchscreen.tap(*lab.spot(0.25, 0.15))
     assert "1 green" in lab.text() and "101 points" in lab.text("score")
+    lab.root.get_by_label("Blue").tap()
+    lab.root.locator(".pen").press("Enter")
+    assert "1 blue" in lab.text() and "1 green" in lab.text()
     assert_sound(page)
 
 

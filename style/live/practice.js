@@ -103,7 +103,8 @@ Live.practice = (root) => {
   ui.check.onclick = check;
   ui.reset.onclick = () => {
     open.editor.replace(open.starter);
-    ui.verdict.replaceChildren(make("p", {}, "Ctrl+Z in the editor brings your code back."));
+    open.editor.focus();
+    ui.verdict.replaceChildren(make("p", {}, "Undo (Ctrl+Z) brings your code back."));
   };
   ui.next.onclick = () => {
     const left = exercises.filter((exercise) => !passed(exercise));

@@ -20,7 +20,7 @@
 
     const actions = {
       move,
-      add: (spot) => add([spot]),
+      add: ([x, y]) => add([[x, y]]), // a new array, since a point is known by its identity
       spray: (spot) => add([near(spot), near(spot), near(spot)]),
       erase([x, y]) {
         const kept = points().filter(([a, b]) => Math.hypot(a - x, b - y) > REACH * plot.view[2]);
