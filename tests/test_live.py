@@ -85,13 +85,12 @@ def test_without_the_runtime_the_rest_is_built_and_one_line_says_so(
     assert b"The chapter" not in built["live/data.js"]
 
 
-def test_a_long_table_is_sampled():
+def test_a_long_table_is_sampled_and_its_noun_stays_as_typed():
     X = np.random.default_rng(0).normal(size=(5000, 2)).tolist()
-    first = files.contents(ROOT, Opening(X, X[:2], ["a", "b"], "row"))["kmeans"]
-    assert (len(first["sheets"][0]["points"]), first["sheets"][0]["total"]) == (
-        1000,
-        5000,
-    )
+    own = Opening(X, X[:2], ["a", "b"], "<i>*R&D* city")
+    sheet = files.contents(ROOT, own)["kmeans"]["sheets"][0]
+    assert (len(sheet["points"]), sheet["total"]) == (1000, 5000)
+    assert sheet["noun"] == ["<i>*R&D* city", "<i>*R&D* cities"]
 
 
 def test_a_download_with_another_hash_is_refused_and_leaves_nothing(

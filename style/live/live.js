@@ -21,7 +21,7 @@ globalThis.Live = {
   parts: (root) =>
     Object.fromEntries([...root.querySelectorAll("[data-part]")].map((e) => [e.dataset.part, e])),
 
-  counted: (n, noun) => `${n.toLocaleString("en-GB")} ${noun}${n === 1 ? "" : "s"}`,
+  counted: (n, one, many = `${one}s`) => `${n.toLocaleString("en-GB")} ${n === 1 ? one : many}`,
 
   // Calls made while the task runs merge into one more run, so a drag builds up no queue.
   latest(element, task) {

@@ -2,8 +2,10 @@
 {
   const amount = (wss) => (wss < 10 ? wss.toPrecision(3) : wss.toFixed(1));
 
-  function happening({ at, step }, ended, noun) {
-    const changed = step.changed.length ? Live.counted(step.changed.length, noun) : `no ${noun}`;
+  function happening({ at, step }, ended, [noun, nouns]) {
+    const changed = step.changed.length
+      ? Live.counted(step.changed.length, noun, nouns)
+      : `no ${noun}`;
     const jumped = step.moved ? " A centroid with no points jumped to the farthest one." : "";
     if (ended) return `Finished after ${Live.counted(at + 1, "step")}: ${changed} changed cluster.`;
     const lead = `Step ${at + 1}, ${step.kind}:`;

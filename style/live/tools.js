@@ -85,6 +85,6 @@
   Live.tally = (points, { noun, total, points: laid }) => {
     const sampled = total > laid.length ? `, sampled from ${total.toLocaleString("en-GB")}` : "";
     const full = points.length >= Live.data.mostPoints ? " (the most that fit)" : "";
-    return Live.counted(points.length, noun) + full + sampled;
+    return Live.counted(points.length, ...noun) + full + sampled;
   };
 }

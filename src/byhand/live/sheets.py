@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from markdown_it.common.utils import unescapeAll
 from numpy.random import Generator, RandomState, default_rng
 from numpy.typing import NDArray
 
 from byhand.definitions import Definition, compiled, needed
+from byhand.prose import Noun
 
 SAMPLE, MOST_POINTS = 1000, 1200  # so that Python answers while a finger still moves
 Sheet = dict[str, Any]
@@ -19,23 +21,23 @@ class Opening(NamedTuple):
     points: list[list[float]]
     start: list[list[float]]
     axis_names: list[str]
-    noun: str
+    noun: str  # an irregular plural follows a slash: mouse/mice
 
 
 def sheet(name: str, points: NDArray, **more: Any) -> Sheet:
-    plain = {"axes": ["x₁", "x₂"], "noun": "point", "total": len(points)}
+    plain = {"axes": ["x₁", "x₂"], "noun": ["point", "points"], "total": len(points)}
     return {"name": name, "points": points.tolist()} | plain | more
 
 
 def chapter_sheet(opening: Opening, rng: Generator) -> Sheet:
-    points = np.array(opening.points, dtype=float)
+    points, noun = np.array(opening.points, dtype=float), Noun(opening.noun)
     rows = np.sort(rng.permutation(len(points))[:SAMPLE])
     return sheet(
         "The chapter’s data",
         points[rows],
         start=opening.start,
         axes=opening.axis_names,
-        noun=opening.noun,
+        noun=[unescapeAll(noun.one), unescapeAll(noun.many)],
         total=len(points),
     )
 

@@ -38,7 +38,9 @@ def verified(path: Path, pinned: str) -> Path:
 def pinned(folder: Path) -> tuple[Path, dict[str, Path]]:
     """NumPy's wheel, and the archive of each npm package by its name."""
     pip, npm = PINS["pip"], PINS["npm"]
-    call(folder, "npm", "pack", "--ignore-scripts", "--loglevel=error", *npm)
+    # Set-up goes on without these, so it should not wait a minute for a dead network.
+    brisk = "--fetch-retry-mintimeout=500", "--fetch-retry-maxtimeout=2000"
+    call(folder, "npm", "pack", "--ignore-scripts", "--loglevel=error", *brisk, *npm)
     call(
         folder, sys.executable, "-m", "pip", "download", pip["requirement"],
         "--no-deps", "--only-binary=:all:", "--python-version", pip["python"],
