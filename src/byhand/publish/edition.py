@@ -88,7 +88,9 @@ class Edition:
         usage = self.chapters[FIRST].usage if FIRST in self.chapters else None
         opening = usage.opening if usage and usage.files <= self.names else None
         project.lay_out(self.files, self.scratch / "live")
-        return live.assets(self.scratch / "live", live.Opening(**opening) if opening else None)
+        return live.assets(
+            self.scratch / "live", live.Opening(**opening) if opening else None
+        )
 
     def site(self) -> dict[str, bytes]:
         """Every file of the site, the hand-in among its downloads."""
