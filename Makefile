@@ -48,7 +48,7 @@ $(READY): environment.yml pyproject.toml
 	@touch $@
 
 # Python for the live pages. Without it, the rest of the site still builds.
-$(LIVE): $(wildcard src/byhand/live/runtime.py) | $(READY)
+$(LIVE): src/byhand/live/runtime/pins.toml | $(READY)
 	-$(RUN) python -m byhand.live
 	@touch $@
 
