@@ -27,6 +27,8 @@ test: $(READY) $(LIVE) $(AXE) $(BARE)
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) python -m mypy
+	$(RUN) biome ci --config-path style/live/lint.json style/live src/byhand/live/runtime
+	$(RUN) biome lint --config-path style/live/lint.json style/page.js style/player.js
 	$(RUN) actionlint .github/workflows/report.yml
 	$(RUN) python -m pytest --nbval --nbval-current-env notebooks \
 	  --ignore notebooks/playground.ipynb --ignore notebooks/practice.ipynb
@@ -48,7 +50,7 @@ $(READY): environment.yml pyproject.toml
 	@touch $@
 
 # Python for the live pages. Without it, the rest of the site still builds.
-$(LIVE): src/byhand/live/runtime/pins.toml | $(READY)
+$(LIVE): $(wildcard src/byhand/live/runtime/*.*) | $(READY)
 	-$(RUN) python -m byhand.live
 	@touch $@
 

@@ -13,13 +13,14 @@ dependencies:
   - imageio >=2.37,<3
   - jupyter
   - ipywidgets >=8.1,<9
-  # For the tests. Node.js fetches axe-core.
+  # For the tests. Node.js fetches axe-core, and Python for the live pages.
   - nbval >=0.11,<0.12
   - pytest >=9,<10
   - hypothesis >=6,<7
   - ruff >=0.16,<0.17
   - mypy >=1.20,<2
   - actionlint >=1.7,<2
+  - biome >=2.4,<3
   - nodejs
   - pip
   - pip:

@@ -47,10 +47,10 @@
     const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
     make("a", { href, download: name }).click();
   };
-  for (const link of location.protocol === "file:" ? all('a[href*="downloads/"][href$=".ipynb"]') : []) {
-    link.onclick = (event) => {
-      event.preventDefault();
-      document.head.append(make("script", { src: `${link.href}.js` }));
-    };
-  }
+  document.addEventListener("click", (event) => {
+    const link = event.target.closest('a[href*="downloads/"][href$=".ipynb"]');
+    if (!link || location.protocol !== "file:") return;
+    event.preventDefault();
+    document.head.append(make("script", { src: `${link.href}.js` }));
+  });
 })();

@@ -18,6 +18,7 @@
 #set table(stroke: (_, y) => (bottom: if y == 0 { 0.7pt } else { 0.3pt + luma(200) }))
 #show table: set text(size: 9.5pt)
 #show table: set par(justify: false)
+#show table: it => block(breakable: it.children.len() > 60, it)
 
 // 88 columns, the longest line that the formatter allows, fit without wrapping.
 #let Skylighting(sourcelines, ..options) = block(

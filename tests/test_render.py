@@ -60,7 +60,7 @@ def test_the_front_page_has_the_headlines_and_the_downloads(built):
         assert re.search(f'href="(./)?downloads/{name}"', html), name
 
 
-def test_each_finding_links_to_the_section_that_has_its_numbers(built):
+def test_each_finding_links_to_the_place_that_has_its_numbers(built):
     site = built[0] / "_site"
 
     def parsed(name):
@@ -71,6 +71,7 @@ def test_each_finding_links_to_the_section_that_has_its_numbers(built):
     for quote in quotes:
         page, section = quote.a["href"].split("#")
         there = parsed(page).find(id=section)
+        assert len(there.get_text()) < 4000  # a cell or a short section
         for code in there.select("div.sourceCode, script"):
             code.decompose()
         numbers = r"\d+(?:[.,]\d+)*"

@@ -131,7 +131,7 @@ def test_one_edit_reaches_every_chapter(wine):
 def test_standardising_rescues_the_wines(wine):
     text = text_of(wine[0] / "_site/notebooks/iris.html")
     scaled, raw = map(float, re.findall(r"(?:Its|the) mean is ([\d.]+)%", text))
-    assert scaled > 94 and raw < 76 and "would be worse" in text
+    assert scaled > 94 and raw < 76 and "better on 0 of the splits" in text
 
 
 def test_a_dropped_chapter_is_text_but_its_code_is_handed_in(wine):

@@ -1,7 +1,4 @@
-"""Names for the arrays that everything passes around.
-
-They live here because importing from a notebook drops its assignments.
-"""
+"""Names for the arrays that the package passes around."""
 
 from typing import Any, TypeAlias
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator
+from matplotlib.ticker import FixedLocator, LogLocator
 from numpy.typing import ArrayLike
 
 from byhand.arrays import Values
@@ -44,7 +44,9 @@ def against_k(
     ax.grid(axis="y")
     if log:
         ax.set_xscale("log")
-        ax.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+        ax.xaxis.set_major_locator(
+            FixedLocator(ks) if len(ks) <= 10 else LogLocator(subs=(1, 3))
+        )
         ax.xaxis.set_major_formatter("{x:,g}")
         ax.minorticks_off()
     else:

@@ -103,14 +103,20 @@ def cells(
 
 
 @picture
-def shapes(cases: Mapping[str, tuple[Points, Clustering]]) -> Figure:
-    """A row of made-up data sets, to scale and without units."""
-    figure, axes = panels(len(cases), columns=len(cases), height=2.3)
-    for ax, (title, (X, clustering)) in zip(axes, cases.items(), strict=True):
-        scatter(ax, X, clustering.labels, size=10)
-        draw_centroids(ax, clustering.centroids, size=80)
+def shapes(
+    cases: Mapping[str, tuple[Points, Clustering]], truths: Sequence[Labels]
+) -> Figure:
+    """Made-up data sets to scale: their true groups, over their clusters."""
+    count = len(cases)
+    figure, axes = panels(2 * count, columns=count, height=1.9)
+    for i, (title, (X, clustering)) in enumerate(cases.items()):
+        above, below = axes[i], axes[count + i]
+        above.set_title(title, loc="center")
+        scatter(above, X, truths[i] + 2, size=10)
+        scatter(below, X, clustering.labels, size=10)
+        draw_centroids(below, clustering.centroids, size=80)
+    for ax in axes:
         ax.set_aspect("equal", adjustable="datalim")
-        ax.set_title(title, loc="center")
         ax.set_axis_off()
     return figure
 

@@ -164,15 +164,19 @@ def neighbourhood(
     """A close view of a query point, joined to the neighbours that vote."""
     figure, (ax,) = panels(height=3.8)
     names, groups = np.unique(y, return_inverse=True)
-    radius = float(np.linalg.norm(voters - query, axis=1).max())
+    votes = (X[:, None] == voters).all(axis=2).any(axis=1)
+    X = fanned(X, 0.2 * np.linalg.norm(voters - query, axis=1).max())
+    radius = float(np.linalg.norm(X[votes] - query, axis=1).max())
+    reach = (radius or 1) * np.array([3.4, 1.8])
     ax.add_patch(Circle(tuple(query), radius, fc="#f1f3f5", ec=GREY, ls="--", zorder=0))
-    for voter in voters:
+    for voter in X[votes]:
         ax.plot(*np.array([query, voter]).T, color=GREY, lw=1, zorder=0.5)
-    scatter(ax, fanned(X, 0.13 * (radius or 1)), groups, list(names), size=50)
+    in_view = (abs(X - query) < 0.95 * reach).all(axis=1)
+    scatter(ax, X[in_view], groups[in_view], list(names), size=50)
+    style.ring(ax, X[votes], "voter", size=130)
     ax.scatter(
         query[0], query[1], marker="*", s=240, color=INK, ec="white", label="query"
     )
-    reach = (radius or 1) * np.array([3.8, 2])
     ax.set_xlim(query[0] - reach[0], query[0] + reach[0])
     ax.set_ylim(query[1] - reach[1], query[1] + reach[1])
     ax.set_aspect("equal")
