@@ -34,10 +34,6 @@ def render(root):
     settings = root / "_quarto.yml"
     only = f"  render: [{', '.join(PAGES)}]\n"
     text = re.sub(r"  render:.*\n(    .*\n)*", only, settings.read_text())
-    for page in "practice", "live":
-        if f"page: {page}" not in text:
-            entry = f"  - {{ text: {page}, page: {page} }}\n"
-            text = text.replace("chapter-menu:\n", f"chapter-menu:\n{entry}")
     settings.write_text(text)
     done = run("quarto", "render", "--log-level", "warning", cwd=root)
     assert done.returncode == 0, done.stderr
