@@ -1,7 +1,6 @@
 name: byhand
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python >=3.12,<3.14
   - quarto >=1.9,<1.10

@@ -48,6 +48,14 @@ function Pandoc(doc)
       if gone then return {} end
     end,
   })
+  -- Typst stops at a link to a place that is not there, as after renaming a section.
+  local places, targets = {}, {}
+  local function note(part) places[part.identifier] = true end
+  local function aim(link)
+    local page, section = destination(link)
+    if page and not section:match("^fig%-") then targets[section] = true end
+  end
+  doc:walk({ Header = note, Div = note, Span = note, Link = aim })
   return doc:walk({
     Link = function(link)
       local figure = link.target:match("^#(fig%-.+)")
@@ -56,7 +64,7 @@ function Pandoc(doc)
       local page, section = destination(link)
       if page and one_document then
         section = section ~= "" and section or first_heading(page)
-        if not section then return link.content end
+        if not places[section] then return link.content end
         link.target = "#" .. section
         return link
       end
@@ -78,6 +86,12 @@ function Pandoc(doc)
       if div.classes:includes("quarto-embed-nb-cell") then return div.content end
       -- On paper the strip of steps stands in for the animation.
       if paper and div.identifier == "fig-animation" then return {} end
+      -- Quarto gives a labelled cell no label in Typst.
+      if paper and div.identifier ~= "" and targets[div.identifier] then
+        div.content:insert(1, pandoc.RawBlock("typst", "#metadata(none) <" .. div.identifier .. ">"))
+        div.identifier = ""
+        return div
+      end
       if paper and div.classes:includes("cell-output") then return div:walk({ CodeBlock = printout }) end
     end,
     Image = function(image)
