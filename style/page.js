@@ -1,6 +1,5 @@
 // Small comforts: code that wraps and copies, figures that enlarge, notebooks that save.
 (() => {
-  "use strict";
   const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
   const all = (selector) => document.querySelectorAll(selector);
 

@@ -1,7 +1,6 @@
 // Turns an image that has stored frames beside it into a player.
 // It only swaps pictures and captions: Python computed and drew them all.
 (() => {
-  "use strict";
   const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
   function add(parent, tag, properties) {
