@@ -14,7 +14,7 @@
 #show raw: set text(font: "DejaVu Sans Mono")
 #show figure.caption: set text(size: 9.5pt, fill: soft)
 #show figure: set block(above: 1.4em, below: 1.4em)
-#set image(width: 13.5cm)
+#set image(width: 12cm)
 #set table(stroke: (_, y) => (bottom: if y == 0 { 0.7pt } else { 0.3pt + luma(200) }))
 #show table: set text(size: 9.5pt)
 #show table: set par(justify: false)

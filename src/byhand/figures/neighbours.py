@@ -165,8 +165,12 @@ def neighbourhood(
     figure, (ax,) = panels(height=3.8)
     names, groups = np.unique(y, return_inverse=True)
     votes = (X[:, None] == voters).all(axis=2).any(axis=1)
-    X = fanned(X, 0.2 * np.linalg.norm(voters - query, axis=1).max())
-    radius = float(np.linalg.norm(X[votes] - query, axis=1).max())
+    radius = float(np.linalg.norm(voters - query, axis=1).max())
+    # Fanning out must not carry a point across the circle.
+    offsets = fanned(X, 0.22 * radius) - query
+    lengths = np.linalg.norm(offsets, axis=1).clip(min=1e-300)
+    kept = np.where(votes, lengths.clip(max=radius), lengths.clip(min=radius))
+    X = query + offsets * (kept / lengths)[:, None]
     reach = (radius or 1) * np.array([3.4, 1.8])
     ax.add_patch(Circle(tuple(query), radius, fc="#f1f3f5", ec=GREY, ls="--", zorder=0))
     for voter in X[votes]:
