@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         silhouette_score,
         silhouette_scores,
     )
+    from byhand.study.api import classify, cluster
     from byhand.tables.frame import read_table
 
 __version__ = "0.1.0"
@@ -24,6 +25,8 @@ _HOMES = {
     "KMeans": "estimators.kmeans",
     "KNeighborsClassifier": "estimators.neighbours",
     "accuracy_by_k": "estimators.neighbours",
+    "classify": "study.api",
+    "cluster": "study.api",
     "leave_one_out_accuracy_by_k": "estimators.neighbours",
     "read_table": "tables.frame",
     "silhouette_samples": "estimators.silhouette",

@@ -12,6 +12,7 @@ from typing import NoReturn
 from byhand import __version__
 from byhand.errors import UserError
 from byhand.progress import logger, tell
+from byhand.tables.settings import options_in_text
 
 
 def new(options: argparse.Namespace) -> None:
@@ -31,23 +32,13 @@ def publish(options: argparse.Namespace) -> None:
 def study(options: argparse.Namespace) -> None:
     from byhand.study import command
 
-    settings = {"FILE": options.file}
-    if options.command == "classify":
-        settings |= {"TARGET": options.target, "PREDICT": options.predict}
-    settings |= {
-        "FEATURES": options.features,
-        "K": options.k,
-        "STANDARDISE": options.standardise,
-        "SEED": options.seed,
-        "SHEET": options.sheet,
-        "DECIMAL": options.decimal,
-        "HEADER": {"yes": True, "no": False}.get(options.header),
-    }
+    own = "command", "run", "json", "out"
+    settings = {name: value for name, value in vars(options).items() if name not in own}
+    settings["header"] = {"yes": True, "no": False}.get(options.header)
     if options.json:
-        print(command.summarise(options.command, settings, tell))
-        return
-    folder = options.out or Path(f"{Path(options.file).stem}-{options.command}")
-    command.report(options.command, settings, folder, tell)
+        print(command.summarise(options.command, settings))
+    else:
+        command.report(options.command, settings, options.out)
 
 
 def column_names(text: str) -> list[str]:
@@ -64,7 +55,10 @@ def natural(text: str) -> int:
 def add_table_options(command: argparse.ArgumentParser, k: str, labelled: bool) -> None:
     add = command.add_argument
     add(
-        "file", metavar="FILE", type=os.path.expanduser, help="a CSV, TSV or xlsx table"
+        "table",
+        metavar="FILE",
+        type=os.path.expanduser,
+        help="a CSV, TSV or xlsx table",
     )
     if labelled:
         add("--target", metavar="COLUMN", required=True, help="the column of classes")
@@ -78,8 +72,9 @@ def add_table_options(command: argparse.ArgumentParser, k: str, labelled: bool) 
         "--features",
         metavar="A,B",
         type=column_names,
-        help="default: every measurement",
+        help="default: every measurement" + (" and category" if labelled else ""),
     )
+    add("--exclude", metavar="A,B", type=column_names, help="columns to leave out")
     add(
         "--k",
         metavar="N",
@@ -101,6 +96,11 @@ def add_table_options(command: argparse.ArgumentParser, k: str, labelled: bool) 
         help="keep the features in their own units",
     )
     add(
+        "--keep-extremes",
+        action="store_true",
+        help="take codes such as -999, and wild values, as they stand",
+    )
+    add(
         "--seed",
         metavar="N",
         type=natural,
@@ -114,6 +114,14 @@ def add_table_options(command: argparse.ArgumentParser, k: str, labelled: bool) 
         choices=["yes", "no"],
         help="whether the table's first row names its columns",
     )
+    add("--encoding", metavar="NAME", help="such as cp1251, if the file is not Unicode")
+
+
+class WithOptions(logging.Formatter):
+    """Spells the settings in a message as they are typed here."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return options_in_text(super().format(record))
 
 
 class Parser(argparse.ArgumentParser):
@@ -150,6 +158,7 @@ def parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     options = parser().parse_args(arguments)
     logger.handlers, logger.propagate = [logging.StreamHandler()], False
+    logger.handlers[0].setFormatter(WithOptions())
     logger.setLevel(logging.INFO)
     # A kill then unwinds like Ctrl-C, through the code that keeps earlier output.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

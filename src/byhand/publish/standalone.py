@@ -1,6 +1,6 @@
 """A page and a notebook from results already computed. Neither needs Quarto."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from html import escape
 from typing import Any
 
@@ -24,6 +24,7 @@ PAGE = """\
 <body>
 <main class="numbered">
 <header><p class="kicker">A report by byhand {version}</p><h1>{title}</h1></header>
+<nav class="contents" aria-label="Contents"><ul>{contents}</ul></nav>
 {body}
 </main>
 <script>{script}</script>
@@ -32,33 +33,34 @@ PAGE = """\
 """
 
 
-def page(title: str, sections: Sequence[str]) -> bytes:
-    """One offline file in the chapters' style."""
+def page(title: str, sections: Mapping[str, str]) -> str:
+    """One offline file in the chapters' style, from each section's title and HTML."""
     style, script = (
         (template() / "style" / name).read_text("utf-8")
         for name in ("report.css", "player.js")
     )
-    html = PAGE.format(
+    links, body = [], []
+    for number, (heading, html) in enumerate(sections.items(), 1):
+        links.append(f'<li><a href="#section-{number}">{escape(heading)}</a></li>')
+        body.append(f'<h2 id="section-{number}">{escape(heading)}</h2>\n{html}')
+    return PAGE.format(
         title=escape(title),
         style=style,
         script=script,
-        body="\n".join(sections),
+        contents="".join(links),
+        body="\n".join(body),
         version=__version__,
     )
-    return html.encode(errors="replace")
 
 
-def notebook(introduction: str, executed: Sequence[tuple[str, Any]]) -> bytes:
-    """A notebook of code cells, each with the value that it gave, or None."""
-    cells = [v4.new_markdown_cell(introduction, id="introduction")]
-    for count, (source, value) in enumerate(executed, 1):
-        cell = v4.new_code_cell(source, id=f"cell-{count}", execution_count=count)
-        if value is not None:
-            data = {"text/html": value._repr_html_(), "text/plain": repr(value)}
-            cell.outputs.append(
-                v4.new_output("execute_result", data, execution_count=count)
-            )
-        cells.append(cell)
+def notebook(introduction: str, code: str, value: Any) -> bytes:
+    """A notebook of one code cell, with the value that it gave."""
+    data = {"text/html": value._repr_html_(), "text/plain": repr(value)}
+    output = v4.new_output("execute_result", data, execution_count=1)
+    cells = [
+        v4.new_markdown_cell(introduction, id="introduction"),
+        v4.new_code_cell(code, id="analysis", execution_count=1, outputs=[output]),
+    ]
     metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
     text = nbformat.writes(v4.new_notebook(cells=cells, metadata=metadata))
     return (text + "\n").encode(errors="replace")

@@ -1,32 +1,32 @@
 """KNN on a user's table, tested on rows that had no part in any choice."""
 
-import logging
 import re
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from byhand.arrays import Indices, Labels, Points, Values
 from byhand.errors import UserError
-from byhand.estimators.neighbours import (
-    KNeighborsClassifier,
-    accuracy_by_k,
-    leave_one_out_accuracy_by_k,
-)
+from byhand.estimators.neighbours import KNeighborsClassifier, accuracy_by_k
+from byhand.progress import tell
 from byhand.prose import counted
+from byhand.study import repeats
+from byhand.study.encoding import Encoding
 from byhand.study.sampling import sample
 from byhand.tables.selection import Selection, select_alike
 from byhand.tables.table import Table
-from byhand.tables.writing import rows_csv
-
-progress = logging.getLogger(__name__).info
 
 TEST, FOLDS, TEST_SHARE = -1, 5, 0.25
-FEWEST_ROWS = 3  # of a class: one to test on, one to validate on, one to learn from
 TRIED_K, MOST_K = 30, 500
 VALIDATED_ROWS = 30_000
+VOTES_AT_ONCE = 2_000_000  # rows × classes
+
+
+class Votes(NamedTuple):
+    winners: Indices
+    shares: Values  # the winner's, of all the votes
 
 
 def natural_order(label: str) -> tuple[list[str], str]:
@@ -34,16 +34,6 @@ def natural_order(label: str) -> tuple[list[str], str]:
     return [
         part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", label)
     ], label
-
-
-def check_classes(groups: Indices, y: Indices, names: Labels) -> None:
-    distinct = np.bincount(np.unique(groups * len(names) + y) % len(names))
-    if distinct.min() < FEWEST_ROWS:
-        raise UserError(
-            f"the class {names[distinct.argmin()]!r} is too rare to split: it has "
-            f"{counted(distinct.min(), 'distinct row')} and needs {FEWEST_ROWS}. "
-            "Correct it, merge it with another, or remove its rows."
-        )
 
 
 def owners(groups: Indices, y: Indices) -> Indices:
@@ -83,12 +73,7 @@ class Classification:
             )
         number = {name: position for position, name in enumerate(self.classes)}
         self.y = np.array([number[name] for name in data.y])
-        # Rows with the same features are one group, numbered in order of appearance.
-        _, first, groups = np.unique(
-            data.X + 0.0, axis=0, return_index=True, return_inverse=True
-        )
-        self.groups = first.argsort().argsort()[groups]
-        check_classes(self.groups, self.y, self.classes)
+        self.groups = repeats.cases(data.X, self.y)
         self.part = deal(self.groups, self.y, rng)
         self.test, self.train = (
             np.flatnonzero(self.part == TEST),
@@ -97,25 +82,26 @@ class Classification:
         most = min(len(self.train), MOST_K)
         if k is not None and not 1 <= k <= most:
             raise UserError(
-                f"k={k} is impossible: with {len(self.train):,} rows to learn from, "
+                f"`k={k}` is impossible: with {len(self.train):,} rows to learn from, "
                 f"it must be from 1 to {most}."
             )
 
-    def scale(self, train: Indices) -> Values:
-        """One over each feature's deviation, in the training rows alone.
+    def encoding(self, train: Indices) -> Encoding:
+        return Encoding(self.data, train, self.standardise)
 
-        Distances need no centring. Rounding the factor to 24 bits keeps whole numbers
-        exact, and with them the ties between distances.
-        """
-        X = self.data.X[train]
-        varies = self.standardise & (np.ptp(X, axis=0) > 0)
-        fraction, exponent = np.frexp(1 / np.where(varies, X.std(axis=0), 1))
-        return np.ldexp(fraction.astype(np.float32).astype(float), exponent)
-
-    def predict(self, train: Indices, X: Points) -> Indices:
-        scale, model = self.scale(train), KNeighborsClassifier(min(self.k, len(train)))
-        model.fit(self.data.X[train] * scale, self.y[train])
-        return model.predict(X * scale) if len(X) else np.empty(0, int)
+    def predict(self, train: Indices, X: Points) -> Votes:
+        encoded, model = (
+            self.encoding(train),
+            KNeighborsClassifier(min(self.k, len(train))),
+        )
+        model.fit(encoded(self.data.X[train]), self.y[train])
+        votes = Votes(np.empty(len(X), int), np.empty(len(X)))
+        step = VOTES_AT_ONCE // len(self.classes)
+        for rows in (slice(start, start + step) for start in range(0, len(X), step)):
+            shares = model.predict_proba(encoded(X[rows]))
+            votes.winners[rows] = model.classes_[shares.argmax(axis=1)]
+            votes.shares[rows] = shares.max(axis=1)
+        return votes
 
     def folds(self, rows: Indices) -> list[tuple[Indices, Indices]]:
         part = self.part[rows]
@@ -128,25 +114,27 @@ class Classification:
     @cached_property
     def validation(self) -> dict[int, float]:
         """Cross-validated accuracy on the training rows, for each k."""
-        progress("Cross-validating k")
+        tell("Cross-validating k")
         X, y, folds = self.data.X, self.y, self.folds(self.validated)
         ks = range(1, min(TRIED_K, *(len(train) for train, _ in folds)) + 1)
         right = np.zeros(len(ks))
         for train, held in folds:
-            scale = self.scale(train)
+            encoded = self.encoding(train)
             shares = accuracy_by_k(
-                X[train] * scale, y[train], X[held] * scale, y[held], ks
+                encoded(X[train]), y[train], encoded(X[held]), y[held], ks
             )
             right += np.round(shares * len(held))
         return dict(zip(ks, right / len(self.validated), strict=True))
 
     @cached_property
     def k(self) -> int:
-        return self.asked_k or max(self.validation, key=self.validation.__getitem__)
+        return int(
+            self.asked_k or max(self.validation, key=self.validation.__getitem__)
+        )
 
     @cached_property
-    def on_test(self) -> Indices:
-        progress(f"Testing k = {self.k} on {counted(len(self.test), 'row')}")
+    def on_test(self) -> Votes:
+        tell(f"Testing k = {self.k} on {counted(len(self.test), 'row')}")
         return self.predict(self.train, self.data.X[self.test])
 
     @cached_property
@@ -154,14 +142,14 @@ class Classification:
         """Test rows by true class, then by predicted class."""
         size = len(self.classes)
         return np.bincount(
-            self.y[self.test] * size + self.on_test, minlength=size**2
+            self.y[self.test] * size + self.on_test.winners, minlength=size**2
         ).reshape(size, size)
 
     def interval(self, rows: np.ndarray) -> tuple[float, float]:
         """Wilson's 95% interval for some test rows. Copies add no evidence."""
         copies = np.bincount(self.groups[self.test[rows]])
         n = copies.sum() ** 2 / (copies**2).sum()
-        p, z = np.mean((self.on_test == self.y[self.test])[rows]), 1.959964
+        p, z = np.mean((self.on_test.winners == self.y[self.test])[rows]), 1.959964
         centre, reach = (
             p + z**2 / (2 * n),
             z * np.sqrt(p * (1 - p) / n + z**2 / (4 * n**2)),
@@ -170,11 +158,6 @@ class Classification:
             (centre + np.array([-reach, reach])) / (1 + z**2 / n), 0, 1
         ).round(12)
         return float(low), float(high)
-
-    def with_copies(self) -> float:
-        """Leave-one-out accuracy if a row may learn from others just like it."""
-        Z = self.data.X * self.scale(self.train)
-        return float(leave_one_out_accuracy_by_k(Z, self.y, [self.k])[0])
 
     @property
     def majority(self) -> int:
@@ -192,27 +175,42 @@ class Classification:
             "baseline": float(np.mean(self.y[self.test] == self.majority)),
         }
 
-    def files(self) -> dict[str, bytes]:
-        """Every row with a prediction from a model that never saw it."""
-        progress("Predicting every row")
-        predicted = np.empty(len(self.y), int)
-        predicted[self.test] = self.on_test
+    @cached_property
+    def votes(self) -> Votes:
+        """For every row, from a model that never saw it."""
+        tell("Predicting every row")
+        winners, shares = np.empty(len(self.y), int), np.empty(len(self.y))
+        winners[self.test], shares[self.test] = self.on_test
         for train, held in self.folds(self.train):
-            predicted[held] = self.predict(train, self.data.X[held])
-        split = np.where(self.part == TEST, "test", "train")
-        return {
-            "rows.csv": rows_csv(
-                self.data, {"prediction": self.classes[predicted], "split": split}
-            )
-        }
+            winners[held], shares[held] = self.predict(train, self.data.X[held])
+        return Votes(winners, shares)
+
+    def giveaways(self) -> list[str]:
+        """The categories that are the target under other names."""
+        found = []
+        for name in self.data.levels:
+            values = self.data.X[:, self.data.features.index(name)]
+            pairs = np.unique((values * len(self.classes) + self.y)[~np.isnan(values)])
+            if (
+                len(pairs)
+                == len(np.unique(pairs // len(self.classes)))
+                == len(self.classes)
+            ):
+                found.append(name)
+        return found
 
 
 class Prediction:
     """The classes of new rows, by the study's k and all of its labelled rows."""
 
     def __init__(self, study: Classification, table: Table) -> None:
+        self.study, self.classes = study, study.classes
         self.data = select_alike(table, study.data)
-        self.labels = study.classes[study.predict(np.arange(len(study.y)), self.data.X)]
 
-    def files(self) -> dict[str, bytes]:
-        return {"predictions.csv": rows_csv(self.data, {"prediction": self.labels})}
+    @cached_property
+    def votes(self) -> Votes:
+        return self.study.predict(np.arange(len(self.study.y)), self.data.X)
+
+    @property
+    def labels(self) -> Labels:
+        return self.classes[self.votes.winners]

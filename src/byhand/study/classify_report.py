@@ -6,6 +6,7 @@ import numpy as np
 
 from byhand.figures import accuracy
 from byhand.prose import counted, grid, literal, say
+from byhand.study import repeats
 from byhand.study.classification import Classification, Prediction
 from byhand.study.sections import (
     Exhibit,
@@ -14,9 +15,10 @@ from byhand.study.sections import (
     bullets,
     in_brief,
     names,
+    only,
 )
 
-MANY_COPIES = 0.75  # distinct rows, as a share of all, below which the findings say so
+MANY_REPEATS = 0.75  # distinct rows, as a share of all, below which the findings say so
 DRAWN = 20  # classes in the confusion matrix
 
 
@@ -43,25 +45,53 @@ def against_baseline(study: Classification) -> str:
         ({class_name(study, study.majority)}), scores {baseline:.1%}. {verdict}"""
 
 
-def about_copies(study: Classification) -> str:
-    distinct = study.groups.max() + 1
-    if distinct > MANY_COPIES * len(study.y):
+def about_repeats(study: Classification) -> str:
+    n, cases = len(study.y), study.groups.max() + 1
+    distinct = repeats.alike(study.data.X).max() + 1
+    if distinct > MANY_REPEATS * n:
         return ""
-    return f"""**The {len(study.y):,} rows hold only {distinct:,} different sets of
-        feature values**, so the test above asks about values never seen before. That is
-        right if the repeats are copies. If they are separate cases that happen to
-        match, as with ratings, it is too harsh: letting each row learn from all the
-        others gives {study.with_copies():.1%}."""
+    how = f"""Some repeat more often than chance explains, so they count as copies and
+        stay on one side of the split. That leaves {counted(cases, "separate case")}."""
+    if cases == n:
+        how = """With so few values, rows match by chance, as a new row from the same
+            source would. So each counts as a case of its own."""
+    return f"The {n:,} rows hold only {distinct:,} different sets of values. {how}"
+
+
+def weak_spots(study: Classification) -> list[str]:
+    right, tested = study.confusion.diagonal(), study.confusion.sum(axis=1)
+    said = study.confusion.any(axis=0)
+    never, untested = study.classes[~said], study.classes[tested == 0]
+    recall = np.where((tested > 0) & said, right / np.maximum(tested, 1), 1)
+    hardest = recall.argmin()
+    return [
+        only(
+            len(never),
+            f"""**KNN never predicts {len(never)} of the {len(said)} classes** for a
+            test row: {names(never.tolist(), 12)}.""",
+        ),
+        only(len(untested), f"No test row is of class {names(untested.tolist(), 12)}."),
+        only(
+            recall.min() < 1,
+            f"""{"Of the others, the" if len(never) else "The"} hardest class is
+            {class_name(study, hardest)}: KNN finds {right[hardest]:,} of its
+            {counted(tested[hardest], "test row")}.""",
+        ),
+    ]
+
+
+def about_giveaways(study: Classification) -> str:
+    found = study.giveaways()
+    return only(
+        found,
+        f"""**The class can be read off {names(found)} alone.** If that is not known
+        beforehand for a new row, leave it out with `exclude=`.""",
+    )
 
 
 def findings(study: Classification) -> Section:
-    summary, tested = study.summary(), study.confusion.sum(axis=1)
+    summary = study.summary()
     low, high = summary["interval"]
-    recall = np.where(tested > 0, study.confusion.diagonal() / np.maximum(tested, 1), 1)
-    hardest = recall.argmin()
-    weakest = f"""The hardest class is {class_name(study, hardest)}:
-        KNN finds {study.confusion[hardest, hardest]:,} of its
-        {counted(tested[hardest], "test row")}."""
     return Section(
         "Findings",
         [
@@ -70,10 +100,11 @@ def findings(study: Classification) -> Section:
                 {summary["accuracy"]:.1%}** of {counted(len(study.test), "test row")},
                 with a 95% interval from {low:.1%} to {high:.1%}.""",
                 against_baseline(study),
-                about_copies(study),
+                about_giveaways(study),
+                *weak_spots(study),
+                about_repeats(study),
                 how_chosen(study),
-                weakest * bool(recall.min() < 1),
-                in_brief(study.data),
+                *in_brief(study.data),
             )
         ],
     )
@@ -82,26 +113,28 @@ def findings(study: Classification) -> Section:
 def choice(study: Classification) -> Section:
     curve, copies = study.validation, len(study.y) - study.groups.max() - 1
     best = max(curve, key=curve.__getitem__)
-    repeats = f"""The features of {counted(copies, "row")} repeat an earlier row's. Such
-        duplicates always stay on one side of a split, since a row that meets its own
-        copy is no test, and they do not narrow the interval."""
-    sampled = f"a seeded sample of {len(study.validated):,} of " * (
-        len(study.validated) < len(study.train)
+    copied = f"""Copies of earlier rows, here {copies:,},
+        stay on one side of every split, since a row that meets its own copy is no test,
+        and they do not narrow the interval."""
+    sampled = only(
+        len(study.validated) < len(study.train),
+        f"a seeded sample of {len(study.validated):,} of ",
     )
-    scaled = "Standardising is fitted inside each fold." * study.standardise
-    edge = "That is the largest tried, so a larger `--k` may do better." * (
-        best == max(curve) > 1
+    edge = only(
+        best == max(curve) > 1,
+        "That is the largest tried, so a larger `k=` may do better.",
     )
     return Section(
         "How many neighbours?",
         [
             say(
                 f"""First we put away {counted(len(study.test), "test row")}: about a
-                quarter of the distinct rows of each class. They take no part in
-                choosing k, and are used once. {repeats * bool(copies)}""",
+                quarter of each class. They take no part in
+                choosing k, and are used once. {only(copies, copied)}""",
                 f"""Then {sampled}the {len(study.train):,} training rows are dealt into
                 {len(study.folds(study.validated))} folds, and each fold is predicted
-                from the others. {scaled} The best score is {curve[best]:.1%}, first
+                from the others. Any scaling and filling of gaps is fitted inside each
+                fold. The best score is {curve[best]:.1%}, first
                 reached at k = {best}. {edge} As the best of {len(curve)} tries it may
                 flatter, which is why we report the test rows' score.
                 {how_chosen(study) if study.asked_k else ""}""",
@@ -111,26 +144,21 @@ def choice(study: Classification) -> Section:
                     list(curve), {"": 100 * np.array(list(curve.values()))}, [study.k]
                 ),
                 "Cross-validated accuracy against k."
-                + " The ring marks the k in use." * (study.k in curve),
+                + only(study.k in curve, " The ring marks the k in use."),
                 "Line chart of cross-validated accuracy against k.",
             ),
         ],
     )
 
 
-def recall_row(study: Classification, c: int) -> tuple[str, ...]:
-    tested, rows = study.confusion[c].sum(), f"{np.sum(study.y == c):,}"
-    if not tested:
-        return study.classes[c], rows, "0", "", ""
-    low, high = study.interval(study.y[study.test] == c)
-    recall = study.confusion[c, c] / tested
-    return (
-        study.classes[c],
-        rows,
-        f"{tested:,}",
-        f"{recall:.0%}",
-        f"{low:.0%} to {high:.0%}",
-    )
+def class_row(study: Classification, c: int) -> list[str]:
+    tested, said = study.confusion[c].sum(), study.confusion[:, c].sum()
+    right, recall = study.confusion[c, c], ["", ""]
+    if tested:
+        low, high = study.interval(study.y[study.test] == c)
+        recall = [f"{right / tested:.0%}", f"{low:.0%} to {high:.0%}"]
+    precision = f"{right / said:.0%}" if said else "never predicted"
+    return [study.classes[c], f"{tested:,}", *recall, precision]
 
 
 def mistakes(study: Classification) -> Section:
@@ -139,7 +167,7 @@ def mistakes(study: Classification) -> Section:
     commonest = f"""The commonest mistake is to take {class_name(study, true)} for
         {class_name(study, said)}, in {counted(wrong.max(), "test row")}."""
     shown = np.sort(np.argsort(-study.confusion.sum(axis=1), kind="stable")[:DRAWN])
-    cut = f" Only the {DRAWN} largest classes are drawn." * (len(study.classes) > DRAWN)
+    cut = only(study.classes[DRAWN:].size, f" Only the {DRAWN} largest are drawn.")
     return Section(
         "Where it goes wrong",
         [
@@ -151,14 +179,15 @@ def mistakes(study: Classification) -> Section:
                 "The test rows' confusion matrix. The diagonal is right." + cut,
                 "Grid of counts, by true class and predicted class.",
             ),
-            say("""A class's **recall** is the share of its test rows that are found. A
-                rare class can be missed altogether while the accuracy looks fine."""),
+            say("""A class's **recall** is the share of its test rows that are found.
+                Its **precision** is the share that are right, of the rows predicted as
+                it. A rare class can be missed while the accuracy looks fine."""),
             grid(
-                ["Class", "Rows", "Tested", "Recall", "95% interval"],
-                [recall_row(study, c) for c in range(len(study.classes))],
+                ["Class", "Test rows", "Recall", "95% interval", "Precision"],
+                [class_row(study, c) for c in range(len(study.classes))],
             ),
             say("""`rows.csv` has a prediction for every row in use, each from a model
-                that had not seen that row."""),
+                that had not seen that row, and the winner's share of the vote."""),
         ],
     )
 
@@ -171,7 +200,12 @@ def predictions(new: Prediction) -> Section:
             say(f"""`predictions.csv` has the rows of
                 {names([new.data.table.path.name])}, predicted from all the labelled
                 rows with the same k."""),
-            *account_of_rows(new.data),
+            *account_of_rows(new.data, new.data.notes + new.data.warnings),
             grid(["Predicted class", "Rows"], counts),
         ],
     )
+
+
+def sections(study: Classification, new: Prediction | None) -> list[Section]:
+    parts = [findings(study), choice(study), mistakes(study)]
+    return [*parts, predictions(new)] if new else parts

@@ -1,6 +1,5 @@
 """K-Means on a user's table. Each result is worked out when it is first asked for."""
 
-import logging
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -12,12 +11,13 @@ from byhand.arrays import Indices, Points, Values
 from byhand.errors import UserError
 from byhand.estimators.kmeans import KMeans
 from byhand.estimators.silhouette import silhouette_samples
-from byhand.study import judges
+from byhand.progress import tell
+from byhand.study import division
+from byhand.study.groups import means, renumbered, whitening
+from byhand.study.judges import Evidence
 from byhand.study.sampling import sample, seed_from, some_of_each
+from byhand.study.valleys import unrounded
 from byhand.tables.selection import Selection
-from byhand.tables.writing import rows_csv
-
-progress = logging.getLogger(__name__).info
 
 MOST_CLUSTERS = 100
 JUDGED_ROWS, JUDGED_CELLS = 4000, 100_000
@@ -37,12 +37,12 @@ def check_k(X: Points, k: int) -> None:
     most = min(len(X) - 1, MOST_CLUSTERS)
     if not 1 <= k <= most:
         raise UserError(
-            f"k={k} is impossible: with {len(X):,} rows in use, "
+            f"`k={k}` is impossible: with {len(X):,} rows in use, "
             f"it must be from 1 to {most}."
         )
     # The first rows nearly always settle it, and save sorting them all.
     if all((distinct := len(np.unique(A, axis=0))) < k for A in (X[:JUDGED_ROWS], X)):
-        raise UserError(f"k={k} is impossible: only {distinct} distinct rows exist.")
+        raise UserError(f"`k={k}` is impossible: only {distinct} distinct rows exist.")
 
 
 class Clustering:
@@ -52,40 +52,94 @@ class Clustering:
         if k is not None:
             check_k(data.X, k)
         self.data, self.asked_k, self.standardise = data, k, standardise
-        self.Z = (
-            (data.X - data.X.mean(axis=0)) / data.X.std(axis=0)
-            if standardise
-            else data.X
-        )
+        X = data.X
+        self.scaled = (X - X.mean(axis=0)) / X.std(axis=0) if standardise else X
         # A stream for each result, so that none depends on which others were asked for.
-        names = "judges", "fit", "silhouettes", "stability", "plot", "steps"
+        names = "judges", "fit", "silhouettes", "stability", "plot", "steps", "groups"
         self.rng = dict(zip(names, rng.spawn(len(names)), strict=True))
-        self.sample_size = min(
-            JUDGED_ROWS, max(300, JUDGED_CELLS // len(data.features))
-        )
+        self.sample_size = min(JUDGED_ROWS, max(300, JUDGED_CELLS // X.shape[1]))
+        self.judged = sample(len(X), self.sample_size, self.rng["judges"])
+        if not np.ptp(X[self.judged], axis=0).any():  # it drew one point, many times
+            self.judged = np.union1d(self.judged, [X[:, 0].argmin(), X[:, 0].argmax()])
 
     @cached_property
-    def evidence(self) -> judges.Evidence:
-        progress("Weighing the number of clusters")
-        rows = sample(len(self.Z), self.sample_size, self.rng["judges"])
-        if not np.ptp(self.Z[rows], axis=0).any():  # it drew one point, many times over
-            rows = np.union1d(rows, [self.Z[:, 0].argmin(), self.Z[:, 0].argmax()])
-        return judges.weigh(self.Z[rows], self.rng["judges"])
+    def blurred(self) -> Points:
+        """The judged rows, as valleys are looked for in them."""
+        rng = self.rng["groups"]
+        return np.column_stack([unrounded(c, rng) for c in self.scaled[self.judged].T])
+
+    @cached_property
+    def groups(self) -> Indices:
+        """The separate group of each judged row."""
+        tell("Looking for separate groups")
+        return division.separate_groups(self.blurred, self.rng["groups"])
+
+    @property
+    def group_count(self) -> int:
+        return int(self.groups.max()) + 1
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        tell("Weighing the number of clusters")
+        return Evidence(self.scaled[self.judged], self.rng["judges"])
+
+    @cached_property
+    def choice(self) -> tuple[int, str]:
+        """The k that the data gives, and the criterion that gave it."""
+        groups = min(self.group_count, MOST_CLUSTERS)
+        return division.choose_k(self.evidence, self.blurred, groups)
 
     @cached_property
     def k(self) -> int:
-        return self.asked_k or self.evidence.k
+        return int(self.asked_k or self.choice[0])
+
+    @cached_property
+    def start(self) -> tuple[Points | None, Points]:
+        """Any whitening that K-Means needs to follow the groups, and centroids."""
+        X, k = self.scaled, self.k
+        tell(f"Clustering {len(X):,} rows at k = {k}")
+        repeats, seed = 5 if X.size < JUDGED_CELLS else 1, seed_from(self.rng["fit"])
+        plain = KMeans(k, n_init=repeats, random_state=seed).fit(X)
+        if k == 1 or k != self.group_count:
+            return None, plain.cluster_centers_
+        judged, groups = X[self.judged], self.groups
+        stretch = whitening(self.blurred, groups)
+        if not division.misplaces(judged @ stretch, groups, plain.labels_[self.judged]):
+            return None, plain.cluster_centers_
+        Z = judged @ stretch if self.standardise else judged
+        if not division.follows(Z, groups):
+            return None, plain.cluster_centers_
+        return stretch if self.standardise else None, means(Z, groups)
+
+    @property
+    def whitening(self) -> Points | None:
+        return self.start[0]
+
+    @cached_property
+    def Z(self) -> Points:
+        """The rows as K-Means sees them."""
+        return self.scaled if self.whitening is None else self.scaled @ self.whitening
 
     @cached_property
     def model(self) -> KMeans:
         """Fitted to every row until no label changes, the largest cluster first."""
-        k, repeats = self.k, 5 if self.Z.size < JUDGED_CELLS else 1
-        progress(f"Clustering {len(self.Z):,} rows at k = {k}")
-        seed = seed_from(self.rng["fit"])
-        found = KMeans(k, n_init=repeats, random_state=seed).fit(self.Z)
-        found = KMeans(k, init=found.cluster_centers_, tol=0).fit(self.Z)
+        found = KMeans(self.k, init=self.start[1], tol=0).fit(self.Z)
         order = np.lexsort((found.cluster_centers_[:, 0], -np.bincount(found.labels_)))
-        return KMeans(k, init=found.cluster_centers_[order], tol=0).fit(self.Z)
+        return KMeans(self.k, init=found.cluster_centers_[order], tol=0).fit(self.Z)
+
+    @cached_property
+    def separate(self) -> bool:
+        labels, stretch = renumbered(self.labels[self.judged]), self.whitening
+        X = self.blurred if stretch is None else self.blurred @ stretch
+        return labels.max() + 1 == self.k and division.are_separate(X, labels)
+
+    @cached_property
+    def wss(self) -> float:
+        """Before any whitening, like the silhouettes, so that it compares across k."""
+        if self.whitening is None:
+            return self.model.inertia_
+        inside = self.scaled - means(self.scaled, self.labels)[self.labels]
+        return float((inside**2).sum())
 
     @property
     def labels(self) -> Indices:
@@ -107,10 +161,10 @@ class Clustering:
             return None
         rng, scores = self.rng["silhouettes"], np.empty(len(self.Z))
         anchors = some_of_each(self.labels, 20, rng)
-        progress("Measuring silhouettes")
+        tell("Measuring silhouettes")
         for batch in np.array_split(rng.permutation(len(self.Z)), self.batches):
             rows = np.union1d(batch, anchors)
-            scores[rows] = silhouette_samples(self.Z[rows], self.labels[rows])
+            scores[rows] = silhouette_samples(self.scaled[rows], self.labels[rows])
         return scores
 
     def spread_sample(self, size: int, rng: Generator) -> Indices:
@@ -121,7 +175,7 @@ class Clustering:
     @cached_property
     def stability(self) -> Values:
         """Each cluster's mean Jaccard overlap with its best match after a bootstrap."""
-        progress("Resampling")
+        tell("Resampling")
         rng, overlaps = self.rng["stability"], np.zeros((RESAMPLES, self.k))
         rows = self.spread_sample(self.sample_size, rng)
         Z, labels = self.Z[rows], self.labels[rows]
@@ -129,12 +183,7 @@ class Clustering:
             drawn = Z[rng.integers(len(Z), size=len(Z))]
             k = min(self.k, len(np.unique(drawn, axis=0)))
             again = KMeans(k, random_state=seed_from(rng)).fit(drawn).predict(Z)
-            both = np.bincount(labels * k + again, minlength=self.k * k).reshape(
-                self.k, k
-            )
-            overlap[:] = (both / (both.sum(1, keepdims=True) + both.sum(0) - both)).max(
-                axis=1
-            )
+            overlap[:] = division.overlaps(labels, again)
         return overlaps.mean(axis=0)
 
     @cached_property
@@ -162,21 +211,10 @@ class Clustering:
             "rows_used": len(self.Z),
             "features": self.data.features,
             "k": self.k,
-            "wss": float(f"{self.model.inertia_:.12g}"),
+            "separate": bool(self.separate),
+            "wss": float(f"{self.wss:.12g}"),
             "silhouette": None if scores is None else round(float(scores.mean()), 12),
             "sizes": self.sizes,
-        }
-
-    def files(self) -> dict[str, bytes]:
-        scores = (
-            [""] * len(self.Z)
-            if self.silhouettes is None
-            else self.silhouettes.round(6)
-        )
-        return {
-            "rows.csv": rows_csv(
-                self.data, {"cluster": self.labels + 1, "silhouette": scores}
-            )
         }
 
 

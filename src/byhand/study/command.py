@@ -2,39 +2,30 @@
 
 import json
 import os
-from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-from byhand.publish import outputs, standalone
-from byhand.study import recipes
+from byhand.progress import tell
+from byhand.publish import outputs
+from byhand.study import api, notebook, rows
 from byhand.tables.labels import clean
-from byhand.tables.selection import Selection
+from byhand.tables.settings import options_in_html
 
-Tell = Callable[[str], None]
 SLOW_TO_READ = 10_000_000  # bytes
-FILES = "FILE", "PREDICT"
 
 
-def set_up(command: str, settings: dict[str, Any], tell: Tell) -> dict[str, Any]:
-    """The notebook's variables, once it has read the table."""
-    names = dict(settings)
-    exec(recipes.SET_UP[command], names)
-    data: Selection = names["data"]
-    for note in data.notes:
-        tell(note)
-    if settings["FEATURES"] is None:
-        for name, why in data.left_out.items():
-            tell(f"Left out {name!r}: {why}.")
-    return names
+def run(command: str, settings: dict[str, Any]) -> api.Result:
+    path = Path(settings["table"])
+    if path.is_file() and path.stat().st_size > SLOW_TO_READ:
+        tell(f"Reading {clean(path.name)!r}")
+    return (api.cluster if command == "cluster" else api.classify)(**settings)
 
 
-def summarise(command: str, settings: dict[str, Any], tell: Tell) -> str:
-    if settings.get("PREDICT"):
+def summarise(command: str, settings: dict[str, Any]) -> str:
+    if settings.get("predict"):
         tell("--json writes nothing, so there is no predictions.csv.")
-    return json.dumps(
-        set_up(command, settings, tell)["study"].summary(), allow_nan=False
-    )
+    return json.dumps(run(command, settings).summary(), allow_nan=False)
 
 
 def seen_from(folder: Path, path: str) -> str:
@@ -45,36 +36,50 @@ def seen_from(folder: Path, path: str) -> str:
         return str(Path(path).resolve())
 
 
-def report(command: str, settings: dict[str, Any], folder: Path, tell: Tell) -> None:
-    inputs = {name: settings[name] for name in FILES if settings.get(name)}
-    planned = ["report.html", "analysis.ipynb", "rows.csv"] + ["predictions.csv"] * (
-        "PREDICT" in inputs
-    )
-    sources = [Path(path) for path in inputs.values()]
-    outputs.check(folder, planned, sources)
+def other_table(folder: Path, settings: dict[str, Any]) -> str | None:
+    """The table whose results the folder holds, unless it is this one."""
+    source = notebook.source_of(folder)
+    if source in (None, (Path(settings["table"]).resolve(), settings["sheet"])):
+        return None
+    assert source
+    path, sheet = source
+    return seen_from(Path(), str(path)) + (f", sheet {sheet!r}" if sheet else "")
 
-    file_name = clean(sources[0].name)
-    if sources[0].is_file() and sources[0].stat().st_size > SLOW_TO_READ:
-        tell(f"Reading {file_name!r}")
-    names = set_up(command, settings, tell)
-    tell(f"Read {len(names['table']):,} rows")
-    shown = [eval(cell, names) for cell in recipes.SECTIONS[command]]
-    files = names["study"].files() | (names["new"].files() if names.get("new") else {})
 
-    tell("Writing")
-    portable = settings | {
-        name: seen_from(folder, path) for name, path in inputs.items()
+def default_folder(command: str, settings: dict[str, Any]) -> Path:
+    """Named after the file, with a number if another table's results have the name."""
+    name = f"{Path(settings['table']).stem}-{command}"
+    if not (other := other_table(Path(name), settings)):
+        return Path(name)
+    numbered = (Path(f"{name}-{number}") for number in count(2))
+    folder = next(path for path in numbered if not other_table(path, settings))
+    tell(f"{name} holds the results for {other}, so these go to {folder}.")
+    return folder
+
+
+def report(command: str, settings: dict[str, Any], out: Path | None) -> None:
+    folder = out or default_folder(command, settings)
+    inputs = {
+        name: settings[name] for name in ("table", "predict") if settings.get(name)
     }
-    cells = [(recipes.settings_cell(portable), None), (recipes.SET_UP[command], None)]
-    cells += zip(recipes.SECTIONS[command], shown, strict=True)
-    files["analysis.ipynb"] = standalone.notebook(recipes.introduction(command), cells)
-    target = names["data"].target
-    title = (
-        f"Predicting {target} in {file_name}" if target else f"Clusters in {file_name}"
-    )
-    files["report.html"] = standalone.page(
-        title, [part.html() for part in shown if part]
-    )
+    sources = [Path(path) for path in inputs.values()]
+    tables = ["rows.csv", "predictions.csv"][: len(inputs)]
+    outputs.check(folder, ["report.html", notebook.NAME, *tables], sources)
+
+    result = run(command, settings)
+    page = options_in_html(result.to_html())
+    portable = settings | {name: seen_from(folder, p) for name, p in inputs.items()}
+    files = {
+        "report.html": page.encode(errors="replace"),
+        notebook.NAME: notebook.content(command, portable, result),
+        "rows.csv": rows.as_csv(result.study),
+    }
+    if result.new:
+        files["predictions.csv"] = rows.as_csv(result.new)
+
+    other = other_table(folder, settings)
     for stale in outputs.write(folder, files, sources):
         tell(f"{stale} is from an earlier run.")
+    if other:
+        tell(f"These replace the results for {other} in {folder}.")
     tell(f"Open {folder / 'report.html'}")

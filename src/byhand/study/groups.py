@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from byhand.arrays import Indices, Points, Values
 from byhand.estimators.kmeans import KMeans
 from byhand.study.sampling import seed_from
-from byhand.study.valleys import between, valley
+from byhand.study.valleys import SHALLOW, between, valley
 
 CLEAR = 3.7  # standard errors: high, since many valleys are looked for
 PIECE_ROWS, MOST_PIECES = 20, 100
@@ -32,7 +32,9 @@ def condensed(X: Points) -> Points:
     return (left * spreads)[:, :MOST_DIMENSIONS]
 
 
-def merged(X: Points, labels: Indices, bar: float = CLEAR) -> Indices:
+def merged(
+    X: Points, labels: Indices, bar: float = CLEAR, depth: float = SHALLOW
+) -> Indices:
     """Merge the closest two pieces, again and again, unless a valley parts them."""
     X, labels = condensed(X), renumbered(labels)
     centres = means(X, labels)
@@ -46,7 +48,7 @@ def merged(X: Points, labels: Indices, bar: float = CLEAR) -> Indices:
             if ways[a, b] == np.inf:
                 return renumbered(labels)
             rows = np.flatnonzero((labels == a) | (labels == b))
-            strength, beyond = between(X[rows], labels[rows] == b)
+            strength, beyond = between(X[rows], labels[rows] == b, depth)
             if strength < bar:
                 break
             # The cut may have left a few rows on the wrong side.
@@ -101,12 +103,3 @@ def whitening(X: Points, labels: Indices) -> Points:
     shrunk = (inside.T @ inside + prior * np.eye(d)) / (n + prior)
     variances, axes = np.linalg.eigh(shrunk)
     return (axes / np.sqrt(variances)) @ axes.T / spread[:, None]
-
-
-def separate_groups(X: Points, rng: Generator) -> Indices:
-    """Each row's group, from 0. One cloud is all zeros."""
-    labels = nested(X, rng)
-    if not labels.any():
-        return labels
-    # An early cut may have gone through a group. Its parts meet again here.
-    return merged(X @ whitening(X, labels), labels)

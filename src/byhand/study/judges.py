@@ -67,9 +67,8 @@ class Evidence:
         floor = 1e-9 * self.fits[1].inertia_
         return {k: max(fit.inertia_, floor) for k, fit in self.fits.items()}
 
-    def by_silhouette(self, most: int = LADDER[-1]) -> int:
-        ks = (k for k in self.silhouette if k <= most)
-        return max(ks, key=self.silhouette.__getitem__)
+    def by_silhouette(self) -> int:
+        return max(self.silhouette, key=self.silhouette.__getitem__)
 
     def by_elbow(self, most: int = FEW) -> int:
         """Where the log of the WSS lies furthest below the line between its ends."""

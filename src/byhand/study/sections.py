@@ -5,14 +5,17 @@ from dataclasses import dataclass
 from html import escape
 from typing import NamedTuple
 
+import numpy as np
 from markdown_it import MarkdownIt
 
-from byhand.figures.style import Picture
+from byhand.figures.style import SHOWN_PIXELS, Picture
 from byhand.prose import Prose, counted, grid, listed, literal, say, share_of
 from byhand.tables.selection import Selection
+from byhand.tables.settings import SETTING
 
 MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 MOST_LISTED = 40
+MOST_WARNINGS = 4  # in the findings; the rest come with the notes
 
 
 class Exhibit(NamedTuple):
@@ -30,7 +33,8 @@ class Exhibit(NamedTuple):
         source = f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
         data = f'<script type="application/json" class="frames">{self.frames}</script>'
         return (
-            f'<figure><div><img src="{source}" alt="{escape(self.alt)}" width="680">'
+            f'<figure><div><img src="{source}" alt="{escape(self.alt)}" '
+            f' width="{SHOWN_PIXELS}">'
             f"{data if player and self.frames else ''}</div>"
             f"<figcaption>{escape(self.caption)}</figcaption></figure>"
         )
@@ -41,7 +45,7 @@ class Section:
     title: str
     parts: list[Prose | Exhibit]
 
-    def html(self, player: bool = True) -> str:
+    def body(self, player: bool = True) -> str:
         parts = (
             p.html(player) if isinstance(p, Exhibit) else MARKDOWN.render(p.text)
             for p in self.parts
@@ -49,14 +53,14 @@ class Section:
         body = "\n".join(parts).replace(
             "<table>", '<div class="scroll" tabindex="0"><table>'
         )
-        return f"<h2>{escape(self.title)}</h2>\n" + body.replace(
-            "</table>", "</table></div>"
-        )
+        return body.replace("</table>", "</table></div>")
 
     def _repr_html_(self) -> str:
         # Jupyter would set whatever lies between two of the user's $ signs as math.
-        html = self.html(player=False)
-        return f'<div class="mathjax_ignore tex2jax_ignore">{html}</div>'
+        return (
+            f'<div class="mathjax_ignore tex2jax_ignore"><h2>{escape(self.title)}</h2>'
+            f"\n{self.body(player=False)}</div>"
+        )
 
     def __repr__(self) -> str:
         return f"<section: {self.title}>"
@@ -66,42 +70,59 @@ def bullets(*sentences: str) -> Prose:
     return Prose("\n".join(f"- {say(text).text}" for text in sentences if text))
 
 
-def names(items: list[str]) -> str:
+def only(condition: object, text: str) -> str:
+    return text if condition else ""
+
+
+def names(items: list[str], most: int = MOST_LISTED) -> str:
     """A user's names in a sentence, as typed."""
-    more = [f"{len(items) - MOST_LISTED} more"] * (len(items) > MOST_LISTED)
-    return listed([*(f"*{literal(item)}*" for item in items[:MOST_LISTED]), *more])
+    words = [f"*{literal(item)}*" for item in items[:most]]
+    return listed([*words, f"{len(items) - most} more"] if items[most:] else words)
 
 
-def in_brief(data: Selection) -> str:
-    rows = len(data.table)
-    return f"""This uses {share_of(len(data.X), rows)} rows, and
-        {counted(len(data.features), "feature")}."""
+def noted(note: str) -> str:
+    """A plain message as Markdown: the settings are code, and the rest is as typed."""
+    pieces = SETTING.split(note)
+    pieces[::2] = map(literal, pieces[::2])
+    return " ".join(pieces).replace("` .", "`.")
 
 
-def account_of_rows(data: Selection) -> list[Prose]:
+def in_brief(data: Selection) -> list[str]:
+    """The last lines of the findings."""
+    used = f"""This uses {share_of(len(data.X), len(data.table))} rows, and
+        {counted(len(data.features), "feature")}: {names(data.features, 8)}."""
+    return [used, *map(noted, data.warnings[:MOST_WARNINGS])]
+
+
+def account_of_rows(data: Selection, notes: list[str]) -> list[Prose]:
     reasons: dict[str, list[int]] = {}
     for row in (~data.used).nonzero()[0].tolist():
-        reasons.setdefault(data.reasons[row], []).append(
-            data.table.columns[0].lines[row]
-        )
+        reasons.setdefault(data.reasons[row], []).append(row)
     commonest = sorted(reasons.items(), key=lambda item: -len(item[1]))[:MOST_LISTED]
-    rows = [(why, f"{len(lines):,}", lines[0]) for why, lines in commonest]
-    aside = len(data.table) - len(data.X)
+    first, aside = data.table.columns[0], len(data.table) - len(data.X)
+    lines = [(why, f"{len(rows):,}", first.lines[rows[0]]) for why, rows in commonest]
     text = f"""Of the {counted(len(data.table), "row")} read, {len(data.X):,} could be
         used and {f"{aside:,}" if aside else "none"} had to be set aside."""
-    parts = [
-        say(text),
-        *[grid(["Why set aside", "Rows", "First on line"], rows)] * bool(rows),
-    ]
-    return parts + [bullets(*map(literal, data.notes[:MOST_LISTED]))] * bool(data.notes)
+    if gappy := np.isnan(data.X).any(axis=1).sum():
+        text += f""" Gaps in {counted(gappy, "row")} are filled from the training rows,
+            with a number's median or a category's commonest value."""
+    parts = [say(text)]
+    if lines:
+        parts.append(
+            grid(["Why set aside", "Rows", f"First on {first.line_word}"], lines)
+        )
+    return [*parts, bullets(*map(noted, notes[:MOST_LISTED]))]
 
 
 def the_data(data: Selection, standardise: bool) -> Section:
+    numbers = [name for name in data.features if name not in data.levels]
     scaling = (
         "Each is standardised, so that none counts for more because of its units."
         if standardise
         else "They are not standardised, so the one with the widest spread counts most."
     )
+    categories = f"""Categories: {names(list(data.levels))}. Each value gets a column of
+        ones and zeros (one-hot encoding), so any two values are equally far apart."""
     by_reason: dict[str, list[str]] = {}
     for name, why in data.left_out.items():
         by_reason.setdefault(why, []).append(name)
@@ -109,9 +130,14 @@ def the_data(data: Selection, standardise: bool) -> Section:
     return Section(
         "What was used",
         [
-            say(f"Features: {names(data.features)}. {scaling}"),
-            say("Columns left out:" if left_out else "No column was left out."),
+            say(
+                only(numbers, f"Numeric features: {names(numbers)}. {scaling}"),
+                only(data.levels, categories),
+                "These columns are left out, and `features=` can bring one back:"
+                if left_out
+                else "No column was left out.",
+            ),
             bullets(*left_out),
-            *account_of_rows(data),
+            *account_of_rows(data, data.notes + data.warnings[MOST_WARNINGS:]),
         ],
     )

@@ -10,11 +10,15 @@ from byhand.arrays import Points, Values
 
 BINS = 24
 STARTS, ENDS = np.array(
-    [(i, i + width) for width in (1, 2, 3, 5, 7, 10, 13, 16) for i in range(BINS + 1 - width)]
+    [
+        (i, i + width)
+        for width in (1, 2, 3, 5, 7, 10, 13, 16)
+        for i in range(BINS + 1 - width)
+    ]
 ).T
 WIDTHS = ENDS - STARTS
 # On many rows any dip is significant. A valley is at most this dense, beside its sides.
-DEPTH = 0.6
+SHALLOW, DEEP = 0.6, 0.1
 NEARBY = 12  # values on either side, among which a rounded value looks for its step
 
 
@@ -23,7 +27,9 @@ class Valley(NamedTuple):
     place: float
 
 
-def valley(along: Values, low: float, high: float, margin: float = 0) -> Valley:
+def valley(
+    along: Values, low: float, high: float, margin: float = 0, depth: float = SHALLOW
+) -> Valley:
     """The clearest stretch from low to high that is thinner than one on each side.
 
     Two stretches are compared by the likelihood ratio of their counts, against equal
@@ -39,7 +45,7 @@ def valley(along: Values, low: float, high: float, margin: float = 0) -> Valley:
     fit = xlogy(counts, counts / WIDTHS)
     both = thin + counts
     ratio = 2 * (fit[middles, None] + fit - xlogy(both, both / (width + WIDTHS)))
-    ratio[thin / width > DEPTH * counts / WIDTHS] = 0
+    ratio[thin / width > depth * counts / WIDTHS] = 0
     left = (ratio * (STARTS[middles, None] >= ENDS)).max(axis=1)
     right = (ratio * (ENDS[middles, None] <= STARTS)).max(axis=1)
     weaker = np.minimum(left, right)
@@ -67,11 +73,11 @@ def discriminant(X: Points, second: np.ndarray) -> Values:
     return (solved @ (y @ X) - leverage * y) / (1 - leverage)
 
 
-def between(X: Points, second: np.ndarray) -> tuple[float, np.ndarray]:
+def between(X: Points, second: np.ndarray, depth: float) -> tuple[float, np.ndarray]:
     """The strength of the valley between two sets of rows, and who lies beyond it."""
     along = discriminant(X, second)
     low, high = np.median(along[~second]), np.median(along[second])
-    found = valley(along, low, high, (high - low) * 0.25)
+    found = valley(along, low, high, (high - low) * 0.25, depth)
     return found.strength, along > found.place
 
 

@@ -1,4 +1,4 @@
-"""A table as a DataFrame."""
+"""A table as a DataFrame, and a DataFrame as a table."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,9 +6,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from byhand.errors import UserError
+from byhand.tables.cells import check_size
 from byhand.tables.identifiers import is_code, why_identifier
 from byhand.tables.labels import read_labels
-from byhand.tables.table import Column, about, load_table
+from byhand.tables.numbers import LARGEST, Numbers
+from byhand.tables.table import (
+    DECIMALS,
+    Column,
+    Table,
+    about,
+    load_table,
+    settle,
+    unique_names,
+)
 
 
 def as_series(column: Column) -> pd.Series:
@@ -28,19 +39,62 @@ def read_table(
     sheet: str | None = None,
     decimal: str | None = None,
     header: bool | None = None,
+    encoding: str | None = None,
     columns: Sequence[str] | None = None,
 ) -> pd.DataFrame:
     """Read a CSV, TSV or xlsx file as people save them.
 
     Numeric columns come as numbers and the others as text, with NaN for gaps. A file
     that is faulty or ambiguous raises a ValueError that names the line. `decimal`
-    ("point" or "comma"), `header` and `sheet` settle what the file leaves open.
+    ("point" or "comma"), `header`, `sheet` and `encoding` settle what it leaves open.
     With `columns`, only those are read, and they are named as given.
     `attrs["notes"]` lists the lines that were skipped.
     """
-    table = load_table(path, sheet, decimal, header)
+    table = load_table(path, sheet, decimal, header, encoding=encoding)
     with about(table.path):
         names = columns or [column.name for column in table.columns]
         frame = pd.DataFrame({name: as_series(table.column(name)) for name in names})
     frame.attrs["notes"] = table.notes
     return frame
+
+
+def as_frame(table: Table) -> pd.DataFrame:
+    """Every column. One with a faulty number stays as it was typed."""
+
+    def series(column: Column) -> pd.Series:
+        try:
+            return as_series(column)
+        except UserError:
+            return pd.Series(column.cells, dtype="str")
+
+    return pd.DataFrame({column.name: series(column) for column in table.columns})
+
+
+def as_column(name: str, series: pd.Series, mark: str | None) -> Column:
+    cells = series.astype("str").fillna("").tolist()
+    if series.dtype.kind in "iuf":
+        numbers = series.to_numpy(float, na_value=np.nan)
+        values, unit = np.where(np.abs(numbers) > LARGEST, np.inf, numbers), ""
+        doubt = None
+    else:
+        values, unit, doubt = settle(Numbers(cells), mark, wary=False)
+    heading = str(series.name)
+    return Column(name, heading, cells, series.index, values, unit, doubt, "row")
+
+
+def from_frame(frame: pd.DataFrame, decimal: str | None = None) -> Table:
+    """An index of text is a column too, since it names the rows."""
+    path = Path("DataFrame")
+    with about(path):
+        if frame.empty:
+            raise UserError("it is empty.")
+        check_size(*frame.shape)
+    series = [column for _, column in frame.items()]
+    if pd.api.types.is_string_dtype(frame.index) and frame.index.is_unique:
+        series.append(frame.index.to_series(name=frame.index.name or "row name"))
+    names, mark = (
+        unique_names([str(s.name) for s in series]),
+        DECIMALS.get(str(decimal)),
+    )
+    columns = [as_column(n, s, mark) for n, s in zip(names, series, strict=True)]
+    return Table(path, columns, [], mark)

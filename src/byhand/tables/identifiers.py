@@ -33,15 +33,24 @@ def is_code(column: Column) -> bool:
     )
 
 
+def is_unix_time(values: np.ndarray) -> bool:
+    """Seconds or milliseconds since 1970, all within the years 2001 to 2039."""
+    return any(1 <= values.min() / u <= values.max() / u < 2.2 for u in (1e9, 1e12))
+
+
 def why_identifier(column: Column) -> str | None:
     values = column.values[np.isfinite(column.values)]
+    if len(values) and is_unix_time(values):
+        return "a date"
     if not len(values) or (values % 1).any():
         return None
     words, distinct = words_of(column.name), np.unique(values)
     unbroken = len(distinct) == len(values) == np.ptp(values) + 1
+    restarting = np.mean(np.diff(values, prepend=np.nan) == 1) > 0.8
     # A short run of consecutive values from elsewhere, such as ages, may be measured.
-    if unbroken and (
-        len(values) >= 100 or (len(values) >= 8 and distinct[0] in (0, 1))
+    from_the_start = len(distinct) >= 8 and distinct[0] in (0, 1)
+    if (unbroken and len(values) >= 100) or (
+        (unbroken or restarting) and from_the_start
     ):
         return "a row counter"
     if words[-1] in IDS or (words[0] in IDS and len(words) < 3) or is_code(column):

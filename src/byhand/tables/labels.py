@@ -6,22 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from byhand.prose import listed
+from byhand.tables.numbers import SPREADSHEET_ERRORS
 
 # Fewer than for numbers: "none" and "-" may well be classes.
 MISSING = {
-    "",
-    "?",
-    "NA",
-    "N/A",
-    "n/a",
-    "NaN",
-    "nan",
-    "<NA>",
-    "NULL",
-    "null",
-    "#N/A",
-    "\\N",
-}
+    "", "?", "NA", "N/A", "n/a", "NaN", "nan", "<NA>", "NULL", "null", "\\N",
+    *map(str.upper, SPREADSHEET_ERRORS),
+}  # fmt: skip
 
 
 def clean(text: str) -> str:

@@ -184,13 +184,13 @@ def find_table(rows: list[Row], has_header: bool | None) -> Layout:
     if not header and has_header is None:
         notes.append(
             f"Line {body[0][0]} looks like data, so the columns are numbered. "
-            "If it names them, use --header yes."
+            "If it names them, use `header=True`."
         )
     elif (
         header and has_header is None and not pattern.words(header) and pattern.numeric
     ):
         notes.append(
             f"Line {rows[start][0]} looks like a header of numbers. "
-            "If it is data, use --header no."
+            "If it is data, use `header=False`."
         )
     return Layout(header, body, notes)

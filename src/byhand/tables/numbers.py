@@ -10,10 +10,17 @@ import numpy as np
 
 from byhand.arrays import Values
 
+SPREADSHEET_ERRORS = {
+    "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!", "#spill!",
+    "#calc!", "#field!", "#blocked!", "#connect!", "#busy!", "#unknown!", "#error!",
+}  # fmt: skip
+# Statistical offices write : for a gap, and flag a value: 7.8 p is provisional.
+FLAGS = "bcdefnprsuz"
+FLAGGED = re.compile(rf"(.*\d) [{FLAGS}]{{1,3}}")
 MISSING = {
     "", "na", "n/a", "n.a.", "nan", "<na>", "null", "none", "nil", "missing", "\\n",
-    "?", ".", "..", "-", "--", "–", "—",
-    "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!",
+    "?", ".", "..", "-", "--", "–", "—", ":", *(f": {flag}" for flag in FLAGS),
+    *SPREADSHEET_ERRORS,
 }  # fmt: skip
 LARGEST = 1e100  # its square still fits a float, with room to add many up
 
@@ -115,6 +122,7 @@ class Numbers:
                 cell for cell in cells if not isinstance(cell, Stored)
             )
             self.written = {cell: None if dates else parse(cell) for cell in typed}
+        self.flagged = self.drop_flags()
         readings = [written for written in self.written.values() if written]
         self.marks = Counter(
             next(iter(w.values)) for w in readings if len(w.values) == 1
@@ -124,6 +132,16 @@ class Numbers:
         self.unit = (
             Counter(w.unit for w in readings).most_common(1)[0][0] if readings else ""
         )
+
+    def drop_flags(self) -> list[str]:
+        """Among bare numbers, a flag is no unit. Returns the cells that had one."""
+        with_unit = [cell for cell, w in self.written.items() if w and w.unit]
+        bare = any(w and not w.unit for w in self.written.values())
+        numbers = {cell: FLAGGED.fullmatch(tidy(cell)) for cell in with_unit}
+        if not bare or not all(numbers.values()):
+            return []
+        self.written |= {cell: parse(m[1]) for cell, m in numbers.items() if m}
+        return with_unit
 
     @property
     def mark(self) -> str | None:

@@ -6,7 +6,8 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +15,11 @@ import numpy as np
 from byhand.arrays import Values
 from byhand.errors import UserError
 from byhand.prose import listed
-from byhand.tables.cells import Row, check_size, read_cells
+from byhand.tables.cells import MOST_BYTES, Cells, Row, check_size, decoded, read_text
 from byhand.tables.labels import clean
 from byhand.tables.layout import find_table
 from byhand.tables.numbers import Numbers, is_number
+from byhand.tables.workbook import read_workbook
 
 DECIMALS = {"point": ".", "comma": ","}
 
@@ -36,10 +38,11 @@ class Column:
     name: str
     heading: str | None  # as typed; None if the file has no header
     cells: Sequence[str]
-    lines: Sequence[int]
+    lines: Sequence[object]  # or a DataFrame's index
     values: Values  # NaN where missing, infinite where not a number
     unit: str
     ambiguous: str | None  # a cell whose decimal mark nothing settles
+    line_word: str = "line"
 
     @property
     def is_numeric(self) -> bool:
@@ -58,18 +61,19 @@ class Column:
             row = int(np.isinf(self.values).argmax())
             kind = f"a number in {self.unit}" if self.unit else "a number"
             raise UserError(
-                f"{self.place(row)} is not {kind}. Correct it, leave it empty, "
-                "or leave the column out with --features."
+                f"{self.place(row)} is not {kind}. Correct it, or leave it empty."
             )
         if self.ambiguous:
             raise UserError(
                 f"{self.place(self.cells.index(self.ambiguous))} could be thousands "
-                "or a decimal. Name the decimal mark: --decimal point or comma."
+                'or a decimal. Name the decimal mark: `decimal="point"` or '
+                '`decimal="comma"`.'
             )
         return self.values
 
     def place(self, row: int) -> str:
-        return f"line {self.lines[row]}, column {self.name!r}: {self.cells[row][:60]!r}"
+        where = f"{self.line_word} {self.lines[row]}, column {self.name!r}"
+        return f"{where}: {self.cells[row][:60]!r}"
 
 
 def loosely(name: str) -> str:
@@ -82,11 +86,12 @@ class Table:
     columns: list[Column]
     notes: list[str]
     decimal: str | None  # the mark that its numbers show, if they show one
+    encoding: str | None = None  # if one was asked for
 
     def __len__(self) -> int:
         return len(self.columns[0].cells)
 
-    def column(self, name: str) -> Column:
+    def find(self, name: str) -> Column | None:
         """By its exact name, or else whatever the case and spacing."""
         for key in clean, loosely:
             matches = [
@@ -94,25 +99,39 @@ class Table:
             ]
             if len(matches) == 1:
                 return matches[0]
+        return None
+
+    def column(self, name: str) -> Column:
+        if found := self.find(name):
+            return found
         names = {column.name.casefold(): column.name for column in self.columns}
         nearest = difflib.get_close_matches(name.casefold(), names, 3, cutoff=0)
         options = listed((repr(names[key]) for key in nearest), "or")
         raise UserError(f"there is no column {name!r}. Did you mean {options}?")
 
 
+def has_row_names(body: list[Row], cells: Cells) -> bool:
+    """R heads no column of row names, but an extra comma may be part of a number."""
+    if len({row[0] for _, row in body}) < len(body):
+        return False
+    if cells.separator != ",":
+        return True
+    pairs = zip(*(pairwise(row) for _, row in body[:100]), strict=True)
+    split = any(all(is_number(",".join(p)) for p in column) for column in pairs)
+    return cells.starts_quoted and (not split or is_number(body[0][1][0]))
+
+
 def fit_header(
-    header: list[str] | None, body: list[Row], separator: str
+    header: list[str] | None, body: list[Row], source: Cells
 ) -> list[str] | None:
     """The header for these rows. A row with cells beyond it would be read askew."""
-    if not separator:
+    if not (separator := source.separator):
         return header
     lengths = [len(cells) for _, cells in body]
     width = len(header) if header else max(set(lengths), key=lengths.count)
     for line, cells in body:
         if len(cells) > width and "".join(cells[width:]).strip():
-            # R heads no column of row names. With commas, it may be decimals instead.
-            named = separator != "," and len({c[0] for _, c in body}) == len(body)
-            if header and set(lengths) == {width + 1} and named:
+            if header and set(lengths) == {width + 1} and has_row_names(body, source):
                 return ["", *header]
             raise UserError(
                 f"line {line} has {len(cells)} cells where the table has {width}. "
@@ -132,7 +151,7 @@ def is_cut_at_decimals(
         line, cells = body[0]
         raise UserError(
             f"line {line}: {','.join(cells)!r} could be one number or two cells. Use "
-            "--decimal comma for one, or give each column a name in the header."
+            '`decimal="comma"` for one, or give each column a name in the header.'
         )
     return True
 
@@ -179,23 +198,45 @@ def transpose(
     ]
 
 
+def read_cells(
+    path: Path, sheet: str | None, encoding: str | None, usual: str | None
+) -> Cells:
+    if not path.is_file():
+        raise UserError(
+            "this is a folder, not a table." if path.is_dir() else "no such file."
+        )
+    if path.stat().st_size > MOST_BYTES:
+        raise UserError(f"the file is over the limit of {MOST_BYTES / 1e6:,.0f} MB.")
+    content = path.read_bytes()
+    cells = (
+        read_workbook(content, sheet)
+        if content[:4] == b"PK\3\4"
+        else read_text(*decoded(content, encoding, usual))
+    )
+    if not cells.rows:
+        raise UserError("the file is empty.")
+    return cells
+
+
 def load_table(
-    path: str | Path,
+    path: str | PathLike[str],
     sheet: str | None = None,
     decimal: str | None = None,
     header: bool | None = None,
     like: Table | None = None,
+    encoding: str | None = None,
 ) -> Table:
-    """If the file shows no decimal mark, it takes that of the table it is `like`."""
-    path, mark = Path(path).expanduser(), DECIMALS.get(decimal or "")
+    """A decimal mark or encoding that the file leaves open is as in `like`."""
+    path, mark = Path(path).expanduser(), DECIMALS.get(str(decimal))
     with about(path):
         if decimal is not None and not mark:
-            raise UserError(f"decimal must be 'point' or 'comma', not {decimal!r}.")
-        rows, separator, notes = read_cells(path, sheet)
-        first, body, more_notes = find_table(rows, header)
+            raise UserError(f'`decimal=` must be "point" or "comma", not {decimal!r}.')
+        source = read_cells(path, sheet, encoding, like.encoding if like else None)
+        first, body, notes = find_table(source.rows, header)
+        separator = source.separator
         if separator == "," and is_cut_at_decimals(first, body, mark):
             body = [(line, [",".join(cells)]) for line, cells in body]
-        first = fit_header(first, body, separator)
+        first = fit_header(first, body, source)
         check_size(len(body), max(len(cells) for _, cells in body))
     kept, lines = transpose(first, body), [line for line, _ in body]
     readings = [Numbers(cells) for _, cells in kept]
@@ -208,4 +249,10 @@ def load_table(
         Column(name, heading, cells, lines, *settle(reading, mark, wary))
         for name, (heading, cells), reading in zip(names, kept, readings, strict=True)
     ]
-    return Table(path, columns, notes + more_notes, mark)
+    notes += [
+        f"Letters after a number are read as a flag, and ignored, first on "
+        f"{column.place(column.cells.index(reading.flagged[0]))}."
+        for column, reading in zip(columns, readings, strict=True)
+        if reading.flagged and column.is_numeric
+    ]
+    return Table(path, columns, source.notes + notes, mark, encoding)

@@ -2,13 +2,16 @@
 
 import csv
 import io
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 
 from byhand.tables.numbers import is_missing, is_number
 from byhand.tables.selection import Selection
 from byhand.tables.table import unique_names
+
+Results = Mapping[str, np.ndarray]  # each with a value for every row in use
 
 
 def inert(cell: str) -> str:
@@ -20,17 +23,34 @@ def inert(cell: str) -> str:
     return cell if harmless or is_number(cell) or is_missing(cell) else "'" + cell
 
 
-def rows_csv(selection: Selection, results: Mapping[str, Iterable[object]]) -> bytes:
-    """Every row in order. `results` has a value for each row in use."""
-    columns = selection.table.columns
+def added_names(selection: Selection, results: Results) -> list[str]:
+    taken = [column.name for column in selection.table.columns]
+    return unique_names([*taken, *results, "set_aside"])[len(taken) :]
+
+
+def rows_frame(
+    frame: pd.DataFrame, selection: Selection, results: Results
+) -> pd.DataFrame:
+    """The frame's rows, with NaN for the results of those set aside."""
+    rows, added = np.flatnonzero(selection.used), []
+    for values in results.values():
+        series = pd.Series(values, rows, "Int64" if values.dtype.kind == "i" else None)
+        added.append(series.reindex(range(len(frame))).array)
+    added.append(pd.Series(selection.reasons, dtype="str").mask(selection.used).array)
+    return frame.assign(
+        **dict(zip(added_names(selection, results), added, strict=True))
+    )
+
+
+def rows_csv(selection: Selection, results: Results) -> bytes:
+    """Every row in order."""
+    columns, used = selection.table.columns, selection.used
     added = []
     for values in results.values():
-        added.append(np.full(len(selection.table), "", object))
-        added[-1][selection.used] = [str(value) for value in values]
-    names = unique_names([*(column.name for column in columns), *results, "set_aside"])
-    names[: len(columns)] = [
-        c.name if c.heading is None else c.heading for c in columns
-    ]
+        added.append(np.full(len(used), "", object))
+        added[-1][used] = [str(value) if value == value else "" for value in values]
+    names = [c.name if c.heading is None else c.heading for c in columns]
+    names += added_names(selection, results)
     content = io.BytesIO()
     # Without the byte-order mark, Excel would not take the file for UTF-8.
     text = io.TextIOWrapper(content, "utf-8-sig", newline="")

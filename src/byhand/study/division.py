@@ -1,0 +1,90 @@
+"""Two questions, answered apart: into how many clusters, and are they separate?"""
+
+import numpy as np
+from numpy.random import Generator
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+
+from byhand.arrays import Indices, Points, Values
+from byhand.estimators.kmeans import KMeans
+from byhand.study.groups import CLEAR, FEWEST_ROWS, means, merged, nested, whitening
+from byhand.study.judges import FEW, Evidence
+from byhand.study.valleys import DEEP, SHALLOW
+
+# In standard errors. They are lower than CLEAR, as only one division is put to them.
+FAINT, PLAIN = 2.5, 3.0
+FOLLOWS = 0.8  # the Jaccard overlap from which a cluster is the same as a group
+GLARING = 25  # a squared distance, in standard deviations within the groups
+
+
+def shared_rows(ours: Indices, theirs: Indices) -> Indices:
+    size, other = ours.max() + 1, theirs.max() + 1
+    return np.bincount(ours * other + theirs, minlength=size * other).reshape(size, -1)
+
+
+def overlaps(ours: Indices, theirs: Indices) -> Values:
+    """Each of our sets' Jaccard overlap with its best match among theirs."""
+    both = shared_rows(ours, theirs)
+    either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
+    return (both / np.maximum(either, 1)).max(axis=1)
+
+
+def follows(X: Points, groups: Indices) -> bool:
+    """Does K-Means keep to the groups, if it starts from their means?"""
+    labels = KMeans(groups.max() + 1, init=means(X, groups)).fit(X).labels_
+    return bool(overlaps(groups, labels).mean() >= FOLLOWS)
+
+
+def separate_groups(X: Points, rng: Generator) -> Indices:
+    """Each row's group, from 0. One cloud is all zeros."""
+    groups = nested(X, rng)
+    if groups.any():  # an early cut may have gone through a group
+        # The more groups, the more chances for a false valley inside one.
+        bar = np.sqrt(CLEAR**2 + 2 * np.log(max(1, groups.max() / 4)))
+        groups = merged(X @ whitening(X, groups), groups, bar)
+    if groups.any() and not follows(X, groups):
+        # Real columns have dips. To overrule K-Means, a valley must be all but empty.
+        groups = merged(X @ whitening(X, groups), groups, depth=DEEP)
+    return groups
+
+
+def are_separate(X: Points, labels: Indices) -> bool:
+    """Does a valley run along the border of every two neighbouring clusters?
+
+    Small clusters cannot show a clear one, so an all but empty one may be fainter.
+    """
+    tries = (merged(X, labels, *kind) for kind in ((CLEAR, SHALLOW), (PLAIN, DEEP)))
+    return bool(labels.any()) and any(
+        parted.max() == labels.max() and overlaps(labels, parted).min() >= FOLLOWS
+        for parted in tries
+    )
+
+
+def choose_k(evidence: Evidence, blurred: Points, groups: int) -> tuple[int, str]:
+    """The number of clusters, and what gave it: valleys, silhouette or elbow."""
+    finest = evidence.by_silhouette()
+    if finest > groups:
+        # Groups that touch have only faint valleys. Chance gives one or two of those.
+        labels = evidence.fits[finest].labels_
+        more = merged(blurred, labels, FAINT).max() + 1 - groups
+        if more > max(2, (finest - groups) / 2) or are_separate(blurred, labels):
+            return finest, "silhouette"
+    if groups > 1:
+        return groups, "valleys"
+    # Silhouettes creep up with k on rounded values, and love a cluster of outliers.
+    ks = [k for k in evidence.silhouette if k <= FEW]
+    solid = [
+        k for k in ks if np.bincount(evidence.fits[k].labels_).min() >= FEWEST_ROWS
+    ]
+    best = max(solid or ks, key=evidence.silhouette.__getitem__)
+    return (best, "silhouette") if best < FEW else (evidence.by_elbow(), "elbow")
+
+
+def misplaces(white: Points, groups: Indices, labels: Indices) -> bool:
+    """Is some row in the cluster of a group that it plainly does not belong to?"""
+    if labels.max() < groups.max():
+        return True
+    group_of = linear_sum_assignment(shared_rows(labels, groups), maximize=True)[1]
+    ways = cdist(white, means(white, groups), "sqeuclidean")
+    own = ways[np.arange(len(white)), group_of[labels]]
+    return bool((own - ways.min(axis=1) > GLARING).any())

@@ -1,0 +1,65 @@
+"""analysis.ipynb: the call that the command made, with the report as its output."""
+
+import ast
+from pathlib import Path
+from typing import Any
+
+import nbformat
+
+from byhand.publish import standalone
+from byhand.study.api import Result
+
+NAME = "analysis.ipynb"
+INTRODUCTION = """\
+# The analysis behind the report
+
+Change a setting and run the cell again. That changes this notebook alone; the command
+writes `report.html` and the CSV files.
+
+To dig further: `result.rows` is a DataFrame of the rows with their results, and
+`result.summary()` has the main figures. `result.data.X` holds the rows in use and
+`result.data.features` their names, and {more}."""
+MORE = {
+    "cluster": "`result.study.model` is the `byhand.KMeans` fitted to `result.study.Z`",
+    "classify": "`result.study.train` and `result.study.test` are row numbers in it",
+}
+HINTS = {
+    "features": "a list of column names, or None for the default",
+    "exclude": "a list of column names",
+    "k": "None lets the data choose",
+    "decimal": '"point" or "comma", if the file leaves it open',
+}
+
+
+def call(command: str, settings: dict[str, Any]) -> str:
+    lines = ["import byhand", "", f"result = byhand.{command}("]
+    for name, value in settings.items():
+        hint = f"  # {HINTS[name]}" if name in HINTS else ""
+        lines.append(f"    {name}={value!r},{hint}")
+    # Quarto would expand a shortcode even inside a string.
+    return "\n".join([*lines, ")", "result"]).replace("{{<", r"{\x7b<")
+
+
+def content(command: str, settings: dict[str, Any], result: Result) -> bytes:
+    introduction = INTRODUCTION.format(more=MORE[command])
+    return standalone.notebook(introduction, call(command, settings), result)
+
+
+def source_of(folder: Path) -> tuple[Path, str | None] | None:
+    """The file and sheet behind the results in a folder, if its notebook tells."""
+    settings = {}
+    try:
+        code = nbformat.read(folder / NAME, as_version=4).cells[1].source
+        for node in ast.walk(ast.parse(code)):
+            match node:
+                # Version 0.1 set FILE and SHEET in a cell of their own.
+                case ast.keyword(str(name), ast.Constant(value)) | ast.Assign(
+                    [ast.Name(name)], ast.Constant(value)
+                ):
+                    settings[name.lower().replace("file", "table")] = value
+        sheet = settings["sheet"]
+        return (folder / str(settings["table"])).resolve(), str(
+            sheet
+        ) if sheet else None
+    except (OSError, ValueError, LookupError, AttributeError, SyntaxError):
+        return None

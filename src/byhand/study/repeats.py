@@ -1,0 +1,64 @@
+"""Rows with equal features: copies of one case, or separate cases that match?
+
+A copy that meets itself across a split flatters the score. But ratings repeat by
+chance, as will the next row from the same source, and to part those is too harsh.
+"""
+
+import numpy as np
+
+from byhand.arrays import Indices, Points, Values
+from byhand.tables.selection import FEWEST_ROWS
+
+COMMON = 10  # rows expected by chance, from which one more copy would hardly matter
+FEW_LEVELS = 20
+ENOUGH_PATTERNS = 16  # to tell that their counts share a factor by design
+
+
+def alike(X: Points) -> Indices:
+    """A number for each distinct row, in order of appearance."""
+    rows = np.ascontiguousarray(np.nan_to_num(X + 0.0, nan=np.inf, posinf=np.inf))
+    keys = rows.view(np.dtype((np.void, rows.itemsize * rows.shape[1]))).ravel()
+    _, first, numbers = np.unique(keys, return_index=True, return_inverse=True)
+    return first.argsort().argsort()[numbers]
+
+
+def times_copied(counts: Indices) -> int:
+    """How many times the whole table was pasted: nearly every count is a multiple."""
+    if len(counts) <= ENOUGH_PATTERNS:
+        return 1
+    factors = range(1, min(int(np.median(counts)), 100) + 1)
+    return max(factor for factor in factors if np.mean(counts % factor == 0) >= 0.9)
+
+
+def chance(X: Points, copies: Indices) -> Values:
+    """How likely another row is to equal each, if the columns were independent."""
+    likely = np.ones(len(X))
+    for column in X.T:
+        levels, which, counts = np.unique(
+            column, return_inverse=True, return_counts=True
+        )
+        # Of a measurement, a row's own copies are no sign that its value is common.
+        own = copies if len(levels) > FEW_LEVELS else 0
+        likely *= (counts[which] - own) / len(X)
+    return likely
+
+
+def cases(X: Points, y: Indices) -> Indices:
+    """A number for each row. Rows that may be copies of one case share theirs."""
+    patterns = alike(X)
+    if patterns.max() + 1 == len(X):
+        return patterns
+    twins = alike(np.column_stack([patterns, y]))
+    pasted, copies = times_copied(np.bincount(twins)), np.bincount(patterns)[patterns]
+    n = len(X) / pasted
+    expected = (n - 1) * chance(X, copies)
+    pairs, by_chance = (copies / pasted - 1).sum() / pasted, expected.sum() / pasted
+    natural = (expected >= COMMON) | (pairs <= by_chance + 3 * np.sqrt(2 * by_chance))
+    # A class made of one or two values, over and over, could not be tested otherwise.
+    firsts = np.unique(twins, return_index=True)[1]
+    natural |= (np.bincount(y[firsts]) < FEWEST_ROWS)[y]
+    order = np.argsort(twins, kind="stable")
+    turn = np.empty(len(X), int)
+    turn[order] = np.arange(len(X)) - np.searchsorted(twins[order], twins[order])
+    batch = np.where((np.bincount(y) >= FEWEST_ROWS * pasted)[y], turn // pasted, turn)
+    return alike(np.column_stack([patterns, np.where(natural, [y, batch], -1).T]))

@@ -1,0 +1,54 @@
+"""Values far outside their column: codes for a gap, and wild rows."""
+
+import numpy as np
+
+from byhand.arrays import Values
+
+NINES = [10.0**digits - 1 for digits in range(2, 10)]
+CODES = np.array([-9, *NINES, *(-n for n in NINES), 99.9, -99.9, 999.9, -999.9, 9999.9])
+WILD = 1.5  # times the range of the rest: the empty stretch before a wild value
+
+
+def ends(values: Values) -> tuple[float, float]:
+    """The range of a column, whatever its few most extreme values are."""
+    low, high = np.quantile(values, [0.01, 0.99], method="closest_observation")
+    return low, high
+
+
+def codes_in(values: Values, model: Values | None = None) -> np.ndarray:
+    """Where -999, 9999 and the like stand far from the rest, or from a model column."""
+    nines = np.isin(values, CODES)
+    if not nines.any():
+        return nines
+    known = values if model is None else model
+    rest = known[np.isfinite(known) & ~np.isin(known, CODES)]
+    if not len(rest) or not np.ptp(rest) or np.mean(rest % 10 == 9) > 0.5:  # prices
+        return np.zeros_like(nines)
+    low, high = ends(rest)
+    far = np.maximum(low - values, values - high) > high - low
+    for code in np.unique(values[nines & far]):  # a long tail may reach it
+        far[values == code] = np.abs(rest - code).min() > min(high - low, abs(code) / 2)
+    return nines & (far | ((values < 0) & (rest.min() >= 0)))
+
+
+def wild_above(values: Values, ordered: Values) -> np.ndarray:
+    """The few values beyond a wide empty stretch, unless they make a group there."""
+    n = len(ordered)
+    few = min(n // 8, max(6, n // 50))
+    tail = ordered[n - few - 1 :]
+    spans = tail[:-1] - ordered[few]
+    # In a short table a nearer value does as much harm: it would get its own cluster.
+    weighty = (tail[1:] - ordered[n // 2]) ** 2 > n * ordered[few : n - few].var()
+    (jumps,) = (np.diff(tail) > np.where(weighty, WILD / 2, WILD) * spans).nonzero()
+    if not len(jumps) or ordered[n // 4] == ordered[-(n // 4) - 1]:
+        return np.zeros(n, bool)
+    far, reach = tail[jumps[0] + 1 :], spans[jumps[0]]
+    first = np.searchsorted(far, far - reach)
+    last = np.searchsorted(far, far + reach, "right") - 1
+    grouped = (last - first + 1 >= max(4, n / 200)) & (far[last] > far[first])
+    return np.isin(values, far[~grouped])
+
+
+def wild_in(values: Values) -> np.ndarray:
+    ordered = np.sort(values)
+    return wild_above(values, ordered) | wild_above(-values, -ordered[::-1])

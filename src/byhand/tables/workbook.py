@@ -1,0 +1,112 @@
+"""A sheet of an xlsx workbook to rows of cells."""
+
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import openpyxl
+
+from byhand.errors import UserError
+from byhand.prose import counted, listed
+from byhand.tables.cells import Cells, Row, check_size, filled
+from byhand.tables.numbers import Stored, is_number
+
+MOST_UNPACKED = 1_000_000_000
+# openpyxl's quick, read-only mode tells of neither, so they are looked up in the XML.
+HIDDEN = re.compile(rb'<(row|col) [^>]*hidden="(?:1|true)"[^>]*>')
+UNCOMPUTED = re.compile(
+    rb'<c r="(\w+)"(?![^>]*t="str")[^>]*>'
+    rb"<f[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>"
+)
+
+
+def check_computed(xml: bytes) -> None:
+    if b"<f" in xml and (cell := UNCOMPUTED.search(xml)):
+        raise UserError(
+            f"the formula in cell {cell[1].decode()} has no stored value. Open the "
+            "workbook in a spreadsheet program and save it first."
+        )
+
+
+def about_hidden(xml: bytes) -> list[str]:
+    counts = {"row": 0, "column": 0}
+    for tag in HIDDEN.finditer(xml) if b' hidden="' in xml else ():
+        if tag[1] == b"row":
+            counts["row"] += 1
+        else:
+            first, last = sorted(map(int, re.findall(rb' m(?:in|ax)="(\d+)', tag[0])))
+            counts["column"] += last - first + 1
+    hidden = listed(counted(n, f"hidden {noun}") for noun, n in counts.items() if n)
+    return [f"The sheet has {hidden}, read like the rest."] if hidden else []
+
+
+def as_text(value: Any) -> str:
+    if type(value) in (int, float):
+        return Stored(value)
+    return "" if value is None else str(value).removesuffix(" 00:00:00")
+
+
+def sheet_rows(sheet: Any) -> Iterator[Row]:
+    sheet.reset_dimensions()  # some programs store wrong ones
+    widest = 0
+    for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        cells = [as_text(value) for value in values]
+        while cells and not cells[-1]:
+            cells.pop()
+        widest = max(widest, len(cells))
+        check_size(line * bool(cells), widest)
+        yield line, cells
+
+
+def count_numbers(sheet: Any) -> int:
+    return sum(
+        is_number(cell) for _, row in islice(sheet_rows(sheet), 30) for cell in row
+    )
+
+
+def pick_sheet(book: Any, name: str | None) -> Any:
+    if name is None:
+        visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        counts = [count_numbers(sheet) for sheet in visible]
+        # The first that is a table, and not a page of notes.
+        return next(
+            s for s, n in zip(visible, counts, strict=True) if n >= max(counts) / 4
+        )
+    for sheet in book.worksheets:
+        if sheet.title.casefold() == name.casefold():
+            return sheet
+    raise UserError(f"there is no sheet {name!r}. The sheets are {book.sheetnames}.")
+
+
+def read_workbook(content: bytes, name: str | None) -> Cells:
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > MOST_UNPACKED:
+                raise UserError(
+                    f"unpacked, it is over the limit of {MOST_UNPACKED / 1e6:,.0f} MB."
+                )
+        # They are about styles, which we do not read.
+        with warnings.catch_warnings(action="ignore"):
+            book = openpyxl.load_workbook(
+                io.BytesIO(content), read_only=True, data_only=True
+            )
+            sheet = pick_sheet(book, name)
+            with sheet._get_source() as source:
+                xml = source.read()
+            check_computed(xml)
+            notes = about_hidden(xml)
+            del xml
+            rows = filled(sheet_rows(sheet))
+    except UserError:
+        raise
+    except Exception as error:  # openpyxl fails in many ways on what is not a workbook
+        raise UserError(
+            "this is not a readable xlsx workbook. Save it as xlsx or CSV."
+        ) from error
+    if len(book.worksheets) > 1 and name is None:
+        notes.insert(0, f"Sheet {sheet.title!r} was read; `sheet=` picks another.")
+    return Cells(rows, "", notes)
