@@ -49,7 +49,7 @@ def rule(study: Clustering) -> str:
             f"We take **k = {study.k}** as you asked. The data gives {chosen} {also}."
         )
     why = {
-        "valleys": "the number of groups that valleys part",
+        "valleys": "the number of groups between which the rows thin out",
         "silhouette": "the best division by the silhouette",
         "elbow": "the elbow's choice, as the silhouette only creeps up with k",
     }
@@ -71,7 +71,17 @@ def trait(portraits: Portraits, c: int, j: int) -> str:
     )
     side = "high" if portraits.standing[c, j] > 0 else "low"
     name = names([portraits.study.data.features[j]])
-    return f"{side} {name} ({mean} against {overall})"
+    return f"{side} {name} ({mean}; overall {overall})"
+
+
+def commonest_value(portraits: Portraits, c: int) -> str:
+    """Of the left-out category that goes best with the clusters, if one goes well."""
+    table = next((table for table in portraits.crosstabs if table.significant), None)
+    if not table or table.strength < STRONG or not table.counts[c].any():
+        return ""
+    counts = table.counts[c]
+    return f"""{counts.max() / counts.sum():.0%} have {names([table.name])}
+        {literal(table.levels[counts.argmax()])}."""
 
 
 def portrait(portraits: Portraits, c: int) -> str:
@@ -83,7 +93,7 @@ def portrait(portraits: Portraits, c: int) -> str:
     typical = portraits.typical(c, TYPICAL)
     return f"""**Cluster {c + 1}**, {counted(len(portraits.members[c]), "row")}:
         {traits or "near the overall mean in every feature"}.
-        {only(typical, f"Typical: {names(typical)}.")}"""
+        {commonest_value(portraits, c)} {only(typical, f"Typical: {names(typical)}.")}"""
 
 
 def coincidence(portraits: Portraits) -> str:
@@ -95,9 +105,8 @@ def coincidence(portraits: Portraits) -> str:
         return f"The clusters show no clear link with {tried}."
     best = linked[0]
     how = "closely" if best.strength >= STRONG else "loosely"
-    share = best.counts.max(axis=1).sum() / best.counts.sum()
     return f"""The clusters go {how} with {names([best.name])}, which had no part in
-        making them: {share:.0%} of the rows have their cluster's commonest value."""
+        making them (Cramér's V is {best.strength:.2f})."""
 
 
 def remote_rows(portraits: Portraits) -> str:

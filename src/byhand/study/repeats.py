@@ -9,7 +9,9 @@ import numpy as np
 from byhand.arrays import Indices, Points, Values
 from byhand.tables.selection import FEWEST_ROWS
 
-COMMON = 10  # rows expected by chance, from which one more copy would hardly matter
+# Equal rows expected by chance, from which one more copy would hardly matter. Fewer
+# will do if equal rows never differ in class.
+COMMON, COMMON_IF_PURE = 10, 3
 FEW_LEVELS = 20
 ENOUGH_PATTERNS = 16  # to tell that their counts share a factor by design
 
@@ -53,7 +55,8 @@ def cases(X: Points, y: Indices) -> Indices:
     n = len(X) / pasted
     expected = (n - 1) * chance(X, copies)
     pairs, by_chance = (copies / pasted - 1).sum() / pasted, expected.sum() / pasted
-    natural = (expected >= COMMON) | (pairs <= by_chance + 3 * np.sqrt(2 * by_chance))
+    common = COMMON if twins.max() > patterns.max() else COMMON_IF_PURE
+    natural = (expected >= common) | (pairs <= by_chance + 3 * np.sqrt(2 * by_chance))
     # A class made of one or two values, over and over, could not be tested otherwise.
     firsts = np.unique(twins, return_index=True)[1]
     natural |= (np.bincount(y[firsts]) < FEWEST_ROWS)[y]

@@ -133,9 +133,7 @@ def the_data(data: Selection, standardise: bool) -> Section:
             say(
                 only(numbers, f"Numeric features: {names(numbers)}. {scaling}"),
                 only(data.levels, categories),
-                "These columns are left out, and `features=` can bring one back:"
-                if left_out
-                else "No column was left out.",
+                "Columns left out:" if left_out else "No column was left out.",
             ),
             bullets(*left_out),
             *account_of_rows(data, data.notes + data.warnings[MOST_WARNINGS:]),

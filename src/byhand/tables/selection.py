@@ -17,6 +17,7 @@ from byhand.tables.table import Column, Table, about
 MOST_CLASSES = 200
 FEWEST_ROWS = 3  # of a class: one to test on, one to validate on, one to learn from
 MOST_NAMED = 10
+KEEP = "`keep_extremes=True` takes such values as they stand."
 UNKNOWN = -1  # a category's value that the training table does not have
 
 
@@ -72,7 +73,7 @@ def without_codes(
         return column.values
     warnings.append(
         f"Read as a code for a gap, in {counted(codes.sum(), 'row')}, first on "
-        f"{column.place(int(codes.argmax()))}."
+        f"{column.place(int(codes.argmax()))}. {KEEP}"
     )
     return np.where(codes, np.nan, column.values)
 
@@ -103,7 +104,7 @@ def set_aside_wild(
     among = ", among them" if len(places) >= MOST_NAMED else ""
     return [
         f"Set aside {aside} far from all the others{among}: "
-        f"{'; '.join(places[:MOST_NAMED])}."
+        f"{'; '.join(places[:MOST_NAMED])}. {KEEP}"
     ]
 
 
