@@ -2,6 +2,7 @@
 
 import json
 import sys
+from unittest.mock import ANY
 
 import nbformat
 import pytest
@@ -10,7 +11,7 @@ from byhand import cli
 from byhand.publish import standalone
 
 from browser import assert_sound
-from helpers import byhand, run, snapshot
+from helpers import ROOT, byhand, run, snapshot
 from samples import BIRDS, CLEAN, FEATURES, LINES, csv_rows, joined, saved
 
 LABELS = {
@@ -42,7 +43,7 @@ def reports(tmp_path_factory):
     saved(
         folder,
         MARKED.iloc[[30, 0], :0:-1].rename(columns=str.upper).to_csv(index=False)
-        + "1,,2\n",
+        + "3700,,\nNA,,\n",
         "new.csv",
     )
     for command in (
@@ -58,6 +59,7 @@ def test_json_is_the_summary_alone(call, tmp_path):
     code, out, _ = call("cluster table.csv --k 3 --json")
     assert code == 0 and json.loads(out) == {
         "rows_read": 36, "rows_used": 36, "features": FEATURES, "k": 3,
+        "separate": False,
         "sizes": [12] * 3, "wss": pytest.approx(26.0011, abs=1e-4),
         "silhouette": pytest.approx(0.5089, abs=1e-4),
     }  # fmt: skip
@@ -81,7 +83,7 @@ def test_standardising_can_be_turned_off(call):
             "Did you mean 'bill_length_mm'",
         ),
         ("cluster table.csv --features species", CLEAN, "line 2, column 'species'"),
-        ("cluster table.csv --k 0", CLEAN, "from 1 to 35"),
+        ("cluster table.csv --k 0", CLEAN, "--k 0 is impossible"),
         ("cluster table.csv --k 3", "x\n2\n2\n2\n8\n8\n", "only 2 distinct"),
         ("cluster table.csv", "a,b\nx,y\nz,w\n", "no numeric column"),
         ("cluster table.csv --out table.csv", CLEAN, "a file is in the way"),
@@ -89,11 +91,9 @@ def test_standardising_can_be_turned_off(call):
         ("classify table.csv --target species --k 28", CLEAN, "from 1 to 27"),
         ("classify table.csv --target body_mass_g", CLEAN, "continuous"),
         ("classify table.csv --target species", joined(*LINES[:9]), "one class"),
-        (
-            "classify table.csv --target species",
-            CLEAN + "Emu,1,2,3\n" * 5,
-            "'Emu' is too rare",
-        ),
+        ("cluster table.csv --exclude mass", CLEAN, "no column 'mass'"),
+        ("cluster table.csv --encoding klingon", CLEAN, "--encoding knows no"),
+        ("cluster table.csv", 'x\n"1,250"\n950\n2\n', "--decimal point or --decimal c"),
         (
             "classify table.csv --target species --features species",
             CLEAN,
@@ -126,8 +126,15 @@ def test_rows_come_back_as_typed_with_formulas_disarmed(reports):
 
 def test_predictions_match_columns_by_name(reports):
     rows = csv_rows(reports / "classify" / "predictions.csv")
-    assert [row[3] for row in rows] == ["prediction", LABELS["Chinstrap"], "'=1+1", ""]
-    assert rows[-1][4].startswith("no value in")
+    assert [row[3] for row in rows] == [
+        "prediction",
+        LABELS["Chinstrap"],
+        "'=1+1",
+        ANY,
+        "",
+    ]
+    assert rows[0][4:] == ["vote_share", "set_aside"] and rows[1][4] == "1.0"
+    assert rows[3][3] and rows[4][5] == "no value in any feature"
 
 
 @pytest.mark.parametrize("command", ["cluster", "classify"])
@@ -142,10 +149,13 @@ def test_the_page_is_sound_alone_and_shows_names_as_typed(
     expected = [
         FILE,
         *NAMES.values(),
-        *(LABELS.values() if command == "classify" else ["Step 1,"]),
+        *(LABELS.values() if command == "classify" else ["Step 1,", *LABELS.values()]),
     ]
     assert [name for name in expected if name not in page.inner_text("main")] == []
-    assert page.locator("main :is(b, i, a, math)").count() == 0
+    assert page.locator("main :is(b, i, a, math):not(nav a)").count() == 0
+    assert (
+        page.locator("nav a").all_inner_texts() == page.locator("h2").all_inner_texts()
+    )
     assert page.locator("h2").first.inner_text() == "Findings"
 
 
@@ -197,3 +207,54 @@ def test_an_interrupted_run_leaves_earlier_output_whole(call, tmp_path, monkeypa
     monkeypatch.setattr(standalone, "page", interrupt)
     assert call("classify table.csv --target species --k 9")[0] == 130
     assert snapshot(tmp_path) == before and "table-classify/report.html" in before
+
+
+def stored_notebook(command, folder):
+    """analysis.ipynb as version 0.1 wrote it for ../table.csv, less its outputs."""
+    folder.mkdir()
+    stored = ROOT / "tests" / "stored" / f"{command}-0.1.ipynb.json"
+    return saved(folder, stored.read_bytes(), "analysis.ipynb")
+
+
+@pytest.mark.parametrize(
+    ("command", "finding"), [("cluster", "k = 3"), ("classify", "predictions.csv")]
+)
+def test_a_notebook_of_version_0_1_still_runs(tmp_path, command, finding):
+    saved(tmp_path, CLEAN)
+    path = stored_notebook(command, tmp_path / "old")
+    rerun = "nbconvert", "--to", "notebook", "--execute", "--stdout", path
+    done = run(sys.executable, "-m", *rerun)
+    assert done.returncode == 0, done.stderr
+    assert "<h2>Findings</h2>" in done.stdout and finding in done.stdout
+
+
+def test_a_table_of_the_same_name_gets_a_folder_of_its_own(call, tmp_path):
+    for month, lines in ("jan", LINES), ("feb", LINES[:-1]):
+        (tmp_path / month).mkdir()
+        saved(tmp_path / month, joined(*lines), "d.csv")
+    line = "classify {}/d.csv --target species"
+    call(line.format("jan"))
+    january = snapshot(tmp_path / "d-classify")
+    for _ in range(2):
+        assert "jan/d.csv, so these go to d-classify-2" in call(line.format("feb"))[2]
+    assert snapshot(tmp_path / "d-classify") == january
+    assert len(csv_rows(tmp_path / "d-classify-2" / "rows.csv")) == 36
+    told = call(line.format("feb") + " --out d-classify")[2]
+    assert "replace the results for jan/d.csv" in told
+
+    stored_notebook("classify", tmp_path / "table-classify")
+    saved(tmp_path / "jan", CLEAN)
+    assert (
+        "go to table-classify-2" in call("classify jan/table.csv --target species")[2]
+    )
+
+
+def test_the_page_names_options_and_the_notebook_arguments(call, tmp_path):
+    saved(tmp_path, joined(*LINES[1:]))
+    told = call("classify table.csv --target column_1 --out out")[2]
+    page, notebook = (
+        (tmp_path / "out" / name).read_text("utf-8")
+        for name in ("report.html", "analysis.ipynb")
+    )
+    assert "use --header yes." in told and "<code>--header yes</code>." in page
+    assert "<code>header=True</code>" in notebook and "--header" not in notebook

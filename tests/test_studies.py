@@ -1,99 +1,169 @@
-"""The statistics behind the reports on a user's table."""
+"""The statistics behind the reports on a user's table, through the Python functions."""
+
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.random import default_rng
 from sklearn import metrics
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from byhand.study import (
-    classification,
-    classify_report,
-    cluster_report,
-    clustering,
-    judges,
-)
-from byhand.study.classification import Classification
-from byhand.study.clustering import Clustering
-from byhand.tables.selection import select
-from byhand.tables.table import load_table
+import byhand
+from byhand.errors import UserError
+from byhand.study import classify_report, cluster_report, clustering, judges
 
+import choosing_k
 import knn
-from samples import BIRDS, saved
+from helpers import ROOT, T, penguins
+from samples import BIRDS, FEATURES, saved
+
+PENGUINS = ROOT / "data" / "penguins.csv"
 
 
-@pytest.fixture
-def study(tmp_path):
-    def make(X, y=None, k=None, standardise=True, seed=0):
-        frame = pd.DataFrame(X).add_prefix("x")
-        frame = frame if y is None else frame.assign(y=y)
-        data = select(
-            load_table(saved(tmp_path, frame)), target=None if y is None else "y"
-        )
-        return (Clustering if y is None else Classification)(
-            data, k, standardise, default_rng(seed)
-        )
-
-    return make
+def study(X, y=None, **settings):
+    frame = pd.DataFrame(X).add_prefix("x")
+    if y is None:
+        return byhand.cluster(frame, **settings).study
+    return byhand.classify(frame.assign(y=y), "y", **settings).study
 
 
-def blobs(k, d, n, rng):
-    centres = (
-        7 * rng.permutation(np.indices([4] * min(d, 3)).reshape(min(d, 3), -1).T)[:k]
-    )
-    labels = np.arange(n) % k
-    return np.pad(centres, ((0, 0), (0, max(0, d - 3))))[labels] + rng.normal(
-        size=(n, d)
-    ), labels
+def findings(result):
+    report = cluster_report if hasattr(result, "separate") else classify_report
+    return re.sub("<[^>]*>", "", report.findings(result).body())
 
 
-NOISE = {
+def around(centres, sizes, noise=0):
+    rng, centres = default_rng(0), np.pad(centres, ((0, 0), (0, noise)))
+    labels = rng.permutation(np.repeat(np.arange(len(centres)), sizes))
+    return centres[labels] + rng.normal(size=(len(labels), centres.shape[1])), labels
+
+
+def lattice(side):
+    return 9 * np.indices([side, side]).reshape(2, -1).T
+
+
+CLOUDS = {
     "ratings": lambda rng, n, d: rng.integers(1, 6, (n, d)),
+    "flags": lambda rng, n, d: rng.integers(0, 2, (n, d)),
+    "heaped": lambda rng, n, d: np.where(
+        rng.random((n, d)) < 0.9,
+        5 * rng.normal(9, 2, (n, d)).round(),
+        rng.normal(45, 10, (n, d)).round(),
+    ),
     "skewed": lambda rng, n, d: rng.lognormal(size=(n, d)),
+    "heavy-tailed": lambda rng, n, d: rng.standard_t(2, (n, d)),
     "uniform": lambda rng, n, d: rng.random((n, d)),
-    "gaussian": lambda rng, n, d: rng.normal(size=(n, d)),
     "slanted": lambda rng, n, d: rng.normal(size=(n, d)) @ rng.normal(size=(d, d)),
+}
+GROUPS = {
+    "two in one column": around([[0], [8]], 100),
+    "two beside noise": around([[0], [20]], 100, noise=1),
+    "three beside noise": around([[0], [20], [40]], 20, noise=1),
+    "four beside much noise": around(lattice(2), 60, noise=10),
+    "forty-nine": around(lattice(7), 25),
+    "one in a hundred": around([[0, 0], [10, 10]], [990, 10]),
+    "a near pair": around([[0, 0], [8, 0], [90, 70], [-80, 60]], 50),
+    "forty rows": around(lattice(2), 10),
+    "eight rows": around([[0, 0], [30, 30]], 4),
 }
 
 
-@pytest.mark.parametrize(("n", "d"), [(200, 1), (300, 2), (150, 6)])
-@pytest.mark.parametrize("kind", NOISE)
-def test_noise_shows_no_clusters(study, kind, n, d):
-    result = study(NOISE[kind](default_rng(0), n, d))
-    assert result.summary()["sizes"] == [n]
-    assert "shows no clusters" in cluster_report.findings(result).html()
+@pytest.mark.parametrize(("n", "d"), [(200, 1), (300, 2), (150, 25)])
+@pytest.mark.parametrize("kind", CLOUDS)
+def test_one_cloud_is_divided_but_not_called_separate(kind, n, d):
+    result = study(CLOUDS[kind](default_rng(0), n, d))
+    assert result.k > 1 and not result.separate and result.group_count == 1
 
 
-@pytest.mark.parametrize(("k", "d"), [(2, 1), (3, 2), (5, 3), (4, 8)])
-def test_blobs_are_counted_recovered_and_stable(study, k, d):
-    X, truth = blobs(k, d, 300, default_rng(k))
-    result = study(X, standardise=False)
-    assert result.k == k and metrics.adjusted_rand_score(truth, result.labels) > 0.98
-    assert result.stability.min() > 0.95
-    assert np.mean(result.steps[-1].labels == result.labels) > 0.98
+@pytest.mark.parametrize("kind", GROUPS)
+def test_groups_are_counted_and_are_the_clusters(kind):
+    X, truth = GROUPS[kind]
+    result = study(X)
+    assert result.separate and metrics.adjusted_rand_score(truth, result.labels) == 1
+    assert np.array_equal(result.model.predict(result.Z), result.labels)
 
 
-def test_slices_of_a_round_cloud_are_unstable(study):
+def test_an_asked_k_is_judged_on_its_own_borders():
+    X, _ = around([[0, 0], [10, 10], [40, 40]], 60)
+    assert [study(X, k=k).separate for k in (1, 2, 3, 4)] == [False, True, True, False]
+    assert findings(study(X, k=4)).lstrip().startswith("The 4 clusters are overlapping")
+
+
+def test_scores_stay_in_standardised_units_after_whitening():
+    X, truth = GROUPS["three beside noise"]
+    result, Z = study(X), StandardScaler().fit_transform(X)
+    assert result.whitening is not None and result.stability.min() > 0.95
+    assert result.wss == pytest.approx(
+        sum(20 * Z[truth == c].var(0).sum() for c in range(3))
+    )
+    assert result.silhouettes == pytest.approx(metrics.silhouette_samples(Z, truth))
+    assert np.mean(result.steps[-1].labels == result.labels) > 0.95
+
+
+@pytest.mark.parametrize("wild", [[100, 4], [28, 28], [5, -999]])
+def test_a_wild_row_is_named_and_makes_no_cluster(wild):
+    X, _ = around([[0, 0], [12, 0], [6, 10]], 20)
+    result = study(np.vstack([X, wild]))
+    assert result.separate and sorted(result.sizes)[:2] == [20, 20] and result.k == 3
+    assert re.search(r"row 60, column 'x[01]': '(100|28|-999)", findings(result))
+
+
+def test_the_findings_say_what_the_clusters_are():
+    birds = pd.read_csv(PENGUINS)
+    birds.index = birds.species + birds.index.astype(str)
+    result = byhand.cluster(birds)
+    assert result.data.left_out["year"] == "a year" and result.study.sizes == [219, 123]
+    text = " ".join(findings(result.study).split())
+    assert text.startswith("The 2 clusters are separate groups")
+    assert "123 rows: high flipper_length_mm (217.2; overall 200.9)" in text
+    assert re.search(
+        r"100% have species Gentoo. Typical: Gentoo\d+, Gentoo\d+ and", text
+    )
+    tables = cluster_report.portraits.crosstabs(result.study)
+    assert [table.name for table in tables if table.significant] == [
+        "species",
+        "island",
+    ]
+    assert tables[0].counts.tolist() == [[151, 0, 68], [0, 123, 0]]
+
+
+def test_the_gap_is_the_chapters():
+    X = StandardScaler().fit_transform(penguins()[0])
+    assert np.array_equal(
+        judges.structureless(X, default_rng(0)),
+        choosing_k.structureless(X, default_rng(0)),
+    )
+    result = study(X, k=3)
+    assert result.wss == pytest.approx(157.82, abs=0.01)
+    ours, error = result.evidence.gap
+    wss = {k: result.evidence.wss[k] for k in ours}
+    gap, their_error = choosing_k.gap_statistic(X, wss, default_rng(0), 20)
+    assert ours == pytest.approx(gap, abs=0.04)
+    assert error == pytest.approx(their_error, rel=0.6)
+    assert result.evidence.by_gap() == choosing_k.gap_choice(gap, their_error) == 3
+    for gaps in default_rng(0).random((20, 4)).cumsum(axis=1):
+        curves = dict(enumerate(gaps, 1)), dict.fromkeys(range(1, 5), 0.3)
+        assert judges.gap_choice(*curves) == choosing_k.gap_choice(*curves)
+
+
+def test_slices_of_a_round_cloud_are_unstable():
     assert study(default_rng(0).normal(size=(300, 5)), k=6).stability.mean() < 0.75
 
 
-def test_references_have_the_datas_shape():
-    cloud = judges.featureless(99, np.array([5.0, 2, 1]), default_rng(0))
-    assert np.allclose(
-        np.linalg.svd(cloud - cloud.mean(axis=0), compute_uv=False), [5, 2, 1]
-    )
-
-
-def test_sampled_silhouettes_are_close_and_say_so(study, monkeypatch):
-    X, _ = blobs(3, 2, 3000, default_rng(0))
+def test_sampled_silhouettes_are_close_and_say_so(monkeypatch):
     monkeypatch.setattr(clustering, "SILHOUETTE_WORK", 2e7)
-    result = study(X, k=3)
+    result = study(around(lattice(2), 750)[0], k=4)
     exact = metrics.silhouette_samples(result.Z, result.labels)
     assert result.batches > 1 and 0 < np.abs(result.silhouettes - exact).max() < 0.1
-    assert "seeded sample" in cluster_report.stability(result).html()
+    assert "seeded sample" in cluster_report.stability(result).body()
 
 
-def test_random_labels_score_at_chance_even_with_every_row_thrice(study):
+def test_random_labels_score_at_chance_even_with_every_row_thrice():
     scores, covered = [], 0
     for seed in range(20):
         rng = default_rng(seed)
@@ -108,51 +178,132 @@ def test_random_labels_score_at_chance_even_with_every_row_thrice(study):
     assert np.mean(scores) == pytest.approx(0.5, abs=0.04) and covered >= 17
 
 
-def test_test_rows_have_no_say_in_k_or_in_the_scaling(study):
-    rng = default_rng(0)
-    X, y = rng.normal(size=(200, 3)), rng.integers(0, 3, 200)
-    before = study(X, y)
-    X[before.test, 0] *= 1000
-    after = study(X, y)
-    assert (
-        np.array_equal(before.test, after.test)
-        and before.validation == after.validation
-    )
+@pytest.mark.parametrize("columns", [3, 4, 6])
+@pytest.mark.parametrize("copied", [1 / 3, 2])
+def test_copied_ratings_do_not_flatter(columns, copied):
+    scores = []
+    for rng in map(default_rng, range(5)):
+        X, y = rng.integers(1, 6, (400, columns)), rng.integers(0, 2, 400)
+        rows = np.arange(round(400 * (1 + copied))) % 400
+        scores.append(study(X[rows], y[rows]).summary()["accuracy"])
+    assert np.mean(scores) == pytest.approx(0.5, abs=0.06)
 
 
-def test_validation_equals_the_notebooks_knn_scaled_in_each_fold(study):
+def test_ratings_score_as_a_new_row_would():
+    X = default_rng(0).integers(1, 6, (1500, 3))
+    result = study(X, X.sum(axis=1) % 2)
+    assert result.summary()["accuracy"] > 0.98
+    assert "only 125 different" in findings(result)
+    rooms = np.tile([1, 2, 5, 6], 15)
+    assert study(rooms, rooms > 3).summary()["accuracy"] == 1
+
+
+def mixed(n, rng):
+    frame = pd.DataFrame({
+        "age": rng.normal(40, 12, n), "smoker": rng.random(n) < 0.4,
+        "town": rng.choice(["Ayr", "Bath", "Cork"], n),
+    })  # fmt: skip
+    score = frame.age / 12 + 3 * frame.smoker + 2 * (frame.town == "Bath")
+    frame["risk"] = np.where(score + rng.normal(size=n) > 5, "high", "low")
+    for name in "age", "town":
+        frame[name] = frame[name].mask(rng.random(n) < 0.1)
+    return frame
+
+
+def test_a_mixed_table_does_as_well_as_a_careful_pipeline():
+    frame, new = mixed(600, default_rng(0)), mixed(1000, default_rng(1))
+    result = byhand.classify(frame, "risk", predict=new)
+    numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
+    words = make_pipeline(SimpleImputer(strategy="most_frequent"), OneHotEncoder())
+    columns = make_column_transformer((numbers, ["age"]), (words, ["smoker", "town"]))
+    theirs = make_pipeline(columns, KNeighborsClassifier(result.study.k))
+    expected = theirs.fit(frame, frame.risk).score(new, new.risk)
+    ours = result.predictions
+    assert len(result.data.X) == 600 and ours.vote_share.between(0.5, 1).all()
+    assert np.mean(ours.prediction == new.risk) == pytest.approx(expected, abs=0.02)
+
+
+def test_new_rows_may_have_codes_and_unknown_values():
+    frame = mixed(300, default_rng(0))
+    new = pd.DataFrame({"age": [-999, None, 70], "smoker": ["TRUE", " true", "maybe"]})
+    result = byhand.classify(frame, "risk", predict=new)
+    assert np.array_equal(*result.new.data.X[:2], equal_nan=True)
+    assert result.predictions.prediction.notna().all()
+    assert len(result.new.data.warnings) == 3
+
+
+def test_test_rows_have_no_say_in_k_the_scaling_or_the_filling():
+    frame = mixed(200, default_rng(0)).assign(x=default_rng(1).random(200))
+    before = byhand.classify(frame, "risk").study
+    frame.loc[before.test, ["age", "town"]] = 5000.0, "Cork"
+    after = byhand.classify(frame, "risk").study
+    assert np.array_equal(before.test, after.test)
+    assert before.validation == after.validation
+
+
+def test_validation_equals_the_notebooks_knn_scaled_in_each_fold():
     rng = default_rng(1)
     X, y = rng.normal(size=(120, 2)) * [1, 500], rng.integers(0, 2, 120)
     result, right = study(X, y), 0
     for train, held in result.folds(result.train):
         Z = X / X[train].std(axis=0)
-        right += (
-            knn.predict_each_k(Z[train], y[train], Z[held], range(1, 31))
-            == y[held, None]
-        ).sum(0)
+        said = knn.predict_each_k(Z[train], y[train], Z[held], range(1, 31))
+        right += (said == y[held, None]).sum(axis=0)
     assert list(result.validation.values()) == pytest.approx(right / len(result.train))
 
 
-def test_the_baseline_is_the_majority_class(study):
-    y = ["common"] * 80 + ["rare"] * 20
-    result = study(default_rng(0).normal(size=(100, 2)), y)
-    assert result.summary()["baseline"] == 0.8
-    assert result.confusion.sum(axis=1).tolist() == [20, 5]
+@pytest.mark.parametrize(
+    ("name", "start", "header"),
+    [("when", T, True), ("ref", 500, True), ("ref", 500, False), ("t", 0.5, True)],
+)
+def test_the_order_of_entry_does_not_leak(tmp_path, name, start, header):
+    rng = default_rng(0)
+    frame = pd.DataFrame({
+        name: start + rng.integers(1, 90, 300).cumsum(),
+        "x": rng.normal(size=300), "y": np.repeat(["a", "b", "c"], 100),
+    })  # fmt: skip
+    path = saved(tmp_path, frame.to_csv(index=False, header=header))
+    summary = byhand.classify(path, "y" if header else "column 3").summary()
+    assert len(summary["features"]) == 1 and summary["accuracy"] < 0.5
 
 
-def test_numeric_labels_go_by_value(study):
-    result = study(BIRDS.iloc[:, 1:].to_numpy(), ["1", "1.0", "2"] * 12)
-    assert result.summary()["classes"] == ["1", "2"]
-    assert (result.part == classification.TEST).sum() == 9
+def test_a_rare_class_is_named_and_a_stray_one_set_aside():
+    y = ["common"] * 80 + ["rare"] * 8 + ["stray"]
+    result = study(default_rng(0).normal(size=(89, 2)), y, k=15)
+    assert result.summary()["baseline"] == 20 / 22
+    assert result.confusion.tolist() == [[20, 0], [2, 0]]
+    text = findings(result)
+    assert "never predicts 1 of the 2 classes for a test row: rare" in text
+    assert "Set aside 1 row" in text and "stray" in text
+    assert classify_report.class_row(result, 0)[2::2] == ["100%", "91%"]
 
 
-def test_few_distinct_rows_are_pointed_out_with_the_kinder_score(study):
-    X = default_rng(0).integers(0, 2, (400, 3))
-    result = study(X, X.sum(axis=1) % 2)
-    html = classify_report.findings(result).html()
-    assert "only 8 different" in html and "gives 100.0%" in html
+def test_whole_numbers_go_by_value_and_versions_by_spelling():
+    result = study(BIRDS[FEATURES], ["1", "1.0", "3.1", "3.10"] * 9)
+    assert result.summary()["classes"] == ["1", "3.1", "3.10"]
 
 
-def test_two_far_groups_show_even_in_eight_rows(study):
-    X = default_rng(0).normal(size=(8, 2)) + 30 * (np.arange(8) % 2)[:, None]
-    assert study(X).sizes == [4, 4]
+def test_a_frame_and_its_file_give_the_same_rows():
+    frame = pd.read_csv(PENGUINS).set_axis(range(1000, 1344))
+    ours, theirs = (byhand.cluster(table, k=3) for table in (frame, PENGUINS))
+    assert ours.summary() == theirs.summary()
+    assert list(ours.rows) == [*frame, "cluster", "silhouette", "set_aside"]
+    assert ours.rows.index.equals(frame.index) and "cluster" not in frame
+    assert ours.rows.cluster.isna().equals(frame.bill_length_mm.isna())
+    pd.testing.assert_frame_equal(ours.rows.reset_index(drop=True), theirs.rows)
+
+
+@pytest.mark.parametrize(
+    ("settings", "sentence"),
+    [
+        ({"k": "3"}, "`k=` must be a whole number, or None. It is '3'."),
+        ({"k": 99}, "`k=99` is impossible"),
+        ({"features": "body_mass_g"}, "`features=` must be a list of column names"),
+        ({"standardise": "no"}, "`standardise=` must be True or False."),
+        ({"seed": -1}, "`seed=` must be a whole number from 0 up."),
+        ({"table": [[1, 2]]}, "`table=` must be a file's path or a DataFrame."),
+    ],
+)
+def test_wrong_settings_get_a_sentence(settings, sentence):
+    with pytest.raises(UserError, match=re.escape(sentence)):
+        byhand.cluster(**{"table": BIRDS} | settings)

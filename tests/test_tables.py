@@ -1,8 +1,10 @@
 """Reading tables as people save them, and choosing what to use of them."""
 
 import csv
+import io
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -43,6 +45,7 @@ SAME = {
         f"Subtotal,{sums(BIRDS[12:])}",
         f"Total (all),{sums(BIRDS)}",
     ),
+    "flags": CLEAN.replace(",3750", ",3750 p").replace("39.5", "39.5 be"),
     "nul padding": CLEAN.replace("Adelie", "Adelie\0", 1),
     "clean": CLEAN,
     "crlf and bom": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
@@ -93,9 +96,34 @@ def test_same_table_however_it_is_saved(tmp_path, name):
     pd.testing.assert_frame_equal(read_table(saved(tmp_path, SAME[name])), BIRDS)
 
 
-def test_windows_1252(tmp_path):
+def test_an_assumed_encoding_is_shown_and_can_be_set(tmp_path):
     text = CLEAN.replace("species", "espèce").replace("Adelie", "Adélie €")
-    assert read_table(saved(tmp_path, text.encode("cp1252")))["espèce"][0] == "Adélie €"
+    frame = read_table(saved(tmp_path, text.encode("cp1252")))
+    assert frame["espèce"][0] == "Adélie €"
+    assert "windows-1252, which gives 'espèce'" in frame.attrs["notes"][0]
+    assert read_table(saved(tmp_path, text)).attrs["notes"] == []
+
+    path = saved(tmp_path, CLEAN.replace("species", "вид").encode("cp1251"))
+    assert list(read_table(path, encoding="cp1251")) == ["вид", *FEATURES]
+    for name, cause in ("utf-8", "not utf-8 text"), ("klingon", "no 'klingon'"):
+        with pytest.raises(UserError, match=cause):
+            read_table(path, encoding=name)
+
+
+def test_hidden_rows_and_columns_get_a_note(tmp_path):
+    book, content = openpyxl.load_workbook(io.BytesIO(workbook(A=GRID))), io.BytesIO()
+    book.active.row_dimensions[3].hidden = True
+    book.active.column_dimensions.group("B", "C", hidden=True)
+    book.save(content)
+    frame = read_table(saved(tmp_path, content.getvalue()))
+    assert "1 hidden row and 2 hidden columns" in frame.attrs["notes"][0]
+    assert frame.shape == BIRDS.shape
+
+
+@pytest.mark.parametrize("gap", [":", ": c", "#SPILL!"])
+def test_other_marks_of_a_gap(tmp_path, gap):
+    frame = read_table(saved(tmp_path, CLEAN.replace("39.5", gap, 1)))
+    assert frame.bill_length_mm.isna().tolist() == [False, True] + [False] * 34
 
 
 @pytest.mark.parametrize(
@@ -108,6 +136,9 @@ def test_windows_1252(tmp_path):
         ("0,1,2\n3,1,1\n0,2,4\n", ["0", "1", "2"], 2),
         ("x,x,\n1,2,3\n", ["x", "x (2)", "column 3"], 1),
         ("a\tb\nr1\t1\t2\nr2\t3\t4\n", ["column 1", "a", "b"], 2),
+        ('"a","b"\n"1",1,2\n"2",3,4\n', ["column 1", "a", "b"], 2),
+        ('"a","b"\n"Al",1.5,2.5\n"Bo",3,4\n', ["column 1", "a", "b"], 2),
+        ("x,note\n1," + "word " * 40_000 + "\n2,b\n3,c\n", ["x", "note"], 3),
         ("land,2023,2020\nA,1.5,7\nB,2,9\nC,1,8\n", ["land", "2023", "2020"], 3),
         ("1900,1980\n1910,1950\n1850,1930\n", ["column 1", "column 2"], 3),
         ("Gain,2.5\n\nname,a\nAl,1\nBo,2\nCy,4\nDi,3\n", ["name", "a"], 4),
@@ -121,6 +152,7 @@ def test_windows_1252(tmp_path):
         ("Source,Lab\n\nx,y\n1,5\n2,3\n", ["x", "y"], 2),
         ("name,x,y\nAl,,\nBo,1,2\nCy,2,3\nDi,,\n", ["name", "x", "y"], 4),
     ],
+    ids=lambda value: str(value)[:30],
 )
 def test_headers(tmp_path, text, names, rows):
     frame = read_table(saved(tmp_path, text))
@@ -153,11 +185,15 @@ def test_any_amount_in_any_convention(cents, marks):
         (CLEAN.replace("39.5", "39,5", 1), "line 3 has 5 cells"),
         (CLEAN.replace("Gentoo", '"Gentoo', 1), "line 14 opens"),
         ("w,x\n5 kg,1\n6 kg,2\n300 g,3\n", "line 4, .*300 g"),
-        ('x,y\n"1,250",1\n950,2\n', "line 2, .*--decimal"),
-        ("x;y\n1.250;1\n950;2\n", "line 2, .*--decimal"),
+        ('x,y\n"1,250",1\n950,2\n', "line 2, .*`decimal="),
+        ("x;y\n1.250;1\n950;2\n", "line 2, .*`decimal="),
         ("fans,x\n950,1\n12K,2\n30K,3\n", "line 2, .*950"),
-        ("Monat;Umsatz\n01.2024;843\n02.2024;1.529\n", "line 3, .*--decimal"),
+        ("Monat;Umsatz\n01.2024;843\n02.2024;1.529\n", "line 3, .*`decimal="),
         ("id,x\n1,39,1\n2,40,5\n3,41,2\n", "line 2 has 3 cells"),
+        ('"name","x"\n"Al",39,1\n"Bo",40,5\n', "line 2 has 3 cells"),
+        ("id,x,g\n1,3.5,3,750\n2,4.5,4,100\n", "line 2 has 4 cells"),
+        ("x,y\n1,5 g\n2,6\n3,7\n4,8\n", "line 2, .*5 g"),
+        (workbook(Data=[*GRID, ["Gentoo", "=B2+1", 1, 2]]), "B38 .* save it first"),
         ("name,a,b\nAnn,ill,ill\nBo,1,2\nCy,3,4\nDi,5,6\n", "line 2, .*ill"),
         ("My data\n1,2\n3,4\n5,6\n", "line 2: '1,2' could be one number or two"),
         ("", "empty"),
@@ -229,7 +265,17 @@ SHUFFLED = np.random.default_rng(0).permutation(36)
         ("Sample code number", SHUFFLED * 977, "identifier"),
         ("year", [2007] * 36, "constant"),
         ("girth", [1.5, 2.5] + [None] * 34, "mostly empty"),
-        ("notes", ["ringed", None] * 18, "text"),
+        ("notes", ["ringed", "shy"] * 18, "free text"),
+        ("name", ["Al", "Bo", "Cy"] * 12, "names"),
+        ("seen", ["2024-01-05", "2024-02-09"] * 18, "date"),
+        ("Sample Number", [*range(1, 13)] * 3, "counter"),
+        ("stamp", 1.7e9 + SHUFFLED * 61.5, "date"),
+        ("elapsed", np.arange(36) ** 1.5, "order of entry"),
+        ("ticket no", np.arange(36) ** 2 // 50, "order of entry"),
+        ("batch", [f"b{n // 4}" for n in range(36)], "order of entry"),
+        ("ringed", ["yes", "no", "Yes"] * 12, None),
+        ("chicks", ["0", "1", "2", "3+"] * 9, None),
+        ("pain", ["none", "none", "mild"] * 12, None),
         ("ticket", [f"A/{n}" if n % 3 == 0 else n for n in range(36)], "mixed"),
         ("age", range(20, 56), None),
         ("dose", np.arange(36) ** 2, None),
@@ -262,6 +308,7 @@ def test_only_faults_in_columns_in_use_count(tmp_path):
         "",
     ]
     assert select(table, FEATURES[:1], "SPECIES").reasons[38] == "no value in species"
+    assert select(table, exclude=["body mass g"]).features == FEATURES[:2]
     with pytest.raises(UserError, match=r"line 41.*5OOO"):
         select(table)
 
@@ -283,3 +330,56 @@ def test_new_rows_follow_the_training_tables_decimal_mark_and_units(tmp_path):
 def test_a_total_that_does_not_add_up_is_kept_and_pointed_out(tmp_path):
     frame = read_table(saved(tmp_path, joined(LINES[0], "Total,1,2,3", *LINES[1:])))
     assert len(frame) == 37 and "Line 2: called a total" in frame.attrs["notes"][0]
+
+
+def selected(tmp_path, frame, **settings):
+    return select(load_table(saved(tmp_path, frame)), **settings)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("sex", SHUFFLED % 2),
+        ("site", SHUFFLED % 3 * 2.5),
+        ("born", 1990 + SHUFFLED % 9),
+        ("true_label", SHUFFLED % 7),
+    ],
+)
+def test_codes_are_left_out_of_clusters_beside_measurements(tmp_path, name, values):
+    frame = BIRDS.assign(**{name: values})
+    assert selected(tmp_path, frame).features == FEATURES
+    assert selected(tmp_path, frame, target="species").features == [*FEATURES, name]
+    assert selected(tmp_path, frame[[name]]).features == [name]
+
+
+def test_a_table_of_ratings_and_flags_keeps_them_all(tmp_path):
+    frame = pd.DataFrame({f"q{n}": SHUFFLED % n for n in (2, 3, 5)})
+    assert selected(tmp_path, frame).features == list(frame)
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "reason"),
+    [
+        ("bill_length_mm", -999, "no value in bill_length_mm"),
+        ("bill_length_mm", 99.9, "no value in bill_length_mm"),
+        ("body_mass_g", -9, "no value in body_mass_g"),
+        ("body_mass_g", 9999, "no value in body_mass_g"),
+        ("body_mass_g", 37500, "wild value in body_mass_g"),
+        ("flipper_length_mm", 18, "wild value in flipper_length_mm"),
+        ("body_mass_g", 6999, ""),
+    ],
+)
+def test_codes_and_wild_values_are_set_aside_and_named(tmp_path, column, value, reason):
+    frame = BIRDS.copy()
+    frame.loc[4, column] = value
+    data = selected(tmp_path, frame)
+    assert data.reasons.tolist() == [""] * 4 + [reason] + [""] * 31
+    assert (f"line 6, column '{column}': '{value}" in str(data.warnings)) == bool(
+        reason
+    )
+    assert len(selected(tmp_path, frame, keep_extremes=True).X) == 36
+
+
+def test_a_price_of_999_is_no_code(tmp_path):
+    prices = pd.DataFrame({"price": [199, 249, 299, 349, 999] * 8})
+    assert len(selected(tmp_path, prices).X) == 40

@@ -75,7 +75,7 @@ def trait(portraits: Portraits, c: int, j: int) -> str:
 
 
 def commonest_value(portraits: Portraits, c: int) -> str:
-    """Of the left-out category that goes best with the clusters, if one goes well."""
+    """Of the left-out category that goes best with the clusters, if any does."""
     table = next((table for table in portraits.crosstabs if table.significant), None)
     if not table or table.strength < STRONG or not table.counts[c].any():
         return ""
