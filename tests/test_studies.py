@@ -88,6 +88,16 @@ def test_groups_are_counted_and_are_the_clusters(kind):
     assert np.array_equal(result.model.predict(result.Z), result.labels)
 
 
+def test_copied_rows_make_no_groups():
+    X, _ = around([[0, 0], [12, 12]], 50)
+    assert study(np.tile(X, (3, 1))).sizes == [150, 150]
+    assert not study(np.tile(X[X[:, 0] < 6], (5, 1))).separate
+
+
+def test_a_short_wide_table_keeps_its_rows():
+    assert len(study(default_rng(0).normal(size=(12, 300))).Z) >= 11
+
+
 def test_an_asked_k_is_judged_on_its_own_borders():
     X, _ = around([[0, 0], [10, 10], [40, 40]], 60)
     assert [study(X, k=k).separate for k in (1, 2, 3, 4)] == [False, True, True, False]
@@ -276,6 +286,14 @@ def test_a_rare_class_is_named_and_a_stray_one_set_aside():
     assert "never predicts 1 of the 2 classes for a test row: rare" in text
     assert "Set aside 1 row" in text and "stray" in text
     assert classify_report.class_row(result, 0)[2::2] == ["100%", "91%"]
+
+
+@pytest.mark.parametrize("classes", [[0, 1], [False, True], ["a", "b"]])
+def test_predictions_compare_with_the_target(classes):
+    X, truth = GROUPS["two in one column"]
+    frame = pd.DataFrame({"x": X[:, 0], "y": np.array(classes)[truth]})
+    rows = byhand.classify(frame, "y").rows
+    assert (rows.prediction == rows.y).all()
 
 
 def test_whole_numbers_go_by_value_and_versions_by_spelling():

@@ -1,9 +1,8 @@
 """`byhand.cluster` and `byhand.classify`. The commands call these too."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,19 +11,14 @@ from numpy.random import default_rng
 from byhand.errors import UserError
 from byhand.progress import tell
 from byhand.prose import counted
-from byhand.publish import standalone
-from byhand.study import classify_report, cluster_report, rows
 from byhand.study.classification import Classification, Prediction
 from byhand.study.clustering import Clustering
-from byhand.study.sections import Section, the_data
+from byhand.study.result import Result, Source
 from byhand.tables.features import EXCLUDED, NOT_ASKED
-from byhand.tables.frame import as_frame, from_frame
-from byhand.tables.labels import clean
+from byhand.tables.frame import from_frame
 from byhand.tables.selection import Selection, select
 from byhand.tables.table import Table, load_table
-from byhand.tables.writing import rows_frame
 
-Source: TypeAlias = str | PathLike[str] | pd.DataFrame
 Names = Sequence[str] | None
 
 
@@ -91,72 +85,6 @@ def announce(data: Selection) -> None:
         if why not in (NOT_ASKED, EXCLUDED):
             tell(f"Left out {name!r}: {why}.")
     tell(f"Read {counted(len(data.table), 'row')}")
-
-
-def frame_of(source: Source, data: Selection) -> pd.DataFrame:
-    return source if isinstance(source, pd.DataFrame) else as_frame(data.table)
-
-
-class Result:
-    """A finished study. Jupyter shows it as its report."""
-
-    def __init__(
-        self,
-        source: Source,
-        study: Clustering | Classification,
-        new_source: Source | None = None,
-        new: Prediction | None = None,
-    ) -> None:
-        self.study, self.data, self.new = study, study.data, new
-        # Shallow copies, so that the caller's later edits do not show in the rows.
-        self._source, self._new_source = (
-            s.copy(deep=False) if isinstance(s, pd.DataFrame) else s
-            for s in (source, new_source)
-        )
-
-    def summary(self) -> dict[str, Any]:
-        """What the commands print for --json."""
-        return self.study.summary()
-
-    @cached_property
-    def rows(self) -> pd.DataFrame:
-        """Every row of the table, with the columns that rows.csv adds."""
-        frame = frame_of(self._source, self.data)
-        return rows_frame(frame, self.data, rows.results(self.study))
-
-    @cached_property
-    def predictions(self) -> pd.DataFrame | None:
-        """The rows of `predict`, with the columns that predictions.csv adds."""
-        if not self.new:
-            return None
-        frame = frame_of(self._new_source, self.new.data)
-        return rows_frame(frame, self.new.data, rows.results(self.new))
-
-    @property
-    def title(self) -> str:
-        path, target = self.data.table.path, self.data.target
-        name = (
-            "the table" if isinstance(self._source, pd.DataFrame) else clean(path.name)
-        )
-        return f"Predicting {target} in {name}" if target else f"Clusters in {name}"
-
-    @cached_property
-    def sections(self) -> list[Section]:
-        if isinstance(self.study, Clustering):
-            findings, *rest = cluster_report.sections(self.study)
-        else:
-            findings, *rest = classify_report.sections(self.study, self.new)
-        return [findings, the_data(self.data, self.study.standardise), *rest]
-
-    def to_html(self) -> str:
-        """The report as one offline page."""
-        return standalone.page(self.title, {s.title: s.body() for s in self.sections})
-
-    def _repr_html_(self) -> str:
-        return "\n".join(section._repr_html_() for section in self.sections)
-
-    def __repr__(self) -> str:
-        return f"<report: {self.title}>"
 
 
 def cluster(

@@ -73,7 +73,8 @@ class Classification:
             )
         number = {name: position for position, name in enumerate(self.classes)}
         self.y = np.array([number[name] for name in data.y])
-        self.groups = repeats.cases(data.X, self.y)
+        self.patterns = repeats.alike(data.X)
+        self.groups = repeats.cases(data.X, self.y, self.patterns)
         self.part = deal(self.groups, self.y, rng)
         self.test, self.train = (
             np.flatnonzero(self.part == TEST),

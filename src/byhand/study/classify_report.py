@@ -6,7 +6,6 @@ import numpy as np
 
 from byhand.figures import accuracy
 from byhand.prose import counted, grid, literal, say
-from byhand.study import repeats
 from byhand.study.classification import Classification, Prediction
 from byhand.study.sections import (
     Exhibit,
@@ -47,7 +46,7 @@ def against_baseline(study: Classification) -> str:
 
 def about_repeats(study: Classification) -> str:
     n, cases = len(study.y), study.groups.max() + 1
-    distinct = repeats.alike(study.data.X).max() + 1
+    distinct = study.patterns.max() + 1
     if distinct > MANY_REPEATS * n:
         return ""
     how = f"""Some repeat more often than chance explains, so they count as copies and

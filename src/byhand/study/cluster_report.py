@@ -18,8 +18,8 @@ CROSSTABS, LEVELS = 6, 12  # tables shown, and rows in each
 
 def about_valleys(study: Clustering) -> Prose:
     found = study.group_count
-    sampled = f"""This section uses a seeded sample of {len(study.judged):,} of the
-        {len(study.Z):,} rows."""
+    sampled = f"""This section uses {len(study.judged):,} of the {len(study.Z):,}
+        rows: copies count once, and of a long table it takes a seeded sample."""
     whitened = """Plain K-Means would cut across these groups. So we first stretch the
         features until the groups are round (**whitening**, which gives the Mahalanobis
         distance). The WSS and silhouettes are still given in standardised units."""

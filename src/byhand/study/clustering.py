@@ -15,6 +15,7 @@ from byhand.progress import tell
 from byhand.study import division
 from byhand.study.groups import means, renumbered, whitening
 from byhand.study.judges import Evidence
+from byhand.study.repeats import originals
 from byhand.study.sampling import sample, seed_from, some_of_each
 from byhand.study.valleys import unrounded
 from byhand.tables.selection import Selection
@@ -61,6 +62,7 @@ class Clustering:
         self.judged = sample(len(X), self.sample_size, self.rng["judges"])
         if not np.ptp(X[self.judged], axis=0).any():  # it drew one point, many times
             self.judged = np.union1d(self.judged, [X[:, 0].argmin(), X[:, 0].argmax()])
+        self.judged = self.judged[originals(X[self.judged])]
 
     @cached_property
     def blurred(self) -> Points:

@@ -9,13 +9,14 @@ from typing import Any
 from byhand.progress import tell
 from byhand.publish import outputs
 from byhand.study import api, notebook, rows
+from byhand.study.result import Result
 from byhand.tables.labels import clean
 from byhand.tables.settings import options_in_html
 
 SLOW_TO_READ = 10_000_000  # bytes
 
 
-def run(command: str, settings: dict[str, Any]) -> api.Result:
+def run(command: str, settings: dict[str, Any]) -> Result:
     path = Path(settings["table"])
     if path.is_file() and path.stat().st_size > SLOW_TO_READ:
         tell(f"Reading {clean(path.name)!r}")

@@ -7,7 +7,7 @@ from typing import Any
 import nbformat
 
 from byhand.publish import standalone
-from byhand.study.api import Result
+from byhand.study.result import Result
 
 NAME = "analysis.ipynb"
 INTRODUCTION = """\

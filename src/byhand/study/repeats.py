@@ -12,6 +12,7 @@ from byhand.tables.selection import FEWEST_ROWS
 # Equal rows expected by chance, from which one more copy would hardly matter. Fewer
 # will do if equal rows never differ in class.
 COMMON, COMMON_IF_PURE = 10, 3
+UNLIKELY = 0.1
 FEW_LEVELS = 20
 ENOUGH_PATTERNS = 16  # to tell that their counts share a factor by design
 
@@ -45,9 +46,18 @@ def chance(X: Points, copies: Indices) -> Values:
     return likely
 
 
-def cases(X: Points, y: Indices) -> Indices:
-    """A number for each row. Rows that may be copies of one case share theirs."""
+def originals(X: Points) -> Indices:
+    """The rows, less plain copies: each clump of those would pass for a group."""
     patterns = alike(X)
+    copies = np.bincount(patterns)[patterns]
+    measured = any(len(np.unique(column)) > FEW_LEVELS for column in X.T)
+    keep = (len(X) * chance(X, copies) > UNLIKELY) | (X.shape[1] < 2 or not measured)
+    keep[np.unique(patterns, return_index=True)[1]] = True
+    return np.flatnonzero(keep)
+
+
+def cases(X: Points, y: Indices, patterns: Indices) -> Indices:
+    """A number for each row. Rows that may be copies of one case share theirs."""
     if patterns.max() + 1 == len(X):
         return patterns
     twins = alike(np.column_stack([patterns, y]))

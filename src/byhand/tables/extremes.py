@@ -2,11 +2,14 @@
 
 import numpy as np
 
-from byhand.arrays import Values
+from byhand.arrays import Indices, Values
 
 NINES = [10.0**digits - 1 for digits in range(2, 10)]
 CODES = np.array([-9, *NINES, *(-n for n in NINES), 99.9, -99.9, 999.9, -999.9, 9999.9])
-WILD = 1.5  # times the range of the rest: the empty stretch before a wild value
+# The empty stretch before a wild value, in ranges of the rest. Wild rows are few, so a
+# longer one is asked for if they would be many.
+STRETCHES = 1.5, 5, 20
+MOST_WILD = 0.1  # of the rows
 
 
 def ends(values: Values) -> tuple[float, float]:
@@ -31,7 +34,7 @@ def codes_in(values: Values, model: Values | None = None) -> np.ndarray:
     return nines & (far | ((values < 0) & (rest.min() >= 0)))
 
 
-def wild_above(values: Values, ordered: Values) -> np.ndarray:
+def wild_above(values: Values, ordered: Values, stretch: float) -> np.ndarray:
     """The few values beyond a wide empty stretch, unless they make a group there."""
     n = len(ordered)
     few = min(n // 8, max(6, n // 50))
@@ -39,7 +42,7 @@ def wild_above(values: Values, ordered: Values) -> np.ndarray:
     spans = tail[:-1] - ordered[few]
     # In a short table a nearer value does as much harm: it would get its own cluster.
     weighty = (tail[1:] - ordered[n // 2]) ** 2 > n * ordered[few : n - few].var()
-    (jumps,) = (np.diff(tail) > np.where(weighty, WILD / 2, WILD) * spans).nonzero()
+    (jumps,) = (np.diff(tail) > np.where(weighty, 0.5, 1) * stretch * spans).nonzero()
     if not len(jumps) or ordered[n // 4] == ordered[-(n // 4) - 1]:
         return np.zeros(n, bool)
     far, reach = tail[jumps[0] + 1 :], spans[jumps[0]]
@@ -49,6 +52,19 @@ def wild_above(values: Values, ordered: Values) -> np.ndarray:
     return np.isin(values, far[~grouped])
 
 
-def wild_in(values: Values) -> np.ndarray:
+def wild_in(values: Values, stretch: float) -> np.ndarray:
     ordered = np.sort(values)
-    return wild_above(values, ordered) | wild_above(-values, -ordered[::-1])
+    return wild_above(values, ordered, stretch) | wild_above(
+        -values, -ordered[::-1], stretch
+    )
+
+
+def wild_rows(columns: dict[str, Values], rows: Indices) -> dict[str, Indices]:
+    """For each column, those of the rows that are wild in it."""
+    for stretch in STRETCHES:
+        wild = {name: rows[wild_in(c[rows], stretch)] for name, c in columns.items()}
+        if len(np.unique(np.concatenate([*wild.values()]))) <= max(
+            1, MOST_WILD * len(rows)
+        ):
+            return wild
+    return {}

@@ -9,7 +9,7 @@ import numpy as np
 from byhand.arrays import Labels, Points, Values
 from byhand.errors import UserError
 from byhand.prose import counted, listed
-from byhand.tables.extremes import codes_in, wild_in
+from byhand.tables.extremes import codes_in, wild_rows
 from byhand.tables.features import Features, is_constant, pick_features
 from byhand.tables.labels import MISSING, clean, identity, read_labels
 from byhand.tables.table import Column, Table, about
@@ -94,8 +94,7 @@ def set_aside_wild(
     table: Table, values: dict[str, Values], reasons: Labels
 ) -> list[str]:
     rows, places = np.flatnonzero(reasons == ""), []
-    for name, column in values.items():
-        wild = rows[wild_in(column[rows])]
+    for name, wild in wild_rows(values, rows).items():
         reasons[wild] = f"wild value in {name}"
         places += [table.column(name).place(row) for row in wild[:MOST_NAMED].tolist()]
     if not places:
