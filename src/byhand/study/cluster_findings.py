@@ -93,7 +93,8 @@ def portrait(portraits: Portraits, c: int) -> str:
     typical = portraits.typical(c, TYPICAL)
     return f"""**Cluster {c + 1}**, {counted(len(portraits.members[c]), "row")}:
         {traits or "near the overall mean in every feature"}.
-        {commonest_value(portraits, c)} {only(typical, f"Typical: {names(typical)}.")}"""
+        {commonest_value(portraits, c)}
+        {only(typical, f"Typical: {names(typical)}.")}"""
 
 
 def coincidence(portraits: Portraits) -> str:

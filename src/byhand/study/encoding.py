@@ -5,7 +5,8 @@ import numpy as np
 from byhand.arrays import Indices, Points, Values
 from byhand.tables.selection import Selection
 
-MOST_COLUMNS = 50  # for one category: its commonest values
+# A category's commonest values get a column each: so many, or as fit in so many cells.
+MOST_COLUMNS, MOST_CELLS = 50, 100_000_000
 
 
 def commonest(values: Values) -> Indices:
@@ -25,8 +26,10 @@ class Encoding:
     def __init__(self, data: Selection, train: Indices, standardise: bool) -> None:
         X = data.X[train]
         self.numeric = np.array([name not in data.levels for name in data.features])
+        room = MOST_CELLS // (len(data.X) * max(1, len(data.levels)))
+        most = min(room, MOST_COLUMNS)
         self.levels = {
-            j: commonest(X[:, j])[:MOST_COLUMNS] for j in np.flatnonzero(~self.numeric)
+            j: commonest(X[:, j])[:most] for j in np.flatnonzero(~self.numeric)
         }
         self.usual = np.array([median(column) for column in X.T])
         for j, levels in self.levels.items():

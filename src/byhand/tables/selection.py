@@ -206,8 +206,12 @@ def matching_levels(
         warnings.append(f"There is no column {name!r}, so it plays no part.")
         return np.full(len(table), float(UNKNOWN))
     place = dict.fromkeys(map(identity, MISSING), np.nan)
-    place |= {identity(level): i for i, level in enumerate(levels)}
-    known = {c: place.get(identity(clean(c)), UNKNOWN) for c in set(column.cells)}
+    for spelling in str.casefold, identity:  # m is M, unless both were learned
+        place |= {spelling(level): i for i, level in enumerate(levels)}
+    known = {
+        c: place.get(identity(clean(c)), place.get(clean(c).casefold(), UNKNOWN))
+        for c in set(column.cells)
+    }
     values = np.array([known[cell] for cell in column.cells], float)
     if (unknown := values == UNKNOWN).any():
         warnings.append(
