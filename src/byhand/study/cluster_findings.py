@@ -37,7 +37,7 @@ def verdict(study: Clustering) -> str:
             K-Means would cut anyway. They may still be a useful division.
             {only(len(study.Z) < FEW_ROWS, few)}"""
     return f"""**The {k} clusters are overlapping parts** of the data, and not separate
-        groups. There are signs of {groups} groups, but some of the straight borders
+        groups. The rows do thin out in places, but some of the straight borders
         that K-Means draws do not run through a clear valley."""
 
 

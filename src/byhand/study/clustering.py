@@ -88,8 +88,8 @@ class Clustering:
     @cached_property
     def choice(self) -> tuple[int, str]:
         """The k that the data gives, and the criterion that gave it."""
-        groups = min(self.group_count, MOST_CLUSTERS)
-        return division.choose_k(self.evidence, self.blurred, groups)
+        k, criterion = division.choose_k(self.evidence, self.blurred, self.groups)
+        return min(k, MOST_CLUSTERS), criterion
 
     @cached_property
     def k(self) -> int:

@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 
 from byhand.arrays import Indices, Points, Values
 from byhand.estimators.kmeans import KMeans
+from byhand.estimators.silhouette import silhouette_scores
 from byhand.study.groups import CLEAR, FEWEST_ROWS, means, merged, nested, whitening
 from byhand.study.judges import FEW, Evidence
 from byhand.study.valleys import DEEP, SHALLOW
@@ -60,17 +61,27 @@ def are_separate(X: Points, labels: Indices) -> bool:
     )
 
 
-def choose_k(evidence: Evidence, blurred: Points, groups: int) -> tuple[int, str]:
+def is_finer(blurred: Points, groups: Indices, labels: Indices) -> bool:
+    """Do these clusters part groups that touch, and so have only faint valleys?"""
+    found = merged(blurred, labels, FAINT).max() - groups.max()
+    if 2 * found <= labels.max() - groups.max():
+        return False
+    if found > 2 or are_separate(blurred, labels):
+        return True
+    # Chance gives one or two. Then the silhouette must agree where noise counts less.
+    if not groups.any():
+        return False
+    white = blurred @ whitening(blurred, groups)
+    return bool(silhouette_scores(white, [groups, labels]).argmax())
+
+
+def choose_k(evidence: Evidence, blurred: Points, groups: Indices) -> tuple[int, str]:
     """The number of clusters, and what gave it: valleys, silhouette or elbow."""
-    finest = evidence.by_silhouette()
-    if finest > groups:
-        # Groups that touch have only faint valleys. Chance gives one or two of those.
-        labels = evidence.fits[finest].labels_
-        more = merged(blurred, labels, FAINT).max() + 1 - groups
-        if more > max(2, (finest - groups) / 2) or are_separate(blurred, labels):
-            return finest, "silhouette"
-    if groups > 1:
-        return groups, "valleys"
+    finest, count = evidence.by_silhouette(), int(groups.max()) + 1
+    if finest > count and is_finer(blurred, groups, evidence.fits[finest].labels_):
+        return finest, "silhouette"
+    if count > 1:
+        return count, "valleys"
     # Silhouettes creep up with k on rounded values, and love a cluster of outliers.
     ks = [k for k in evidence.silhouette if k <= FEW]
     solid = [

@@ -19,6 +19,8 @@ STARTS, ENDS = np.array(
 WIDTHS = ENDS - STARTS
 # On many rows any dip is significant. A valley is at most this dense, beside its sides.
 SHALLOW, DEEP = 0.6, 0.1
+# A handful of rows can show no strong valley by counts, so a gulf adds to its strength.
+MANY_ROWS, EMPTY = 100, 0.7
 NEARBY = 12  # values on either side, among which a rounded value looks for its step
 
 
@@ -73,12 +75,21 @@ def discriminant(X: Points, second: np.ndarray) -> Values:
     return (solved @ (y @ X) - leverage * y) / (1 - leverage)
 
 
+def is_gulf(along: Values, beyond: np.ndarray) -> bool:
+    """Among many rows, is the way between two sides empty, and wider than either?"""
+    if len(along) < MANY_ROWS or beyond.all() or not beyond.any():
+        return False
+    near, far = along[~beyond], along[beyond]
+    return far.min() - near.max() > max(np.ptp(near), np.ptp(far))
+
+
 def between(X: Points, second: np.ndarray, depth: float) -> tuple[float, np.ndarray]:
     """The strength of the valley between two sets of rows, and who lies beyond it."""
     along = discriminant(X, second)
     low, high = np.median(along[~second]), np.median(along[second])
     found = valley(along, low, high, (high - low) * 0.25, depth)
-    return found.strength, along > found.place
+    beyond = along > found.place
+    return found.strength + (EMPTY if is_gulf(along, beyond) else 0), beyond
 
 
 def unrounded(column: Values, rng: Generator) -> Values:
