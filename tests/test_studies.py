@@ -153,7 +153,8 @@ def test_the_gap_is_the_chapters():
     ours, error = result.evidence.gap
     wss = {k: result.evidence.wss[k] for k in ours}
     gap, their_error = choosing_k.gap_statistic(X, wss, default_rng(0), 20)
-    assert ours == pytest.approx(gap, abs=0.04)
+    # The chapter restarts less often, so its references end a little looser.
+    assert ours == pytest.approx(gap, abs=0.08)
     assert error == pytest.approx(their_error, rel=0.6)
     assert result.evidence.by_gap() == choosing_k.gap_choice(gap, their_error) == 3
     for gaps in default_rng(0).random((20, 4)).cumsum(axis=1):

@@ -112,7 +112,7 @@ def findings(study: Classification) -> Section:
 def choice(study: Classification) -> Section:
     curve, copies = study.validation, len(study.y) - study.groups.max() - 1
     best = max(curve, key=curve.__getitem__)
-    copied = f"""Copies of earlier rows, here {copies:,},
+    copied = f"""Likely copies of earlier rows, here {copies:,},
         stay on one side of every split, since a row that meets its own copy is no test,
         and they do not narrow the interval."""
     sampled = only(
