@@ -161,6 +161,14 @@ def test_a_wrong_setting_names_its_fix(file, columns, label, fix):
         read_columns(ROOT / "data" / f"{file}.csv", columns, label)
 
 
+def test_an_ambiguous_file_says_which_setting_settles_it(tmp_path):
+    rows = "".join(f"{n},250;{n},125\n" for n in range(1, 13))
+    (tmp_path / "d.csv").write_text(f"a;b\n{rows}")
+    with pytest.raises(UserError, match=r'decimal="comma".*go in READING'):
+        read_columns(tmp_path / "d.csv", ["a", "b"])
+    assert read_columns(tmp_path / "d.csv", ["a", "b"], decimal="comma").a[0] == 1.25
+
+
 @pytest.mark.parametrize("k", [1, 2.5, 400])
 def test_an_impossible_k_stops_at_once(monkeypatch, k):
     monkeypatch.chdir(ROOT / "notebooks")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -12,7 +13,7 @@ FEWEST_ROWS, MOST_CLASSES = 10, 30
 
 
 def read_columns(
-    path: str | Path, columns: Sequence[str], label: str | None = None
+    path: str | Path, columns: Sequence[str], label: str | None = None, **options: Any
 ) -> pd.DataFrame:
     """The measurements as floats, and any column of labels as text. Gaps are NaN."""
     names = [*columns, *([label] if label else [])]
@@ -26,9 +27,10 @@ def read_columns(
             f'to "../data/{Path(path).name}".'
         )
     try:
-        frame = read_table(path, columns=names)
+        frame = read_table(path, columns=names, **options)
     except ValueError as error:
-        raise UserError(f"{error} Correct the first cell, or the file.") from None
+        where = "Such options go in READING, in" if "`" in str(error) else "See"
+        raise UserError(f"{error} {where} the notebook's first cell.") from None
     for name in columns:
         frame[name] = measurement(frame[name])
     if len(frame[list(columns)].dropna().drop_duplicates()) < FEWEST_ROWS:

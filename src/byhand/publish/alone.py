@@ -5,6 +5,7 @@ import copy
 import mimetypes
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -172,10 +173,10 @@ def compose(
     made = {
         new_place(home, n).rpartition("/")[0] for c in chapters for n in c.usage.written
     }
-    modules = borrowed.blocks(defined_in_place(chapters, borrowed))
+    adapt = partial(rehomed, home=home, names=names)
     blocks = [
         FOLDED + (HERE / "carried.py").read_text("utf-8").strip(),
-        *(rehomed(block, home, names) for block in modules),
+        *borrowed.blocks(defined_in_place(chapters, borrowed), adapt),
         *(
             f"Path({place!r}).mkdir(parents=True, exist_ok=True)"
             for place in sorted(made)
@@ -192,7 +193,7 @@ def compose(
     cells += [cell for c in chapters for cell in portable_cells(c, folder, allowed)]
     code = [cell for cell in cells if cell.cell_type == "code"]
     for cell in code:
-        cell.source = rehomed(cell.source, home, names)
+        cell.source = adapt(cell.source)
     cells.insert(cells.index(code[0]) if code else len(cells), luggage)
     numbered(cells)
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from byhand import definitions
@@ -107,13 +107,17 @@ class Borrowed:
             visit(module, set())
         return done
 
-    def blocks(self, in_place: set[str]) -> Iterator[str]:
-        """Code for each module. Those `in_place` are chapters of this very notebook."""
+    def blocks(self, in_place: set[str], adapt: Callable[[str], str]) -> Iterator[str]:
+        """Code for each module. Those `in_place` are chapters of this very notebook.
+
+        The project's own code goes through `adapt`, and the package's does not.
+        """
         for module in self.in_order():
             if module in in_place:
                 yield f'register("{module}", sys.modules["__main__"])  # see below'
             elif self.code[module]:
                 body = indented(f"{as_text(self.code[module])}\n\nreturn locals()")
+                body = adapt(body) if module in self.local else body
                 yield f'@carried("{module}")\ndef _() -> Names:\n{body}'
             else:
                 yield f'register("{module}", ModuleType("{module}"))'

@@ -10,6 +10,6 @@ def allow_imports() -> None:
     """The other chapters' functions are here already."""
 
 
-def read_table(path: str | Path, columns: Sequence[str]) -> pd.DataFrame:
+def read_table(path: str | Path, columns: Sequence[str], **_: object) -> pd.DataFrame:
     """Columns of a plain CSV file, as text."""
     return pd.read_csv(path, usecols=list(columns), dtype=str)[list(columns)]
