@@ -51,6 +51,7 @@ def rule(study: Clustering) -> str:
     why = {
         "valleys": "the number of groups between which the rows thin out",
         "silhouette": "the best division by the silhouette",
+        "elbow and gap": "the choice of both the elbow and the gap statistic",
         "elbow": "the elbow's choice, as the silhouette only creeps up with k",
     }
     return f"We take **k = {chosen}**, {why[criterion]}."

@@ -76,7 +76,26 @@ def is_finer(blurred: Points, groups: Indices, labels: Indices) -> bool:
 
 
 def choose_k(evidence: Evidence, blurred: Points, groups: Indices) -> tuple[int, str]:
-    """The number of clusters, and what gave it: valleys, silhouette or elbow."""
+    """The number of clusters, and the criterion that gave it."""
+    k, criterion = first_choice(evidence, blurred, groups)
+    elbow = evidence.by_elbow()
+    # Valleys and silhouettes both count groups that overlap as one. Where the clusters
+    # are not separate anyway, the two other judges together may ask for more.
+    if (
+        k < elbow
+        and k in evidence.fits
+        and (k > groups.max() + 1 or follows(blurred, groups))
+    ):
+        overlapping = not are_separate(blurred, evidence.fits[k].labels_)
+        if overlapping and evidence.by_gap() == elbow:
+            return elbow, "elbow and gap"
+    return k, criterion
+
+
+def first_choice(
+    evidence: Evidence, blurred: Points, groups: Indices
+) -> tuple[int, str]:
+    """What the valleys give, or else the silhouette or the elbow."""
     finest, count = evidence.by_silhouette(), int(groups.max()) + 1
     if finest > count and is_finer(blurred, groups, evidence.fits[finest].labels_):
         return finest, "silhouette"
