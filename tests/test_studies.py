@@ -326,3 +326,9 @@ def test_a_frame_and_its_file_give_the_same_rows():
 def test_wrong_settings_get_a_sentence(settings, sentence):
     with pytest.raises(UserError, match=re.escape(sentence)):
         byhand.cluster(**{"table": BIRDS} | settings)
+
+
+def test_elbow_and_gap_together_part_groups_that_overlap():
+    rng, groups = default_rng(0), np.repeat([0, 1, 2], 70)
+    X = (3.5 * groups + rng.normal(size=210))[:, None] + rng.normal(0, 0.5, (210, 3))
+    assert study(X).choice == (3, "elbow and gap")
