@@ -164,17 +164,59 @@ def test_a_fault_is_reported_with_its_line(data, addition, line, words):
     assert line == 0 or error.get("line") == (line and code.count("\n") + line)
 
 
-def test_an_error_in_an_earlier_exercise_is_traced_to_it(data):
+def line_of(code, words):
+    return code[: code.index(words)].count("\n") + 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "name", "words"),
+    [
+        ("return np.array([X[", "np.array([X[", "update", "None. Is a return missing?"),
+        ("j].mean(axis=0)", "j].mean()", "update", "(3, 2), but returned a NumPy"),
+        ("return np.array([X[", "return ([X[", "update", "but returned a list."),
+        ("argmin(axis=1)", "argmin(axis=0)", "assign", "array of shape (3,)."),
+        ("argmin(axis=1)", "min(axis=1)", "assign", "integers, but returned float64"),
+        ("return sum((a", "return list((a", "squared_distances", "a list"),
+        ("return centroids, labels", "return labels", "fill_empty", "a tuple of"),
+    ],
+)
+def test_a_result_of_the_wrong_form_is_blamed_on_its_maker(data, old, new, name, words):
+    code = data["kmeans"]["code"].replace(old, new)
+    error = run(code)["error"]
+    assert error["message"].startswith(f"{name} should return")
+    assert words in error["message"] and error["line"] == line_of(code, f"def {name}(")
+
+
+def test_a_function_may_be_called_in_the_readers_own_way(data):
+    code = data["kmeans"]["code"].replace("labels, len(", "labels, k=len(")
+    assert "k=len(" in code and round(run(code)["result"][-1]["wss"], 2) == 157.82
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "while True: # spins\n  squared_distances(X, X[:2])",
+        "while k: # spins\n  for j in range(999):\n   j += 1",
+        "for j in range(k):\n  while j < 2: # spins\n   assign(X, X[:2])",
+        "for j in iter(int, 1): # spins\n  if j: continue\n  assign(X, X[:2])",
+    ],
+)
+def test_a_timeout_marks_the_loop_that_spins(data, body):
+    code = data["kmeans"]["code"] + f"def update(X, labels, k):\n {body}"
+    assert run(code, seconds=0.5)["error"]["line"] == line_of(code, "# spins")
+
+
+@pytest.mark.parametrize(
+    "earlier", ["def squared_distances(A, B): 1 / 0", "def squared_distances(A, B"]
+)
+def test_an_error_in_an_earlier_exercise_is_traced_to_it(data, earlier):
     work = {
-        "squared_distances": "def squared_distances(A, B):\n print(len(A))\n 1 / 0",
+        "squared_distances": earlier,
         "wss": "not Python at all",
-        "assign": "def assign(X, c):\n    return squared_distances(X, c).argmin(1)",
+        "assign": "def assign(X, c):\n print(len(X))\n squared_distances(X, c)",
     }
     reply = ask("practising:check", preamble=data["practice"]["preamble"], work=work)
-    assert (reply["result"]["editor"], reply["result"]["line"]) == (
-        "squared_distances",
-        3,
-    )
+    assert reply["result"]["hint"].startswith("Your squared_distances does not pass")
     assert reply["printed"] == "1\n"
 
 

@@ -113,7 +113,10 @@ def test_k_means_equals_the_native_run_and_follows_edits(site, visit):
 
     lab.type("\nwhile True: pass")
     assert lab.text().startswith(f"Line {line}: Stopped after 4 s")
-    lab.press("Restore the chapter’s code").wait()
+    # Code that is put right while its loop still spins runs, and takes no blame.
+    lab.press("Run the code").press("Restore the chapter’s code")
+    assert re.fullmatch("Finished .* WSS 157.8", lab.text())
+    expect(lab.root.locator(".fault")).to_be_empty()
     # This loop runs in C, where only the end of the worker can reach it.
     lab.type("import itertools; sum(itertools.count())")
     page.get_by_role("button", name="Stop", exact=True).click()
@@ -125,8 +128,10 @@ def test_k_means_equals_the_native_run_and_follows_edits(site, visit):
 def test_mouse_and_keyboard(site, visit):
     page = visit(site / "live.html", reduced_motion="reduce")
     lab = Lab(page, "#kmeans-lab")
-    lab.root.get_by_label("Points").select_option("Blank")
+    lab.root.get_by_role("combobox").select_option("Blank")
     assert lab.text().startswith("Add points")
+    assert lab.press("Run to the end").text().startswith("Too few points to run.")
+    assert "to draw a random start" in lab.press("Random start").text()
     lab.root.get_by_label("Add", exact=True).check()
     for across, down in (0.1, 0.4), (0.1, 0.6), (0.9, 0.4), (0.9, 0.6):
         page.mouse.click(*lab.spot(across, down))
@@ -153,9 +158,13 @@ def test_mouse_and_keyboard(site, visit):
     lab.root.get_by_label("Erase").check()
     lab.root.locator(".pen").press("Enter")
     assert "Best" not in lab.text("score") and "4 points" in lab.text("score")
+    for sheet in "Rings", "Blank":
+        lab.root.get_by_role("combobox").select_option(sheet)
+    assert "4 points" in lab.text("score")
     before = lab.text()
     lab.root.locator(".centroid").first.press("Shift+ArrowUp")
     assert lab.text() != before
+    assert lab.press("Reset points").text("score").startswith("0 points")
 
     # Tab passes the editor by, indents once editing has begun, and leaves after Esc.
     after = lab.root.get_by_role("button", name="Run the code")
@@ -196,7 +205,16 @@ def test_knn_by_touch_on_a_phone(site, visit):
     lab.root.get_by_label("Blue").tap()
     lab.root.locator(".pen").press("Enter")
     assert "1 blue" in lab.text() and "1 green" in lab.text()
+    for sheet in "Rings", "Wiggly boundary":
+        lab.root.get_by_role("combobox").select_option(sheet)
+    assert "102 points" in lab.text("score")
     assert_sound(page)
+
+    lab = Lab(page, "#kmeans-lab")
+    lab.root.locator(".fault").evaluate("e => e.previousSibling.scrollIntoView()")
+    lab.press("Median for mean")
+    for part in "play", "status":
+        expect(lab.root.locator(f"[data-part={part}]")).to_be_in_viewport(ratio=1)
 
 
 def test_practice_from_a_wrong_answer_to_the_penguins(site, visit):

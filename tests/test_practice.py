@@ -10,7 +10,7 @@ import practice_solutions as plain
 import pytest
 from numpy.random import default_rng
 
-from byhand.practice import examine, using
+from byhand.practice import check, examine, using
 from byhand.practice.exercises import EXERCISES
 
 import choosing_k
@@ -59,14 +59,19 @@ WRONG = {
         (lambda A, B: squares(B, A), "Rows and columns are swapped"),
         (lambda A, B: ((A[:, None] - B) ** 2).sum(axis=1), "wrong axis"),
         (lambda A, B: abs(A[:, None] - B).sum(axis=2), "Manhattan"),
-        (lambda A, B: squares(A[:, :2], B[:, :2]), "✗ adds over every coordinate"),
-        (lambda A, B: squares(A, B).astype(int), "✗ keeps fractions"),
+        (lambda A, B: squares(A[:, :2], B[:, :2]), "✗ takes any number of columns"),
+        (lambda A, B: squares(A[:, [0, 1]], B[:, [0, 1]]), "may have any number"),
+        (lambda A, B: squares(A, B).round(2), "✗ leaves its result unrounded"),
+        (lambda A, B: squares(A, B).astype(int), "✗ leaves its result unrounded"),
         (shifting, "✗ leaves its inputs unchanged"),
         (lambda A, B: None, "return missing"),
         (lambda A, B: "far", "numbers alone"),
         (lambda A, B: A @ B.T @ C, "NameError"),  # noqa: F821
     ],
     "assign": [
+        (lambda X, c: squares(X, c).clip(max=1000).argmin(axis=1), "np.inf"),
+        (lambda X, c: squares(X, c).clip(max=1e18).argmin(axis=1), "np.inf"),
+        (lambda X, c: squares(X, c).astype(int).argmin(1), "✗ works with fractions"),
         (lambda X, c: squares(X, c).argmin(axis=0), "Wrong axis"),
         (lambda X, c: squares(X, c).argmax(axis=1), "farthest"),
         (lambda X, c: squares(X, c).min(axis=1), "argmin says"),
@@ -74,6 +79,8 @@ WRONG = {
         (lambda X, c: abs(X[:, None] - c).sum(axis=2).argmin(axis=1), "Manhattan"),
     ],
     "update": [
+        (each(lambda own: own.mean(0).round(2)), "✗ leaves its result unrounded"),
+        (each(lambda own: np.zeros(2) + own.mean(0)), "✗ takes any number of columns"),
         (each(lambda own: own.mean(axis=1)), "Wrong axis"),
         (each(np.mean), "axis=0"),
         (each(lambda own: np.median(own, axis=0)), "median"),
@@ -92,6 +99,7 @@ WRONG = {
         (lambda X, y, c: ((X - c[y]) ** 2).sum(axis=1), "shape ()"),
     ],
     "plus_plus_start": [
+        (seeding(lambda table: table.min(axis=1, initial=1e9)), "np.inf"),
         (kmeans.random_start, "same chance"),
         (seeding(lambda table: table.min(axis=1) ** 0.5), "follow its square"),
         (seeding(lambda table: table.min(axis=1) ** 2), "squared twice"),
@@ -105,6 +113,10 @@ WRONG = {
         (lambda X, k, rng: plain.plus_plus_start(X, k, default_rng()), "from rng"),
     ],
     "silhouettes": [
+        (
+            edited(plain.silhouettes, "b = min", "b = (lambda d: min(1e9, *d))"),
+            "np.inf",
+        ),
         (
             edited(
                 plain.silhouettes,
@@ -131,6 +143,7 @@ WRONG = {
         (lambda d, c, k: c[:k].sort() or plain.vote(d, c, k), "inputs unchanged"),
     ],
     "knn_predict": [
+        (edited(plain.knn_predict, "axis=1)", "axis=1).clip(max=999)"), "np.inf"),
         (edited(plain.knn_predict, "y[order]", "y[order[::-1]]"), "farthest"),
         (edited(plain.knn_predict, "y[order]", "y"), "not sorted"),
         (edited(plain.knn_predict, "y[order]", "y[order[1:]]"), "passed over"),
@@ -138,6 +151,7 @@ WRONG = {
         (lambda X, y, q, k: plain.knn_predict(X, y, q, 1), "Only the nearest"),
     ],
     "leave_one_out": [
+        (lambda *case: np.round(plain.leave_one_out(*case), 1), "unrounded"),
         (edited(plain.leave_one_out, "!= i", ">= 0"), "its own neighbour"),
         (edited(plain.leave_one_out, "100 * ", ""), "Multiply by 100"),
         (
@@ -184,6 +198,45 @@ def test_a_failure_shows_its_smallest_case():
         "    got       [[1]]\n"
         "    hint      This is the median, and K-Means takes the mean."
     )
+
+
+ROOTED = inspect.getsource(plain.silhouettes).replace(
+    "np.linalg.norm(X - X[i], axis=1)", "np.sqrt(squared_distances(X, X))[i]"
+)
+LISTED = inspect.getsource(plain.squared_distances)
+HINTED = "def assign(X, c): return squared_distances(X, c).argmin(axis=1)"
+BLAMED = "✗ has a working squared_distances to call"
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "words"),
+    [
+        (LISTED, ROOTED, "silhouettes passes."),
+        (LISTED.replace("(p - q) ** 2", "abs(p - q)"), ROOTED, BLAMED),
+        ("def squared_distances(A, B): raise NotImplementedError", ROOTED, BLAMED),
+        ("", ROOTED, BLAMED),
+        (LISTED, ROOTED.replace("b = min", "b = max"), "not the farthest"),
+        ("def squared_distances(A, B): 0", "def assign(X, c): 0", "return missing"),
+        (LISTED, HINTED, "needs an array from your squared_distances"),
+        (LISTED, inspect.getsource(plain.assign).replace("min", "max"), "farthest"),
+    ],
+)
+def test_a_failure_is_traced_to_its_cause(earlier, later, words, capsys):
+    names = {"np": np}
+    exec(f"{earlier}\n{later}", names)
+    before = dict(names)
+    check(names.get("assign") or names["silhouettes"])
+    assert words in capsys.readouterr().out and names == before
+
+
+def test_distances_by_the_expanded_square_pass_in_all_units():
+    names = {"np": np}
+    names["squared_distances"] = lambda A, B: (
+        (A**2).sum(1)[:, None] - 2 * A @ B.T + (B**2).sum(1)
+    )
+    exec(f"{ROOTED}\n{HINTED}", names)
+    for name in "squared_distances", "assign", "silhouettes":
+        assert examine(name, names[name]).passed
 
 
 @pytest.mark.parametrize("draws", range(1, 9))

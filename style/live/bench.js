@@ -5,8 +5,9 @@
   const STUCK = "This code had to be stopped. Change it, or press “Run the code” to try again.";
 
   class Failure extends Error {}
+  class Outdated extends Error {}
 
-  Live.bench = (root, { code, edits }, { label, first, onRun }) => {
+  Live.bench = (root, { code, edits }, { label, first, onRun, controls }) => {
     const { make } = Live;
     const frame = make("div", { className: "editor" });
     const fault = make("p", { className: "fault", role: "alert" });
@@ -16,7 +17,7 @@
       button: make("button", { onclick: () => toggle(edit) }, SUGGESTIONS[name]),
     }));
     const buttons = [
-      make("button", { className: "primary", onclick: run }, "Run the code"),
+      make("button", { className: "primary", onclick: runAndWatch }, "Run the code"),
       make("button", { onclick: restore }, "Restore the chapter’s code"),
     ];
     const suggested = toggles.length ? ["Try:", ...toggles.map(({ button }) => button)] : [];
@@ -38,6 +39,8 @@
     editor.revealFunction(first);
     markToggles();
     let stuck = null; // code that ran out of time, which a mere drag should not run again
+    let outdated = false; // whether the code was run anew since the present task began
+    let watching = false; // whether a button asked for that run
 
     function holds(edit, text) {
       return editor.find(edit.function)?.text.includes(text) ?? false;
@@ -57,18 +60,25 @@
       const at = from + text.indexOf(before);
       editor.replace(after, at, at + before.length);
       editor.revealFunction(edit.function);
-      run();
+      runAndWatch();
     }
 
     function restore() {
       editor.replace(code);
       editor.revealFunction(first);
-      run();
+      runAndWatch();
     }
 
     function run() {
-      stuck = null;
+      [stuck, outdated, watching] = [null, true, false];
+      report(null, "");
       onRun();
+    }
+
+    // On a narrow screen the picture is above the code, so a run that works scrolls up to it.
+    function runAndWatch() {
+      run();
+      watching = true;
     }
 
     function report(error, printed) {
@@ -81,21 +91,27 @@
 
     // A job's result. `heard` marks the job whose printout is shown.
     async function ask(job, values, heard = false) {
-      if (stuck === editor.text()) throw new Failure(STUCK);
-      const asked = editor.text();
-      const reply = await Live.python.ask(job, values);
-      if (reply.error?.slow) stuck = asked;
-      if (reply.error) throw new Failure(report(reply.error, reply.printed));
-      if (heard) report(null, reply.printed);
-      return reply.result;
+      const asked = values.code ?? editor.text();
+      if (stuck === asked) throw new Failure(STUCK);
+      const { result, error, printed } = await Live.python.ask(job, values);
+      if (outdated) throw new Outdated();
+      if (watching && !error) controls.scrollIntoView({ block: "nearest" });
+      watching = false;
+      if (error?.slow) stuck = asked;
+      if (error && asked !== editor.text()) error.line = null; // the lines may have moved
+      if (error) throw new Failure(report(error, printed));
+      if (heard) report(null, printed);
+      return result;
     }
 
     // Runs a task that asks, and hands the words of any failure to `failed`.
-    const guarded = (task, failed) => (value) =>
-      task(value).catch((error) => {
-        if (!(error instanceof Failure)) throw error;
-        failed(error.message);
+    const guarded = (task, failed) => (value) => {
+      outdated = false;
+      return task(value).catch((error) => {
+        if (error instanceof Failure) failed(error.message);
+        else if (!(error instanceof Outdated)) throw error;
       });
+    };
 
     return { ask, guarded, code: editor.text, light: editor.light };
   };

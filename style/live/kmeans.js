@@ -5,6 +5,7 @@ Live.kmeans = (root) => {
   const bench = Live.bench(ui.bench, Live.data.kmeans, {
     label: "The K-Means code",
     first: "squared_distances",
+    controls: ui.controls,
     onRun: replay,
   });
   const tools = Live.tools(plot, ui.tools, {
@@ -21,6 +22,7 @@ Live.kmeans = (root) => {
   let wanted = 0; // the step to show next
   let playing = null;
   let method = null; // the function that is to draw a new start
+  let attempt = null; // what the last button asked for, in words
 
   const current = () => shown?.run.setup === setup;
   const ended = () => current() && shown.run.whole && shown.at === shown.run.steps.length - 1;
@@ -46,7 +48,7 @@ Live.kmeans = (root) => {
     const labels = new Map(mine.points.map((point, i) => [point, step?.labels[i]]));
     shown = { run: made, at, step, grid, labels };
     draw();
-    ui.status.textContent = Live.narrate(shown, ended(), sheet.noun);
+    ui.status.textContent = Live.narrate(shown, ended(), sheet.noun, attempt);
     score.show(made, ended() && step, Live.tally(mine.points, sheet));
     bench.light(step?.kind);
   }
@@ -90,7 +92,7 @@ Live.kmeans = (root) => {
   function edit(change) {
     pause();
     setup = { points: setup?.points, start: change.start ?? centroids(), ...change };
-    wanted = 0;
+    [wanted, attempt] = [0, null];
     draw();
     sync();
   }
@@ -111,7 +113,7 @@ Live.kmeans = (root) => {
 
   async function play() {
     const mine = {};
-    playing = mine;
+    [playing, attempt] = [mine, "run"];
     ui.play.textContent = "Pause";
     if (Live.calm.matches) wanted = Number.POSITIVE_INFINITY;
     for (await sync(); playing === mine && shown?.step && !ended(); await sync()) {
@@ -137,16 +139,16 @@ Live.kmeans = (root) => {
 
   function startBy(name) {
     method = name;
-    go(0);
+    go(0, name === "random_start" ? "draw a random start" : "draw a k-means++ start");
   }
 
-  function go(step) {
+  function go(step, words) {
     pause();
-    wanted = step;
+    [wanted, attempt] = [step, words];
     sync();
   }
 
-  ui.step.onclick = () => go(wanted + 1);
+  ui.step.onclick = () => go(wanted + 1, "step");
   ui.rewind.onclick = () => go(0);
   ui.play.onclick = () => {
     if (playing) return pause();
@@ -163,10 +165,12 @@ Live.kmeans = (root) => {
   };
   ui.k.max = Math.max(ui.k.max, Live.data.kmeans.sheets[0].start.length);
   Live.python.onRetry(sync);
-  Live.offer(ui.sheets, Live.data.kmeans.sheets, (chosen) => {
+  Live.offer(ui, Live.data.kmeans.sheets, () => setup.points, lay);
+
+  function lay(chosen, points) {
     [sheet, shown] = [chosen, null];
     plot.lay(sheet);
     tools.lay(sheet);
-    edit({ points: sheet.points, start: sheet.start });
-  });
+    edit({ points, start: sheet.start });
+  }
 };

@@ -6,6 +6,7 @@ Live.knn = (root) => {
   const bench = Live.bench(ui.bench, Live.data.knn, {
     label: "The KNN code",
     first: "squared_distances",
+    controls: ui.controls,
     onRun() {
       mapped = null;
       sync();
@@ -107,11 +108,13 @@ Live.knn = (root) => {
   }
   ui.k.oninput = redo;
   Live.python.onRetry(sync);
-  Live.offer(ui.sheets, Live.data.knn.sheets, (chosen) => {
-    [sheet, points, ballot, grid, mapped] = [chosen, chosen.points, null, null, null];
-    for (const [i, point] of points.entries()) labels.set(point, sheet.labels[i]);
+  Live.offer(ui, Live.data.knn.sheets, () => points, lay);
+
+  function lay(chosen, laid) {
+    [sheet, points, ballot, grid, mapped] = [chosen, laid, null, null, null];
+    for (const [i, point] of sheet.points.entries()) labels.set(point, sheet.labels[i]);
     plot.lay(sheet);
     tools.lay(sheet);
     move(plot.spot([0.47, 0.48]));
-  });
+  }
 };

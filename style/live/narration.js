@@ -14,10 +14,11 @@
     return `${lead} each ${noun} joins its nearest centroid.${jumped}`;
   }
 
-  Live.narrate = (shown, ended, noun) =>
-    shown.step
-      ? `${happening(shown, ended, noun)} WSS ${amount(shown.step.wss)}`
-      : `Add points: k = ${shown.run.setup.start.length} needs that many in different places.`;
+  Live.narrate = (shown, ended, noun, attempt) => {
+    if (shown.step) return `${happening(shown, ended, noun)} WSS ${amount(shown.step.wss)}`;
+    const refusal = attempt ? `Too few points to ${attempt}. ` : "";
+    return `${refusal}Add points: k = ${shown.run.setup.start.length} needs that many in different places.`;
+  };
 
   function remark(wss, earlier) {
     const best = Math.min(...earlier);

@@ -75,11 +75,18 @@
     };
   };
 
-  // Fills the menu of sheets, and lays the first.
-  Live.offer = (menu, sheets, lay) => {
+  // Fills the menu of sheets, and lays the first. Each keeps its `points()` while another is out.
+  Live.offer = ({ sheets: menu, reset }, sheets, points, lay) => {
+    const kept = new Map();
+    let [sheet] = sheets;
     menu.append(...sheets.map(({ name }) => new Option(name)));
-    menu.onchange = () => lay(sheets[menu.selectedIndex]);
-    lay(sheets[0]);
+    menu.onchange = () => {
+      kept.set(sheet, points());
+      sheet = sheets[menu.selectedIndex];
+      lay(sheet, kept.get(sheet) ?? sheet.points);
+    };
+    reset.onclick = () => lay(sheet, sheet.points);
+    lay(sheet, sheet.points);
   };
 
   Live.tally = (points, { noun, total, points: laid }) => {

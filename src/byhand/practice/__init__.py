@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike
 from byhand.practice.exercises import EXERCISES
 from byhand.practice.finale import using
 from byhand.practice.marking import Verdict, mark
+from byhand.practice.tracing import traced
 
-__all__ = ["check", "examine", "try_out", "using"]
+__all__ = ["Verdict", "check", "examine", "try_out", "using"]
 
 
 def examine(name: str, function: Callable) -> Verdict:
@@ -24,7 +25,12 @@ def examine(name: str, function: Callable) -> Verdict:
 
 def check(function: Callable) -> None:
     """Print whether the function is right and, if not, the smallest case against it."""
-    print(examine(function.__name__, function))
+    name, yours = function.__name__, getattr(function, "__globals__", {})
+
+    def judge(exercise: str) -> Verdict:
+        return examine(exercise, function if exercise == name else yours[exercise])
+
+    print(traced(name, yours, judge))
 
 
 def try_out(

@@ -14,7 +14,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from byhand.practice.cases import cloud, growing, labelling, line, untied
-from byhand.practice.marking import Case, Property, by_definition
+from byhand.practice.comparing import by_definition
+from byhand.practice.marking import Case, Property
 
 SIZES = 2, 3, 4, 6, 12
 
@@ -41,7 +42,6 @@ def squared_distances() -> list[Property]:
             (np.array([[0.0, 0]]), np.array([[3.0, 4]])),
             *growing(pairs, SIZES),
         ],
-        "keeps fractions": [(line(0), line(0.5))],
     }
     mistakes: dict[str, Callable] = {
         "These are plain distances: leave out the square root.": (
@@ -240,6 +240,5 @@ def silhouettes() -> list[Property]:
             (line(0, 2, 10), np.array([0, 0, 1]))
         ]
     }
-    return by_definition(silhouette, paired, mistakes) + by_definition(
-        silhouette, single, {}
-    )
+    alone, *_ = by_definition(silhouette, single, {})
+    return [*by_definition(silhouette, paired, mistakes), alone]

@@ -8,6 +8,7 @@ IN_ORDER = [
         "squared_distances(A: Points, B: Points) -> Points",
         "A table whose entry [i, j] is the squared distance from A[i] to B[j].",
         "`A` and `B` have a row for each point and a column for each coordinate. "
+        "There may be any number of columns, here and in the later exercises. "
         "Return the table of squared straight-line distances, with a row for each "
         "point of `A` and a column for each point of `B`.",
         "Two loops will do. Or let NumPy broadcast: `A[:, None] - B` holds every "

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
+from byhand.practice.tracing import as_array, replaced
+
 PARTS = "squared_distances", "assign", "update", "wss", "plus_plus_start"
 VOTERS = 5
 MOST_SCORED = 1000  # the two scores compare every point with every other
@@ -34,11 +36,6 @@ class Outcome(NamedTuple):
         return text
 
 
-def as_array(function: Any) -> Any:
-    """The checks accept a list for an array, so the chapter's loop must too."""
-    return lambda *arguments: np.asarray(function(*arguments))
-
-
 def using(
     yours: Mapping[str, Any],
     chapter: MutableMapping[str, Any],
@@ -47,12 +44,10 @@ def using(
     rng: Generator,
 ) -> Outcome:
     """Run the chapter's `kmeans` with the learner's parts in place of its own."""
-    X, theirs = np.asarray(X, dtype=float), dict(chapter)
-    chapter.update({name: as_array(yours[name]) for name in PARTS})
-    try:
+    X = np.asarray(X, dtype=float)
+    # The checks accept a list for an array, so the chapter's loop must too.
+    with replaced(chapter, {name: as_array(yours[name]) for name in PARTS}):
         best = chapter["kmeans"](X, k, rng, chapter["plus_plus_start"])
-    finally:
-        chapter.update(theirs)
     rows = np.sort(rng.permutation(len(X))[:MOST_SCORED])
     scored = X[rows], best.labels[rows]
     silhouette = percent = None

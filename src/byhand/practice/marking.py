@@ -3,9 +3,8 @@
 import io
 import re
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
-from copy import deepcopy
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -28,6 +27,7 @@ class Property(NamedTuple):
     claim: str
     cases: Sequence[Case]
     test: Callable[..., None]
+    hint: str = ""  # for any failure, in place of the test's own
 
 
 class Exercise(NamedTuple):
@@ -122,75 +122,24 @@ def as_numbers(value: Any) -> np.ndarray | None:
     return array if array.dtype.kind in "iuf" else None
 
 
-def agree(expected: Any, got: Any) -> bool:
-    if isinstance(expected, set):  # any one of these
-        return any(agree(choice, got) for choice in expected)
-    numbers = as_numbers(got)
-    if numbers is None or numbers.shape != np.shape(expected):
+def holds_in_a_plane(function: Callable, broken: Property) -> bool:
+    """Would the property hold, if every point had just two columns?"""
+    try:
+        with redirect_stdout(io.StringIO()), hushed():
+            for case in broken.cases:
+                flat = (a[:, [0, -1]] if np.ndim(a) == 2 else a for a in case)
+                broken.test(function, *flat)
+    except Exception:
         return False
-    return np.allclose(numbers, expected, rtol=1e-6, atol=1e-7, equal_nan=True)
-
-
-def acts_like(function: Callable, mistake: Callable, cases: Iterable[Case]) -> bool:
-    """Do the two answer alike, wherever both answer at all?"""
-    alike = []
-    for case in cases:
-        try:
-            wrong, got = mistake(*deepcopy(case)), function(*deepcopy(case))
-            if as_numbers(got) is not None:
-                alike.append(agree(wrong, got))
-        except Exception:
-            continue
-    return bool(alike) and all(alike)
-
-
-def by_definition(
-    define: Callable,
-    claims: Mapping[str, Sequence[Case]],
-    mistakes: Mapping[str, Callable],
-) -> list[Property]:
-    """Properties that hold if a function gives what the definition gives.
-
-    A mistake is named only if it explains every answer, since on one tiny case many
-    wrong functions agree.
-    """
-
-    def diagnose(function: Callable) -> str:
-        every = [case for cases in claims.values() for case in cases]
-        known = (
-            h for h, wrong in mistakes.items() if acts_like(function, wrong, every)
-        )
-        with hushed():
-            return next(known, "")
-
-    def test(function: Callable, *case: Any) -> None:
-        expected, got = define(*case), call(function, case)
-        if not agree(expected, got):
-            hint = diagnose(function) or about_form(expected, got)
-            if isinstance(expected, set):
-                expected = " or ".join(map(str, sorted(expected)))
-            raise Mismatch(expected, got, hint)
-        if np.asarray(got).dtype.kind == "f" and np.asarray(expected).dtype.kind != "f":
-            hint = "Labels are used as indices, so make them with dtype=int."
-            raise Mismatch("integers", "floats", hint, "returns whole numbers")
-
-    return [Property(claim, cases, test) for claim, cases in claims.items()]
-
-
-def about_form(expected: Any, got: Any) -> str:
-    numbers = as_numbers(got)
-    if numbers is None:
-        return f"The result must hold numbers alone, and is a {type(got).__name__}."
-    if numbers.shape != np.shape(expected):
-        return f"The result must have shape {np.shape(expected)}, not {numbers.shape}."
-    return "NaN comes from dividing zero by zero." if np.isnan(numbers).any() else ""
+    return True
 
 
 def mark(exercise: Exercise, function: Callable) -> Verdict:
     """Try each property in turn, and stop at the first case that breaks one."""
     held: list[str] = []
     names = re.findall(r"(\w+):", exercise.signature)
-    for claim, cases, test in exercise.properties():
+    for wanted in exercise.properties():
+        claim, cases, test, hint = wanted
         for case in cases:
             try:
                 with hushed():
@@ -198,7 +147,11 @@ def mark(exercise: Exercise, function: Callable) -> Verdict:
             except Exception as error:
                 given = [f"{n} = {shown(a)}" for n, a in zip(names, case, strict=False)]
                 verdict = Verdict(exercise.name, held, claim, "\n".join(given))
-                return explained(verdict, error)
+                verdict = explained(verdict, error)
+                if holds_in_a_plane(function, wanted):
+                    hint = "This works for two columns, but points may have any number."
+                    verdict = verdict._replace(failed="takes any number of columns")
+                return verdict._replace(hint=hint or verdict.hint)
         held.append(claim)
     return Verdict(exercise.name, [*held, "leaves its inputs unchanged"])
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from byhand.practice.cases import line
 from byhand.practice.clustering import table
+from byhand.practice.comparing import far_apart
 from byhand.practice.marking import Mismatch, Property, as_numbers, call, shown
 
 DRAWS = 600
@@ -25,10 +26,9 @@ POWERS = {
 
 def chances(X: NDArray, k: int, power: int = 2) -> dict[Rows, float]:
     """The exact chance of each set of k rows, in whatever order it is drawn."""
-    weights, found = (
-        table(X, X, power) * (table(X, X) > 0),
-        defaultdict[Rows, float](float),
-    )
+    X = X / np.abs(X).max()  # so that no power overflows
+    weights = table(X, X, power) * (table(X, X) > 0)
+    found = defaultdict[Rows, float](float)
     for order in permutations(range(len(X)), k):
         chance = 1 / len(X)
         for n in range(1, k):
@@ -102,4 +102,5 @@ def plus_plus_start() -> list[Property]:
             [(line(0, 1, 4), 2), (plane, 3)],
             draws_fairly,
         ),
+        far_apart([(line(0, 1, 4), 2)], draws_fairly),
     ]

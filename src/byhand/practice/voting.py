@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from byhand.practice.cases import cloud, growing, labelling, line, untied
 from byhand.practice.clustering import manhattan, table
-from byhand.practice.marking import Case, Property, by_definition
+from byhand.practice.comparing import by_definition
+from byhand.practice.marking import Case, Property
 
 
 def ranked(*classes: int) -> tuple[NDArray, NDArray]:

@@ -10,7 +10,7 @@ import numpy as np
 import numpy.random  # slow to load, so it is not left to count against a deadline
 
 from byhand.live.page.clock import Overtime, clock
-from byhand.live.page.editors import place_of
+from byhand.live.page.editors import Fault, place_of
 
 MOST_PRINTED = 4000  # characters
 
@@ -18,7 +18,8 @@ MOST_PRINTED = 4000  # characters
 def describe(error: BaseException) -> dict[str, Any]:
     slow = isinstance(error, Overtime)
     text = error.msg if isinstance(error, SyntaxError) else str(error)
-    message = text if slow else f"{type(error).__name__}: {text}".removesuffix(": ")
+    kind = "" if isinstance(error, Fault) else f"{type(error).__name__}: "
+    message = (kind + text).removesuffix(": ")
     if isinstance(error, ModuleNotFoundError):
         message = f"The page has NumPy and the standard library, but no {error.name}."
     return {"message": message[:MOST_PRINTED], "slow": slow} | place_of(error)

@@ -2,30 +2,48 @@
 
 import sys
 import time
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import CodeType
 
-from byhand.live.page.editors import is_editor
+from byhand.live.page.editors import Fault, is_editor
 
 TOOL = 4  # a sys.monitoring id that is reserved for nothing
 
 
-class Overtime(BaseException):
-    """Not an Exception, so that the reader's `except Exception` lets it through."""
+class Overtime(Fault):
+    """A loop that was still going round when time was up."""
+
+
+def line_at(code: CodeType, offset: int) -> int | None:
+    return next(line for start, end, line in code.co_lines() if start <= offset < end)
 
 
 class Clock:
     seconds = end = 0.0
+    turning: dict[CodeType, set[int]]  # both ends of each jump back, in the second half
 
     def renew(self) -> None:
         self.end = time.monotonic() + self.seconds
+        self.turning = {}
+
+    def overtime(self) -> Overtime:
+        """Blames the outermost loop that still turns, since those within it do end."""
+        stack = [frame.f_code for frame, _ in traceback.walk_stack(sys._getframe())]
+        code = next(code for code in reversed(stack) if code in self.turning)
+        lines = filter(None, (line_at(code, end) for end in self.turning[code]))
+        message = f"Stopped after {self.seconds:g} s. Does this loop end?"
+        return Overtime(message, code, min(lines, default=code.co_firstlineno))
 
     def on_jump(self, code: CodeType, source: int, target: int) -> object:
         if not is_editor(code.co_filename):
             return sys.monitoring.DISABLE
-        if time.monotonic() > self.end:
-            raise Overtime(f"Stopped after {self.seconds:g} s. Does this loop end?")
+        left = self.end - time.monotonic()
+        if left < self.seconds / 2 and target <= source:
+            self.turning.setdefault(code, set()).update((source, target))
+            if left < 0:
+                raise self.overtime()
         return None
 
     @contextmanager

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from byhand.live.page import regions
-from byhand.live.page.editors import load
+from byhand.live.page.forms import load
 
 SIZES = 48, 96, 192, 384  # of the grids for the Voronoi cells
 Rows = list[list[float]]

@@ -1,7 +1,7 @@
 """Runs the text of an editor, and traces an error back to its line."""
 
 import traceback
-from functools import lru_cache
+from types import CodeType
 from typing import Any
 
 PREFIX = "editor:"
@@ -19,11 +19,12 @@ class Names(dict[str, Any]):
         exec(compile(code, PREFIX + editor, "exec"), self)
 
 
-@lru_cache(maxsize=2)
-def load(code: str) -> Names:
-    names = Names()
-    names.run(code, "code")
-    return names
+class Fault(BaseException):
+    """It names its own line, and passes through the reader's `except Exception`."""
+
+    def __init__(self, message: str, code: CodeType, line: int) -> None:
+        super().__init__(message)
+        self.place = code.co_filename, line
 
 
 def is_editor(filename: str) -> bool:
@@ -36,6 +37,8 @@ def place_of(error: BaseException) -> dict[str, Any]:
     places = [(frame.f_code.co_filename, line) for frame, line in frames]
     if isinstance(error, SyntaxError):
         places.append((error.filename or "", error.lineno or 1))
+    if isinstance(error, Fault):
+        places.append(error.place)
     for filename, line in reversed(places):
         if is_editor(filename):
             return {"editor": filename.removeprefix(PREFIX), "line": line}

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from byhand.live.page.clock import clock
-from byhand.live.page.editors import Names, load, place_of
-from byhand.practice import examine, using
+from byhand.live.page.editors import Names, place_of
+from byhand.practice import Verdict, examine, using
+from byhand.practice.tracing import traced
 
 
 def gather(preamble: str, work: dict[str, str]) -> Names:
@@ -28,11 +29,14 @@ def check(preamble: str, work: dict[str, str]) -> dict[str, Any]:
     if name not in names:
         raise NameError(f"the function must be called {name}")
 
-    def timed(*case: Any) -> Any:
-        clock.renew()  # a right answer may be slow over a thousand calls
-        return names(name, *case)
+    def judge(exercise: str) -> Verdict:
+        def timed(*case: Any) -> Any:
+            clock.renew()  # a right answer may be slow over a thousand calls
+            return names(exercise, *case)
 
-    verdict = examine(name, timed)
+        return examine(exercise, timed)
+
+    verdict = traced(name, names, judge)
     place = place_of(verdict.error) if verdict.error else {}
     return verdict._replace(error=None)._asdict() | place
 
@@ -41,5 +45,7 @@ def finale(
     preamble: str, work: dict[str, str], chapter: str, points: list[list[float]], k: int
 ) -> dict[str, Any]:
     X, rng = np.array(points, dtype=float), np.random.default_rng(0)
-    outcome = using(gather(preamble, work), load(chapter), X, k, rng)
+    theirs = Names()
+    theirs.run(chapter, "code")
+    outcome = using(gather(preamble, work), theirs, X, k, rng)
     return outcome._asdict() | {"summary": str(outcome)}

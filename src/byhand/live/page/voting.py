@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from byhand.live.page import regions
-from byhand.live.page.editors import Names, load
+from byhand.live.page.editors import Names
+from byhand.live.page.forms import load
 
 SIZES = 32, 64, 128, 256  # of the grids for the regions
 Rows = list[list[float]]
