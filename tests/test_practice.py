@@ -229,13 +229,14 @@ def test_a_failure_is_traced_to_its_cause(earlier, later, words, capsys):
     assert words in capsys.readouterr().out and names == before
 
 
-def test_distances_by_the_expanded_square_pass_in_all_units():
+def test_right_answers_with_rounding_error_pass_in_all_units():
     names = {"np": np}
     names["squared_distances"] = lambda A, B: (
         (A**2).sum(1)[:, None] - 2 * A @ B.T + (B**2).sum(1)
     )
     exec(f"{ROOTED}\n{HINTED}", names)
-    for name in "squared_distances", "assign", "silhouettes":
+    names["update"] = lambda X, y, k: np.linalg.lstsq(np.eye(k)[y], X)[0]
+    for name in "squared_distances", "assign", "update", "silhouettes":
         assert examine(name, names[name]).passed
 
 

@@ -15,7 +15,9 @@ def agree(expected: Any, got: Any) -> bool:
     numbers = as_numbers(got)
     if numbers is None or numbers.shape != np.shape(expected):
         return False
-    return np.allclose(numbers, expected, rtol=1e-6, atol=1e-7, equal_nan=True)
+    # A zero among large numbers carries their rounding error.
+    noise = 1e-7 + 1e-12 * np.abs(np.nan_to_num(expected)).max(initial=0)
+    return np.allclose(numbers, expected, rtol=1e-6, atol=noise, equal_nan=True)
 
 
 def acts_like(function: Callable, mistake: Callable, cases: Iterable[Case]) -> bool:
@@ -81,7 +83,7 @@ def by_definition(
         expected, got = define(*case), call(function, case)
         if not agree(expected, got):
             if rounds(function, case):
-                hint = "This is right but for the rounding. Keep every digit."
+                hint = "Right, but for round or an array of integers. Keep every digit."
                 raise Mismatch(expected, got, hint, "leaves its result unrounded")
             hint = diagnose(function) or about_form(expected, got)
             if isinstance(expected, set):
