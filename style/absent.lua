@@ -21,4 +21,18 @@ return {
     end,
   },
   { Para = function(para) if not is_whole({ para }) then return {} end end },
+  -- A list or table that has lost everything goes, with the heading over it.
+  {
+    Blocks = function(blocks)
+      for i = #blocks, 1, -1 do
+        local block = blocks[i]
+        local parts = block and (block.t == "BulletList" and block.content or block.t == "Table" and block.bodies[1] and block.bodies[1].body)
+        if parts and #parts == 0 then
+          blocks:remove(i)
+          if i > 1 and blocks[i - 1].t == "Header" and blocks[i - 1].level > 1 then blocks:remove(i - 1) end
+        end
+      end
+      return blocks
+    end,
+  },
 }

@@ -17,12 +17,23 @@ local function printout(block)
   return pandoc.RawBlock("typst", '#printout("' .. block.text:gsub('[\\"]', "\\%0") .. '")')
 end
 
+local function decoded(address)
+  return (address:gsub("%%(%x%x)", function(code) return string.char(tonumber(code, 16)) end))
+end
+
+-- An <img> tag as an image, which paper can show too.
+local function typed_image(raw)
+  if raw.format ~= "html" or not raw.text:match("^%s*<img[^>]*>%s*$") then return nil end
+  local image = pandoc.read(raw.text, "html").blocks[1].content[1]
+  image.classes:insert("typed")
+  return raw.t == "RawBlock" and pandoc.Para(image) or image
+end
+
 -- The page that a link leads to, named as in chapter-menu, and the section in it.
 local function destination(link)
   local name, kind, section = link.target:match("^[^:#]-([^/:#]+)%.(%a+)#?(.*)$")
   if link.target:match("^%a+:") or (kind ~= "ipynb" and kind ~= "qmd") then return nil end
-  name = name:gsub("%%(%x%x)", function(code) return string.char(tonumber(code, 16)) end)
-  return (kind == "ipynb" and "notebooks/" or "") .. name, section
+  return (kind == "ipynb" and "notebooks/" or "") .. decoded(name), section
 end
 
 function Pandoc(doc)
@@ -32,13 +43,18 @@ function Pandoc(doc)
     return page and not project.lists(doc.meta, page)
   end
   local function if_listed(part)
-    local page = part.attributes.needs
-    if page then return project.lists(doc.meta, page) and part.content or {} end
+    if not part.attributes.needs then return nil end
+    for page in part.attributes.needs:gmatch("%S+") do -- any one will do
+      if project.lists(doc.meta, page) then return part.content end
+    end
+    return {}
   end
   if not one_document and not project.lists(doc.meta, project.this_page()) then
     doc.blocks = pandoc.read("`chapter-menu` in `_quarto.yml` does not list this page.").blocks
   end
   doc = doc:walk({
+    RawInline = one_document and typed_image or nil,
+    RawBlock = one_document and typed_image or nil,
     Span = if_listed,
     Div = if_listed,
     -- A quoted pointer to another page says nothing once that page is gone.
@@ -95,12 +111,23 @@ function Pandoc(doc)
       if paper and div.classes:includes("cell-output") then return div:walk({ CodeBlock = printout }) end
     end,
     Image = function(image)
-      local own = image.src:match("^[^:]*%.%./(file/.*)")
-      if own and not own:match("%%") and not project.read(own) then return image.caption end
+      if image.src:match("^%a+:") then return nil end
+      local address = decoded(image.src)
+      local above, beside = address:match("^.*%.%./(.*)"), "notebooks/" .. address
+      if above and not project.read(above) then
+        io.stderr:write("WARN: ", above, " is not shown: it is missing, or private.\n")
+        return image.caption
+      end
       if not one_document then return nil end
-      image.src = image.src:gsub("^.*%.%./file/", "file/")
-      if paper then image.attributes.width = nil end
+      image.src = above or project.read(beside) and beside or address
+      if paper and not image.classes:includes("typed") then image.attributes.width = nil end
       return image
+    end,
+    -- Let the template measure a wide table, and shrink it to fit.
+    Table = function(grid)
+      if not paper or #grid.colspecs <= 6 then return nil end
+      grid.colspecs = grid.colspecs:map(function(column) return { column[1] } end)
+      return grid
     end,
   })
 end

@@ -18,7 +18,12 @@
 #set table(stroke: (_, y) => (bottom: if y == 0 { 0.7pt } else { 0.3pt + luma(200) }))
 #show table: set text(size: 9.5pt)
 #show table: set par(justify: false)
-#show table: it => block(breakable: it.children.len() > 60, it)
+#show table: it => if type(it.columns) == array and it.columns.len() > 6 {
+  layout(room => {
+    let width = measure(it).width
+    if width <= room.width { it } else { scale(room.width / width * 100%, reflow: true, box(width: width, it)) }
+  })
+} else { block(breakable: it.children.len() > 60, it) }
 
 // 88 columns, the longest line that the formatter allows, fit without wrapping.
 #let Skylighting(sourcelines, ..options) = block(

@@ -10,6 +10,8 @@ import time
 import nbformat
 import pytest
 from nbformat import v4
+from PIL import Image
+from pypdf import PdfReader
 
 from byhand.publish import outputs, privacy, project
 
@@ -60,6 +62,18 @@ def cluttered(tmp_path_factory):
         "linked.csv": b"SECRET linked",
     }
     project.lay_out(files, folder)
+    notebook = nbformat.read(root / "notebooks/mine.ipynb", 4)
+    pictures = {
+        "file/my photo.png": "![A photo](../file/my%20photo.png)",
+        "notebooks/beside.png": "![Beside](beside.png)",
+        "data/tag.png": '<img src="../data/tag.png" width="50" alt="A tag">',
+    }
+    for size, (name, text) in enumerate(pictures.items(), 20):
+        Image.new("RGB", (size, size), "red").save(root / name)
+        notebook.cells.append(v4.new_markdown_cell(text))
+    wide = 'pd.DataFrame([[1.234567] * 12]).add_prefix("question_number_")'
+    notebook.cells.append(v4.new_code_cell(wide))
+    nbformat.write(notebook, root / "notebooks/mine.ipynb")
     (root / "data/link.csv").symlink_to(folder / "linked.csv")
     (root / "docs/link.md").symlink_to(folder / "linked.csv")
     with (root / ".gitignore").open("a") as rules:
@@ -135,6 +149,20 @@ def test_a_plain_dataframe_works_offline_and_on_paper(cluttered, visit):
         assert visit(root / page).get_by_role("cell", name="Zennor").is_visible()
 
 
+def test_own_pictures_reach_every_output(cluttered, visit):
+    root, _ = cluttered
+    pages = PdfReader(root / "submission/report.pdf").pages
+    assert sorted(i.image.width for p in pages for i in p.images) == [20, 21, 22]
+    for page in "submission/report.html", "_site/notebooks/mine.html":
+        widths = "[...document.images].map(image => image.naturalWidth)"
+        assert visit(root / page).evaluate(widths) == [20, 21, 22]
+
+
+def test_a_front_page_with_nothing_to_quote_claims_nothing(cluttered):
+    front = text_of(cluttered[0] / "_site/index.html")
+    assert not re.search("What we found|task by task|from scratch", front)
+
+
 def test_a_failed_render_writes_nothing_and_keeps_what_was_saved(tmp_path):
     saved = f"open({str(tmp_path / 'file/knn_regions.json')!r}, 'w').write('mine')"
     root = small_project(tmp_path, DRAW, saved, "1 / 0")
@@ -180,7 +208,7 @@ def test_an_endless_cell_can_be_stopped(tmp_path, how):
     assert snapshot(root) == before
     if how != signal.SIGKILL:
         assert process.returncode == 130 and "mine.ipynb was in cell 3" in log
-        assert not is_alive(marker.readlink())
+        assert "Task" not in log and not is_alive(marker.readlink())
 
 
 def test_renewing_a_folder_removes_only_our_own_unedited_files(tmp_path):

@@ -11,6 +11,7 @@ from sklearn.datasets import load_wine
 
 from byhand.dataset import read_columns
 from byhand.errors import UserError
+from byhand.figures.repeats import dots
 from byhand.prose import Noun, table
 from byhand.publish.menu import read_menu
 
@@ -137,6 +138,7 @@ def test_standardising_rescues_the_wines(wine):
 def test_a_dropped_chapter_is_text_but_its_code_is_handed_in(wine):
     html = (wine[0] / "_site/notebooks/iris.html").read_text("utf-8")
     assert "we wrap the KNN functions in" in html
+    assert "uses code from notebooks/knn.ipynb" in wine[1]
     assert "def knn_predict(" in (wine[0] / "submission/report.ipynb").read_text(
         "utf-8"
     )
@@ -199,6 +201,13 @@ def test_a_dataframe_is_rounded_by_column():
         "| a&#124;b | 3750 | 0.0001235 | 2007 |",
     ]
     assert table(frame).text.endswith("| c | 4207 |  | 8 |")
+
+
+def test_figures_set_repeated_rows_apart():
+    ratings = default_rng(0).integers(1, 6, (600, 3)).astype(float)
+    drawn = dots(ratings)
+    assert len(np.unique(drawn, axis=0)) == 600
+    assert np.array_equal(drawn.round(), ratings[:, :2])
 
 
 def test_plurals():

@@ -19,12 +19,14 @@ def read_columns(
     names = [*columns, *([label] if label else [])]
     if isinstance(columns, str) or len(columns) < 2:
         raise UserError('COLUMNS needs two names or more, as in ["width", "height"].')
+    if label == "None":
+        raise UserError("To do without labels, write None with no quotes round it.")
     if twice := [name for name in names if names.count(name) > 1]:
         raise UserError(f"The settings name {twice[0]!r} twice. Take one out.")
     if not Path(path).expanduser().is_file():
         raise UserError(
             f"There is no file {str(path)!r}. Put your table in data/, and set DATA "
-            f'to "../data/{Path(path).name}".'
+            'to "../data/" and its name, with forward slashes.'
         )
     try:
         frame = read_table(path, columns=names, **options)

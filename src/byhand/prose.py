@@ -114,8 +114,8 @@ def counted(number: SupportsIndex, noun: str) -> str:
 class Noun:
     """What a row is, as Markdown. An irregular plural follows a slash: `mouse/mice`."""
 
-    def __init__(self, word: str) -> None:
-        one, _, many = (part.strip() for part in word.partition("/"))
+    def __init__(self, word: str | None) -> None:
+        one, _, many = (part.strip() for part in (word or "row").partition("/"))
         stem = re.sub("(?<=[^aeiou])y$", "ie", re.sub("(s|x|z|ch|sh)$", r"\1e", one))
         self.one, self.many = literal(one), literal(many or f"{stem}s")
 

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from byhand.arrays import Labels, Points
 from byhand.figures import style
+from byhand.figures.repeats import dots
 from byhand.figures.style import INK, name_axes, panels, picture, scatter
 
 
@@ -52,6 +53,7 @@ def draw_borders(ax: Axes, centroids: Points) -> None:
 @picture
 def unlabelled(X: Points, axis_names: Sequence[str]) -> Figure:
     """The data as the algorithm meets it."""
+    X = dots(X)
     figure, (ax,) = panels(height=3.6)
     ax.scatter(X[:, 0], X[:, 1], s=16, color=style.GREY, edgecolors="white", lw=0.3)
     name_axes(figure, [ax], axis_names)
@@ -65,7 +67,7 @@ def side_by_side(
     """One titled panel for each clustering of the same points."""
     figure, axes = panels(len(clusterings), height=3.5, share=True)
     for ax, (title, clustering) in zip(axes, clusterings.items(), strict=True):
-        scatter(ax, X, clustering.labels)
+        scatter(ax, dots(X), clustering.labels)
         draw_centroids(ax, clustering.centroids)
         ax.set_title(title)
     name_axes(figure, axes, axis_names)
@@ -81,6 +83,7 @@ def cells(
     strays: np.ndarray | None = None,
 ) -> Figure:
     """Centroids and borders, over points styled by cluster or else by true class."""
+    X = dots(X)
     figure, (ax,) = panels(height=4.6)
     if truth is None:
         scatter(ax, X, fit.labels, size=20)

@@ -1,6 +1,5 @@
 """Figures of nearest neighbours in the plane."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -12,6 +11,7 @@ from matplotlib.patches import Circle
 from byhand.arrays import Labels, Points, Values
 from byhand.figures import style
 from byhand.figures.frames import FRAME_DPI, Frame, add_caption, pixels
+from byhand.figures.repeats import spiral
 from byhand.figures.style import GREY, INK, name_axes, panels, picture, scatter
 from byhand.prose import counted
 
@@ -147,16 +147,6 @@ def region_frames(result: Regions) -> list[Frame]:
     return drawn
 
 
-def fanned(X: Points, step: float) -> Points:
-    """Repeats of a point, set out round it in a spiral so that none is hidden."""
-    seen: Counter[tuple[float, ...]] = Counter()
-    repeats = np.zeros((len(X), 1))
-    for row, point in enumerate(map(tuple, X)):
-        repeats[row], seen[point] = seen[point], seen[point] + 1
-    angles = 2.4 * repeats
-    return X + step * np.sqrt(repeats) * np.hstack([np.sin(angles), np.cos(angles)])
-
-
 @picture
 def neighbourhood(
     X: Points, y: Labels, query: Values, voters: Points, axis_names: Sequence[str]
@@ -167,7 +157,7 @@ def neighbourhood(
     votes = (X[:, None] == voters).all(axis=2).any(axis=1)
     radius = float(np.linalg.norm(voters - query, axis=1).max())
     # Fanning out must not carry a point across the circle.
-    offsets = fanned(X, 0.22 * radius) - query
+    offsets = X + 0.22 * radius * spiral(X) - query
     lengths = np.linalg.norm(offsets, axis=1).clip(min=1e-300)
     kept = np.where(votes, lengths.clip(max=radius), lengths.clip(min=radius))
     X = query + offsets * (kept / lengths)[:, None]

@@ -12,6 +12,7 @@ from byhand.arrays import Points
 from byhand.figures import style
 from byhand.figures.clusters import Clustering, draw_borders, draw_centroids
 from byhand.figures.frames import FRAME_DPI, Frame, add_caption, pixels
+from byhand.figures.repeats import dots
 from byhand.prose import counted
 
 MOST_FRAMES = 40
@@ -136,7 +137,7 @@ def frames(X: Points, steps: Sequence[Step], axis_names: Sequence[str]) -> list[
 @style.picture
 def strip(X: Points, steps: Sequence[Step], axis_names: Sequence[str]) -> Figure:
     """The first four steps, one from the middle, and the last."""
-    last = len(steps)
+    X, last = dots(X), len(steps)
     picks = sorted({*range(1, min(last, 4) + 1), min(last, (last + 4) // 2), last})
     height = 2.6 if len(picks) > 3 else 3.2
     figure, axes = style.panels(len(picks), columns=3, height=height, share=True)

@@ -7,6 +7,7 @@ import re
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -152,17 +153,22 @@ def execute_all(paths: Sequence[Path], profile: Path) -> list[Run]:
     # take over the signals.
     loop = asyncio.SelectorEventLoop()
     work = loop.create_task(in_order(runs))
+
+    def drive() -> None:
+        with asyncio.Runner(loop_factory=lambda: loop) as runner:
+            runner.run(asyncio.wait_for(work, None))
+
     with ThreadPoolExecutor(1) as pool:
-        done = pool.submit(loop.run_until_complete, work)
+        done = pool.submit(drive)
         try:
             while not wait([done], timeout=0.2).done:
                 for run in runs:
                     run.mention_if_long()
         except KeyboardInterrupt:
             busy = [(run, cell) for run in runs if (cell := run.cell) is not None]
-            loop.call_soon_threadsafe(work.cancel)
+            with suppress(RuntimeError):  # the loop has just ended by itself
+                loop.call_soon_threadsafe(work.cancel)
             places = "".join(f"\n  {r.path.name} was in {r.place(c)}" for r, c in busy)
             raise KeyboardInterrupt(f"interrupted.{places}\n{UNCHANGED}") from None
-    loop.close()
     done.result()
     return runs

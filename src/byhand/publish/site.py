@@ -1,5 +1,6 @@
 """The work of `byhand render` and `byhand submit`."""
 
+import unicodedata
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import nbformat
 from byhand.errors import UserError
 from byhand.progress import tell
 from byhand.publish import outputs, project, quarto
-from byhand.publish.alone import Chapter
+from byhand.publish.alone import Chapter, is_code
 from byhand.publish.cover import read_cover
 from byhand.publish.edition import HAND_IN, Edition
 from byhand.publish.execute import Run, execute_all
@@ -68,13 +69,24 @@ def account(root: Path, public: Edition, own: Edition, handing_in: bool) -> None
     if rest := project.left_out(root, own.names):
         tell(f"Left out of the zip and the site: {some(rest)}.")
     if extra := own.names - public.names:
-        fate = "The hand-in includes it" if handing_in else "`submit` would include it"
+        fate = (
+            "The hand-in includes it whole"
+            if handing_in
+            else "`submit` would include it"
+        )
         tell(
             "Kept off the site, being git-ignored or outside the project: "
             f"{some(extra)}. {fate}, since the report needs it."
         )
     if handing_in and (outside := own.names - set(own.files)):
         tell(f"The zip cannot hold {some(outside)}. To hand it in, move it to data/.")
+    shown = {page.source for page in own.handed_in}
+    used = {name for page in shown for name in own.chapters[page].usage.read}
+    if handing_in and (unseen := set(filter(is_code, used)) - shown):
+        tell(
+            f"The hand-in uses code from {some(unseen)}. That is in report.ipynb and "
+            "the zip, but a grader will not see it in the PDF or the page."
+        )
     if handing_in and own.report.lacking:
         tell(f"To be rerun, report.ipynb needs {some(own.report.lacking)}.")
 
@@ -129,7 +141,8 @@ def submit(root: Path) -> None:
     for name, content in files.items():
         tell(f"Wrote submission/{name} ({len(content) / 1e6:.1f} MB)")
     cover = read_cover(root)
-    if any(c.isalpha() and c > LAST_BUILT_IN_LETTER for c in "".join(cover.values())):
+    letters = unicodedata.normalize("NFD", "".join(cover.values()))
+    if any(c.isalpha() and c > LAST_BUILT_IN_LETTER for c in letters):
         tell(
             "Check the PDF's first page: the cover has letters that need a system font."
         )
