@@ -1,1 +1,1 @@
-"""Arrays in, arrays out: no files, no figures."""
+"""Arrays in, arrays out: no files, no figures. docs/estimators.md maps the code."""

@@ -10,13 +10,15 @@ from numba import njit
 
 # No fastmath: it would change which points tie. No reference counting (`_nrt`): threads
 # would fight over the counts of shared arrays. So kernels cannot allocate.
+# That option is private to Numba, which is why pyproject.toml caps Numba's version.
 OPTIONS = {
+    "fastmath": False,
     "nogil": True,
     "error_model": "numpy",
     "_nrt": False,
     "no_cfunc_wrapper": True,
 }
-SOURCES = sorted(Path(__file__).parent.glob("*.py"))
+SOURCES = sorted(Path(__file__).parents[1].rglob("*.py"))
 EDITION = zlib.crc32(b"".join(path.read_bytes() for path in SOURCES))
 
 
@@ -30,6 +32,12 @@ def kernel(function: Callable[..., Any]) -> Any:
     return compiled
 
 
-def helper(function: Callable[..., Any]) -> Any:
+def helper(function: Callable[..., Any], **options: Any) -> Any:
     """Compile into the kernels that call it."""
-    return njit(**OPTIONS, forceinline=True, no_cpython_wrapper=True)(function)
+    options |= {"forceinline": True, "no_cpython_wrapper": True}
+    return njit(**OPTIONS | options)(function)
+
+
+def unordered(function: Callable[..., Any]) -> Any:
+    """A helper whose sums may be regrouped for SIMD. It must not decide a tie."""
+    return helper(function, fastmath={"reassoc"})

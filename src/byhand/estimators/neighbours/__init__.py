@@ -2,19 +2,30 @@
 
 from collections.abc import Iterable
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils import assert_all_finite
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import (
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+)
 
 from byhand.arrays import Indices, Labels, Points, Values
-from byhand.estimators.distances import AS_POINTS, MANHATTAN, measurable
-from byhand.estimators.index import Index
+from byhand.estimators.neighbours.index import Index
+from byhand.estimators.validation import (
+    IS_MANHATTAN,
+    as_points,
+    check_choice,
+    check_count,
+)
+
+WEIGHTS = "uniform", "distance"
 
 
 class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
@@ -32,12 +43,6 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
     that row left out.
     """
 
-    _parameter_constraints: ClassVar[dict] = {
-        "n_neighbors": [Interval(Integral, 1, None, closed="left")],
-        "weights": [StrOptions({"uniform", "distance"})],
-        "metric": [StrOptions(set(MANHATTAN))],
-    }
-
     def __init__(
         self,
         n_neighbors: int = 5,
@@ -51,15 +56,17 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Index a copy of the training set."""
-        self._validate_params()
-        points, labels = validate_data(self, X, y, **AS_POINTS)
+        check_count("n_neighbors", self.n_neighbors)
+        check_choice("weights", self.weights, WEIGHTS)
+        check_choice("metric", self.metric, IS_MANHATTAN)
+        points, labels = as_points(X, self), column_or_1d(y, warn=True)
+        check_consistent_length(points, labels)
         if labels.dtype.kind not in "biuU":  # those always pass, and the check is slow
+            assert_all_finite(labels, input_name="y")
             check_classification_targets(labels)
-        self.classes_, _ = np.unique(
-            labels, return_counts=True
-        )  # counting sorts: faster
+        self.classes_ = np.unique(labels, return_counts=True)[0]  # faster than without
         classes = np.searchsorted(self.classes_, labels)
-        self._index = Index(measurable(points), classes, MANHATTAN[self.metric])
+        self._index = Index(points, classes, IS_MANHATTAN[self.metric])
         self.n_samples_fit_ = len(points)
         return self
 
@@ -72,13 +79,11 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
                     f"n_neighbors = {k} is impossible: give a whole number from 1 "
                     f"to {most}, as n_samples_fit = {self.n_samples_fit_}."
                 )
-        if X is None:
-            return None
-        return measurable(validate_data(self, X, reset=False, **AS_POINTS), False)
+        return None if X is None else as_points(X, self, fitting=False)
 
     def _vote(self, X: ArrayLike | None, ks: list[int], tally: bool = False) -> tuple:
         queries = self._queries(X, ks)
-        self._validate_params()
+        check_choice("weights", self.weights, WEIGHTS)
         rising, position = np.unique(np.array(ks, np.intp), return_inverse=True)
         winners, votes = self._index.vote(
             queries, rising, self.weights == "distance", tally
@@ -97,7 +102,7 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
         largest share always names the predicted class.
         """
         winners, votes = self._vote(X, [self.n_neighbors], tally=True)
-        shares = votes / votes.sum(axis=1, keepdims=True)
+        shares = np.divide(votes, votes.sum(axis=1, keepdims=True), out=votes)
         (tied,) = (shares.argmax(axis=1) != winners[:, 0]).nonzero()
         shares[tied, winners[tied, 0]] = np.nextafter(shares[tied].max(axis=1), 1)
         return shares
@@ -108,7 +113,7 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
         n_neighbors: int | None = None,
         return_distance: bool = True,
     ) -> tuple[Points, Indices] | Indices:
-        """The distances and row numbers of the nearest rows; on a tie, the earlier."""
+        """The distances and row ids of the nearest rows; on a tie, the earlier."""
         k = self.n_neighbors if n_neighbors is None else n_neighbors
         queries = self._queries(X, [k])
         distances, rows = self._index.nearest(queries, int(k))
@@ -118,7 +123,7 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
         # Plain arrays, so that a pickle does not depend on how the index is built.
         state = dict(super().__getstate__())
         if index := state.pop("_index", None):
-            state["_training"] = index.points(), index.classes, index.manhattan
+            state["_training"] = index.X, index.classes, index.manhattan
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:

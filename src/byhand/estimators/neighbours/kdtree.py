@@ -1,12 +1,21 @@
 """A k-d tree, whose leaves are tiles. It suits data with few features."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 
 from byhand.arrays import Indices, Points, Values
-from byhand.estimators.compiling import helper, kernel
-from byhand.estimators.distances import tiled
-from byhand.estimators.lanes import WIDTH
-from byhand.estimators.shortlist import offer_tile, radius
+from byhand.estimators.kernels.compiling import helper, kernel
+from byhand.estimators.kernels.distances import (
+    MANHATTAN,
+    SQUARED,
+    add_term,
+    aligned,
+    gather,
+)
+from byhand.estimators.kernels.simd import WIDTH, fill, load, store
+from byhand.estimators.kernels.threads import share
+from byhand.estimators.neighbours.candidates import Candidates, new_candidates, offer
 
 # A branch cuts its cell, which spans low to high along the axis, into the nodes `child`
 # and `child + 1`. A leaf has axis -1, and `child` is its tile.
@@ -15,6 +24,13 @@ NODE = np.dtype(
     + [(name, np.float64) for name in ("cut", "low", "high")]
 )
 SAFE = 1 - 1e-9  # a cell is skipped only if rounding cannot be the reason
+
+
+class Tree(NamedTuple):
+    nodes: np.ndarray
+    tiles: Points
+    rows: Indices  # a node's are rows[start:stop]
+    manhattan: bool
 
 
 @helper
@@ -94,28 +110,42 @@ def grow(
 
 
 @kernel
-def list_leaves(nodes: np.ndarray, rows: Indices, names: Indices) -> None:
-    for at in range(len(nodes)):
-        node = nodes[at]
-        for lane in range(WIDTH if node.axis < 0 else 0):
-            i = node.start + lane
-            names[node.child, lane] = np.int32(rows[i]) if i < node.stop else -1
+def fill_tiles(X: Points, zeros: Values, tree: Tree, start: int, stop: int) -> None:
+    for node in tree.nodes[start:stop]:
+        if node.axis < 0:
+            gather(X, tree.rows[node.start : node.stop], zeros, tree.tiles[node.child])
+
+
+@helper
+def to_tile(tile: Points, query: Values, metric: int) -> Any:
+    total = fill(0.0)
+    for j in range(len(query)):
+        total = add_term(total, load(tile, j) - fill(query[j]), metric)
+    return total
 
 
 @kernel
 def search(
-    tree: tuple, queries: Points, lists: tuple, pending: Indices, floors: Values
-) -> None:
-    """Visit the near side of each cut first, and the far side only if it could help."""
-    nodes, tiles, names, manhattan = tree
-    distances, ids, reach = lists
-    for q in range(len(queries)):
+    tree: Tree,
+    queries: Points,
+    lists: Candidates,
+    pending: Indices,
+    floors: Values,
+    keys: Values,
+) -> int:
+    """Visit the near side of each cut first, and the far side only if it could help.
+
+    Returns the number of leaves measured.
+    """
+    nodes, tiles, rows, manhattan = tree
+    measured = 0
+    for q, state in enumerate(lists.states):
         query, waiting = queries[q], 1
         pending[0], floors[0] = 0, 0.0
         while waiting:
             waiting -= 1
             node, floor = nodes[pending[waiting]], floors[waiting]
-            if floor * SAFE >= radius(distances[q], reach):
+            if floor * SAFE > state.limit:
                 continue
             while node.axis >= 0:
                 x = query[node.axis]
@@ -126,8 +156,23 @@ def search(
                 pending[waiting] = node.child + (x <= node.cut)
                 waiting += 1
                 node = nodes[node.child + (x > node.cut)]
-            leaf, shortlist = node.child, (distances[q], ids[q], reach)
-            offer_tile(tiles[leaf], names[leaf], query, manhattan, shortlist)
+            tile, measured = tiles[node.child], measured + 1
+            found = (
+                to_tile(tile, query, MANHATTAN)
+                if manhattan
+                else to_tile(tile, query, SQUARED)
+            )
+            store(keys, 0, found)
+            offer(
+                lists,
+                q,
+                fill(state.limit) < found,
+                keys,
+                rows[node.start : node.stop],
+                0.0,
+                1.0,
+            )
+    return measured
 
 
 @kernel
@@ -139,25 +184,31 @@ def find_leaves(nodes: np.ndarray, queries: Points, leaves: Indices) -> None:
         leaves[q] = node.child
 
 
-class Tree:
+class KDTree:
+    room_for_ties = 32
+
     def __init__(self, X: Points, rows: Indices, manhattan: bool) -> None:
-        rows, room, count = rows.astype(np.uint32), len(rows) // 8 + 1, 0
+        d, rows, room, count = X.shape[1], rows.copy(), 4 * len(rows) // WIDTH + 1, 0
         while not count:  # the first guess is short only where cuts are very lopsided
             nodes = np.empty(room, NODE)
             count, leaves = grow(X, rows, nodes, np.empty(room, np.int32))
             room *= 4
-        nodes, self.names = nodes[:count].copy(), np.empty((leaves, WIDTH), np.int32)
-        list_leaves(nodes, rows, self.names)
-        self.tiles = tiled(X, self.names)
-        self.parts = nodes, self.tiles, self.names, manhattan
-        self.depth = nodes["depth"].max() + 2
+        self.tree = Tree(nodes[:count], aligned(leaves, d, WIDTH), rows, manhattan)
+        self.depth = nodes[:count]["depth"].max() + 2
+        share(
+            lambda a, b: fill_tiles(X, np.zeros(d), self.tree, a, b), count, 4 * X.size
+        )
+        # A few trial queries show how much of this data a search must measure.
+        trials = X[rows[:: -(-len(rows) // 16)]].astype(float)
+        lists = new_candidates(len(trials), min(8, len(rows)), 256)
+        self.cost = self.search(trials, lists) / len(trials) * (WIDTH * d / 3 + 60)
 
     def order(self, queries: Points) -> Indices:
         """An order in which one query finds the last one's tiles still in the cache."""
         leaves = np.empty(len(queries), np.intp)
-        find_leaves(self.parts[0], queries, leaves)
+        find_leaves(self.tree.nodes, queries, leaves)
         return leaves.argsort()
 
-    def search(self, queries: Points, lists: tuple) -> None:
+    def search(self, queries: Points, lists: Candidates) -> int:
         stack = np.empty(self.depth, np.intp), np.empty(self.depth)
-        search(self.parts, queries, lists, *stack)
+        return search(self.tree, queries, lists, *stack, np.empty(WIDTH))

@@ -1,0 +1,1 @@
+"""What K-Means, the neighbours and the silhouette share: compiled code and threads."""

@@ -1,0 +1,175 @@
+"""K-Means behind scikit-learn's estimator API."""
+
+from collections.abc import Iterator
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from byhand.arrays import Indices, Points, Values
+from byhand.estimators.kernels.compiling import kernel
+from byhand.estimators.kernels.distances import pairwise
+from byhand.estimators.kernels.prefilter import typical
+from byhand.estimators.kmeans.assignment import Data, errors, nearest
+from byhand.estimators.kmeans.lloyd import Lloyd, two_sum
+from byhand.estimators.kmeans.search import SEEDINGS, search
+from byhand.estimators.validation import (
+    as_points,
+    as_weights,
+    check_choice,
+    check_count,
+)
+
+
+@kernel
+def survey(X: Points, weights: Values, pivot: Values, totals: Points) -> None:
+    """By column, for X - pivot: what rounding loses, and the sums of it and its square."""
+    lost, sums, squares = totals[0], totals[1], totals[2]
+    for i, weight in enumerate(weights):
+        for j in range(len(pivot)):
+            x, error = two_sum(np.float64(X[i, j]), -pivot[j])
+            lost[j] += abs(error)
+            sums[j] += weight * x
+            squares[j] += weight * x * x
+
+
+def recentre(X: Points, weights: Values) -> tuple[Data, float]:
+    """X moved near zero in the columns where that is exact, and their mean variance.
+
+    A mean far from zero has few digits left for what matters. After this move, data
+    with and without an offset are the same numbers, and get the same labels.
+    """
+    pivot, totals = typical(X), np.zeros((3, X.shape[1]))
+    survey(X, weights, pivot, totals)
+    means, squares = totals[1:] / weights.sum()
+    data = Data(X, weights, np.where(totals[0], 0, pivot), pivot)
+    return data, max(0, (squares - means**2).sum() / len(pivot))
+
+
+class KMeans(
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator
+):
+    """K-Means clustering that repairs its local minima.
+
+    Parameters
+    ----------
+    n_clusters : int, default=8
+    init : "k-means++", "random" or array of shape (n_clusters, n_features)
+        A name says how the search for a good start draws its first seeds.
+        An array gets one run of Lloyd's algorithm and nothing else.
+    n_init : int or "auto", default="auto"
+        How many times to do all that, keeping the best. "auto" is once.
+    max_iter : int, default=300
+        The most rounds in one run of Lloyd's algorithm.
+    tol : float, default=1e-4
+        A run stops when the centres' total squared shift is at most this share of the
+        mean variance of the features. With 0 it stops only when no label changes.
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    cluster_centers_, labels_, inertia_, n_iter_ : as in scikit-learn
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        init: Any = "k-means++",
+        n_init: int | str = "auto",
+        max_iter: int = 300,
+        tol: float = 1e-4,
+        random_state: Any = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: None = None, sample_weight: Any = None) -> Self:
+        """Find the clusters. A row of weight zero gets a label and has no say."""
+        k, max_iter = (
+            check_count("n_clusters", self.n_clusters),
+            check_count("max_iter", self.max_iter),
+        )
+        if not (isinstance(self.tol, Real) and 0 <= float(self.tol) < np.inf):
+            raise ValueError(f"tol must be a number from 0 up, not {self.tol!r}.")
+        points = as_points(X, self)
+        weights = as_weights(sample_weight, len(points))
+        # An exact change of unit, after which no product with a weight can overflow.
+        unit = np.ldexp(1.0, np.frexp(weights.max())[1] - 1)
+        weights /= unit
+        used, count = (
+            slice(None) if weights.all() else weights > 0,
+            np.count_nonzero(weights),
+        )
+        if count < k:
+            why = " Rows of weight zero do not count." if count < len(points) else ""
+            raise ValueError(f"n_samples={count} should be >= n_clusters={k}.{why}")
+        data, variance = recentre(points[used], weights[used])
+        fits = (
+            Lloyd(data, start).run(max_iter, self.tol * variance)
+            for start in self._starts(data, k)
+        )
+        best = min(fits, key=lambda fit: fit.wss)
+        self._origin, self._centres = data.origin, best.centres
+        self.cluster_centers_ = best.centres + data.origin
+        self.inertia_, self.n_iter_ = best.wss * float(unit), best.n_iter
+        self.labels_ = best.labels.view(np.int32) if weights.all() else self.predict(X)
+        self._n_features_out = k
+        return self
+
+    def _starts(self, data: Data, k: int) -> Iterator[Points]:
+        n_init = check_count("n_init", 1 if self.n_init == "auto" else self.n_init)
+        if isinstance(self.init, str) or callable(self.init):
+            check_choice("init", self.init, SEEDINGS)
+            rng = check_random_state(self.random_state)
+            yield from (search(data, k, self.init, rng) for _ in range(n_init))
+            return
+        start = as_points(self.init, fitting=False)
+        if start.shape != (k, len(data.origin)):
+            raise ValueError(
+                f"The shape of init, {start.shape}, is not clusters by features."
+            )
+        yield start - data.origin
+
+    def _with_centres(self, X: ArrayLike) -> tuple[Data, Points]:
+        """Checked points, and the centres as measured from their origin."""
+        check_is_fitted(self, "cluster_centers_")
+        points = as_points(X, self, fitting=False)
+        origin, centres = (
+            np.array(self._origin),
+            np.require(self._centres, requirements="W"),
+        )
+        # The stored centres have more digits, but the user may have edited the public.
+        if not np.array_equal(centres + origin, self.cluster_centers_):
+            edited = as_points(self.cluster_centers_).astype(float)
+            origin, centres = 0 * origin, edited.reshape(len(edited), len(origin))
+        pivot = np.where(origin, origin, typical(centres, 3))
+        return Data(points, np.empty(0), origin, pivot), centres
+
+    def predict(self, X: ArrayLike) -> Indices:
+        """The nearest centre of each row. Of equally near ones, the first."""
+        return nearest(*self._with_centres(X)).view(np.int32)
+
+    def transform(self, X: ArrayLike) -> Points:
+        """The distance from each row to each centre."""
+        data, centres = self._with_centres(X)
+        return pairwise(data.X, data.origin, centres)
+
+    def score(self, X: ArrayLike, y: None = None, sample_weight: Any = None) -> float:
+        """Minus the WSS of X, so that higher is better."""
+        data, centres = self._with_centres(X)
+        data = data._replace(weights=as_weights(sample_weight, len(data.X)))
+        return -float(errors(data, centres, nearest(data, centres)).sum())
