@@ -9,23 +9,12 @@ from sklearn.utils import assert_all_finite, check_consistent_length, check_rand
 from sklearn.utils.validation import column_or_1d
 
 from byhand.arrays import Indices, Points, Values
-from byhand.estimators.kernels.compiling import helper, kernel
-from byhand.estimators.kernels.distances import (
-    EUCLIDEAN,
-    LANES,
-    MANHATTAN,
-    aligned,
-    gather,
-    measure,
-)
-from byhand.estimators.kernels.simd import WIDTH, fill, load, store
-from byhand.estimators.kernels.threads import share
-from byhand.estimators.validation import (
-    IS_MANHATTAN,
-    as_points,
-    check_choice,
-    check_count,
-)
+
+from .kernels import helper, kernel
+from .kernels.distances import EUCLIDEAN, LANES, MANHATTAN, gather, measure, new_tile
+from .kernels.simd import WIDTH, fill, load, store, transpose
+from .kernels.threads import share
+from .validation import IS_MANHATTAN, as_points, check_choice, check_count
 
 MOST_SUMS = 2**22  # held at once: one for each cluster and each row in a band of rows
 
@@ -34,90 +23,82 @@ class Grouping(NamedTuple):
     """The rows, sorted into runs on which all labelings agree."""
 
     X: Points
-    origin: Values  # zeros
+    zeros: Values
+    metric: int
     run_ends: Indices  # for each row, where its run ends
     clusters: Indices  # by row and labeling, numbered on from one labeling to the next
     firsts: Indices  # each labeling's first cluster
     sizes: Indices
 
 
+class Band(NamedTuple):
+    """For the tiles from `first` on: each row's total distance to each cluster."""
+
+    first: int
+    sums: Points
+
+
 @helper
-def add_by_run(distances: Points, first: int, rows: Grouping, sums: Points) -> None:
-    """A distance is added once, to its run's total, however many labelings there are."""
+def add_by_run(found: Points, first: int, rows: Grouping, sums: Points) -> None:
+    """Add a distance once, to its run's total, however many labelings there are."""
     i = 0
-    while i < len(distances):
-        total, end = fill(0.0), min(len(distances), rows.run_ends[first + i] - first)
+    while i < len(found):
+        total, end = fill(0.0), min(len(found), rows.run_ends[first + i] - first)
         for member in range(i, end):
-            total = total + load(distances, member)
+            total = total + load(found, member)
         for cluster in rows.clusters[first + i]:
             store(sums, cluster, load(sums, cluster) + total)
         i = end
 
 
 @kernel
-def add_distances(
-    rows: Grouping,
-    metric: int,
-    own: Indices,
-    others: Indices,
-    sums: Points,
-    first: int,
-    scratch: Points,
+def meet(
+    rows: Grouping, own: Indices, others: Indices, band: Band, scratch: Points
 ) -> None:
-    """Add the distances between two sets of tiles to `sums`, which begin at tile `first`.
-
-    A distance serves both of its ends, where `sums` holds both.
-    """
-    X, zeros = rows.X, rows.origin
-    distances, mirrored, tile = scratch[:WIDTH], scratch[WIDTH:], scratch[2 * WIDTH :]
+    """Measure between two blocks of tiles. Within the band, that serves both ends."""
+    (first, sums), found, tile = band, scratch[:WIDTH], scratch[WIDTH:]
     for t in own:
-        count = min(WIDTH, len(X) - t * WIDTH)
-        gather(X[t * WIDTH :], LANES[:count], zeros, tile)
+        lanes = LANES[: len(rows.X) - t * WIDTH]
+        gather(rows.X[t * WIDTH :], lanes, rows.zeros, tile)
         for u in others:
-            if first <= u < t:
-                continue
-            points = X[u * WIDTH : (u + 1) * WIDTH]
-            measure(tile, points, metric, distances)
-            add_by_run(distances[: len(points)], u * WIDTH, rows, sums[t - first])
+            if not first <= u < t:
+                points = rows.X[u * WIDTH : (u + 1) * WIDTH]
+                measure(tile, points, rows.metric, found)
+                add_by_run(found[: len(points)], u * WIDTH, rows, sums[t - first])
             if t < u < first + len(sums):
-                gather(distances, LANES, zeros, mirrored)
-                add_by_run(mirrored[:count], t * WIDTH, rows, sums[u - first])
+                transpose(found)
+                add_by_run(found[: len(lanes)], t * WIDTH, rows, sums[u - first])
 
 
 @kernel
-def score_rows(rows: Grouping, sums: Points, start: int, scores: Points) -> None:
-    for i in range(start, min(len(rows.X), start + WIDTH * len(sums))):
-        totals, sizes = sums[(i - start) // WIDTH, :, i % WIDTH], rows.sizes
+def score_rows(rows: Grouping, band: Band, scores: Points) -> None:
+    start, sizes = band.first * WIDTH, rows.sizes
+    for i in range(start, min(len(rows.X), start + WIDTH * len(band.sums))):
+        totals = band.sums[(i - start) // WIDTH, :, i % WIDTH]
         for m, own in enumerate(rows.clusters[i]):
             a, b = totals[own] / (sizes[own] - 1), np.inf
             for other in range(rows.firsts[m], rows.firsts[m + 1]):
-                if other != own:
-                    b = min(b, totals[other] / sizes[other])
+                b = b if other == own else min(b, totals[other] / sizes[other])
             scores[m, i] = (b - a) / max(a, b) if sizes[own] > 1 and a != b else 0.0
 
 
-def band_sums(
-    rows: Grouping, metric: int, blocks: list[Indices], band: range
-) -> Points:
-    """For the rows in a band of blocks, the total distance to each cluster.
-
-    Blocks meet as teams do in a round-robin tournament. So no two threads add to one
-    block at once, and each sum is taken in the same order on any number of threads.
-    """
-    first, d = blocks[band[0]][0], rows.X.shape[1]
-    sums = aligned(blocks[band[-1]][-1] + 1 - first, len(rows.sizes), WIDTH)
-    cost = (len(blocks[0]) * WIDTH) ** 2 * (d + 8) / 4
+def sum_band(rows: Grouping, blocks: list[Indices], inside: range) -> Band:
+    """Blocks meet as in a round-robin tournament, so no two threads add to one at once."""
+    tiles, d = np.concatenate([blocks[a] for a in inside]), len(rows.zeros)
+    sums = new_tile(len(tiles) * len(rows.sizes)).reshape(len(tiles), -1, WIDTH)
+    band = Band(tiles[0], sums)
 
     def play(start: int, stop: int) -> None:
-        scratch = aligned(2 * WIDTH + d, WIDTH)
         for a, b in pairs[start:stop]:
-            add_distances(rows, metric, blocks[a], blocks[b], sums, first, scratch)
+            meet(rows, blocks[a], blocks[b], band, new_tile(WIDTH + d))
 
     for turn in range(len(blocks)):
-        pairs = [(a, (turn - a) % len(blocks)) for a in band]
-        pairs = [(a, b) for a, b in pairs if not band[0] <= b < a]
-        share(play, len(pairs), cost * len(pairs))
-    return sums
+        pairs = [(a, (turn - a) % len(blocks)) for a in inside]
+        pairs = [(a, b) for a, b in pairs if not inside[0] <= b < a]
+        share(
+            play, len(pairs), len(pairs) * (len(blocks[0]) * WIDTH) ** 2 * (d + 8) / 4
+        )
+    return band
 
 
 def numbered(labels: ArrayLike, X: Points) -> Indices:
@@ -134,42 +115,31 @@ def numbered(labels: ArrayLike, X: Points) -> Indices:
     return numbers
 
 
-def grouped(X: Points, numbers: Indices, order: Indices) -> Grouping:
+def grouped(X: Points, numbers: Indices, metric: int) -> Grouping:
     firsts = np.cumsum([0, *(numbers.max(axis=1) + 1)])
-    clusters = np.ascontiguousarray(numbers.T[order] + firsts[:-1])
+    clusters = np.ascontiguousarray(numbers.T + firsts[:-1])
     ends = np.append(np.diff(clusters, axis=0).any(axis=1).nonzero()[0] + 1, len(X))
-    run_ends = ends.repeat(np.diff(ends, prepend=0))
-    points = X[order].astype(float, copy=False)
-    return Grouping(
-        points,
-        np.zeros(max(WIDTH, X.shape[1])),
-        run_ends,
-        clusters,
-        firsts,
-        np.bincount(clusters.ravel()),
-    )
+    ends, sizes = ends.repeat(np.diff(ends, prepend=0)), np.bincount(clusters.ravel())
+    return Grouping(X, np.zeros(X.shape[1]), metric, ends, clusters, firsts, sizes)
 
 
 def silhouettes(X: ArrayLike, labelings: Iterable[ArrayLike], metric: str) -> Points:
     """Every point's silhouette, with a row for each labeling."""
     check_choice("metric", metric, IS_MANHATTAN)
-    points = as_points(X)
+    points, kind = as_points(X), MANHATTAN if IS_MANHATTAN[metric] else EUCLIDEAN
     numbers = np.array([numbered(labels, points) for labels in labelings])
     if not len(numbers):
         return np.empty((0, len(points)))
     order, scores = np.lexsort(numbers), np.empty(numbers.shape)
-    rows, kind = (
-        grouped(points, numbers, order),
-        MANHATTAN if IS_MANHATTAN[metric] else EUCLIDEAN,
-    )
-    # Two blocks of rows are about a millisecond's work, and a band holds several blocks.
-    held = MOST_SUMS // len(rows.sizes)
-    size = max(1, min(int(4096 / (points.shape[1] + 16) ** 0.5), held // 8) // WIDTH)
-    tiles, step = np.arange(-(-len(points) // WIDTH)), max(8, held // (size * WIDTH))
+    rows = grouped(points[order].astype(float, copy=False), numbers[:, order], kind)
+    # Two blocks are about a millisecond's work, and a band holds at least eight.
+    held, tiles = MOST_SUMS // len(rows.sizes), np.arange(-(-len(points) // WIDTH))
+    size = max(1, min(int(3000 / (points.shape[1] + 16) ** 0.5), held // 8) // WIDTH)
     blocks = [tiles[t : t + size] for t in range(0, len(tiles), size)]
-    for a in range(0, len(blocks), step):
-        sums = band_sums(rows, kind, blocks, range(len(blocks))[a : a + step])
-        score_rows(rows, sums, a * size * WIDTH, scores)
+    for a in range(0, len(blocks), step := max(8, held // (size * WIDTH))):
+        score_rows(
+            rows, sum_band(rows, blocks, range(len(blocks))[a : a + step]), scores
+        )
     return scores[:, order.argsort()]
 
 

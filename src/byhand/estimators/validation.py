@@ -1,17 +1,18 @@
 """Checks on what users pass in."""
 
 from collections.abc import Collection
+from functools import partial
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.utils import assert_all_finite, check_array
 from sklearn.utils.validation import validate_data
 
 from byhand.arrays import Points, Values
-from byhand.estimators.kernels.compiling import kernel
-from byhand.estimators.kernels.threads import share
+
+from .kernels import kernel
+from .kernels.threads import share
 
 LARGEST, SMALLEST = 1e140, 1e-140  # beyond these, sums of squares leave float64
 FLOATS = [np.float64, np.float32]  # float32 is read as it is, and widened on the way
@@ -33,35 +34,25 @@ def check_count(name: str, value: Any) -> int:
 
 
 @kernel
-def largest_word(words: np.ndarray, no_sign: np.integer) -> int:
+def largest_word(words: np.ndarray, no_sign: np.integer, a: int, b: int) -> int:
     """Read as integers, floats keep their order of size, and NaN is the largest."""
-    largest = words[0] & no_sign
-    for i in range(len(words)):
+    largest = words[a] & no_sign
+    for i in range(np.uint64(a), np.uint64(b)):
         largest = max(largest, words[i] & no_sign)
     return largest
 
 
-def as_points(X: ArrayLike, model: Any = None, fitting: bool = True) -> Points:
+def as_points(X: Any, model: Any = None, fitting: bool = True) -> Points:
     """X as the kernels take it. A model records its columns, or checks them."""
     # On a few rows, scikit-learn's conversion takes longer than all of our work.
-    if type(X) is np.ndarray and X.dtype in FLOATS and X.ndim == 2 and X.size:
-        points = X
-    else:
-        points = check_array(
-            X, dtype=FLOATS, order="C", ensure_all_finite=False, input_name="X"
-        )
+    ready = type(X) is np.ndarray and X.dtype in FLOATS and X.ndim == 2 and X.size
+    points = X if ready else check_array(X, dtype=FLOATS, order="C", input_name="X")
     if model is not None:
         validate_data(model, X, reset=fitting, skip_check_array=True)
-    points = np.require(points, requirements="CWA")
-    words = points.ravel().view(f"i{points.itemsize}")
-    no_sign = words.dtype.type(2 ** (8 * points.itemsize - 1) - 1)
-    found = share(
-        lambda a, b: largest_word(words[a:b], no_sign),
-        len(words),
-        len(words),
-        most=2**28,
-    )
-    size = float(words.dtype.type(max(found)).view(points.dtype))
+    points, word = np.require(points, None, "CWA"), np.dtype(f"i{points.itemsize}").type
+    scan = partial(largest_word, points.ravel().view(word), word(np.iinfo(word).max))
+    largest = max(share(scan, points.size, points.size, most=2**28))
+    size = float(word(largest).view(points.dtype))
     if not size <= LARGEST or (fitting and 0 < size < SMALLEST):
         assert_all_finite(points, input_name="X")
         raise ValueError(
@@ -75,13 +66,7 @@ def as_weights(sample_weight: Any, n: int) -> Values:
     if sample_weight is None:
         return np.ones(n)
     weights = np.full(n, sample_weight) if np.isscalar(sample_weight) else sample_weight
-    weights = check_array(
-        weights, dtype=float, ensure_2d=False, copy=True, input_name="sample_weight"
-    )
-    if weights.shape != (n,):
-        raise ValueError(f"sample_weight.shape is {weights.shape}, and not {(n,)}.")
-    if weights.min() < 0 or not weights.any():
-        raise ValueError(
-            "sample_weight must have no negative weight, and not be all zero."
-        )
+    weights = check_array(weights, dtype=float, ensure_2d=False, copy=True)
+    if weights.shape != (n,) or weights.min() < 0 or not weights.any():
+        raise ValueError(f"sample_weight must be {n} weights from 0 up, not all zero.")
     return weights

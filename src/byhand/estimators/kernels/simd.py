@@ -1,12 +1,12 @@
 """SIMD: a vector of WIDTH numbers, or lanes, on which arithmetic happens all at once.
 
-Numba vectorises only simple innermost loops. With this type a kernel works on many points
-in the words that it would use for one, and LLVM picks the processor's widest
-instructions. Each lane is rounded exactly as the lone number would be.
+Numba vectorises only simple innermost loops. With this type a kernel works on many
+points in the words that it would use for one. Each lane rounds as a lone number would.
 """
 
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import binding, ir
@@ -16,7 +16,6 @@ from numba.extending import intrinsic, models, overload, register_model
 
 # Four registers of float64. A wider vector would spill the kernels' sums to memory.
 WIDTH = 32 if binding.get_host_cpu_features().get("avx512f") else 16
-BLOCK = 8  # the side of the squares that `transpose_block` turns over
 INT32 = ir.IntType(32)
 
 
@@ -33,184 +32,95 @@ class VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(element, WIDTH))
 
 
-def row_pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    kind = signature.args[0]
-    array = context.make_array(kind)(context, builder, values[0])
-    start = builder.mul(values[1], values[1].type(WIDTH))
-    vector = context.get_value_type(Vector(kind.dtype))
-    return builder.bitcast(builder.gep(array.data, [start]), vector.as_pointer())
-
-
-@intrinsic
-def load(_: Any, array: Any, row: Any) -> Any:
-    """A row of a contiguous array with WIDTH columns."""
-
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(row_pointer(context, builder, signature, values), align=4)
-
-    return Vector(array.dtype)(array, types.intp), build
-
-
-@intrinsic
-def store(_: Any, array: Any, row: Any, vector: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(
-            values[2], row_pointer(context, builder, signature, values), align=4
-        )
-
-    return types.none(array, types.intp, Vector(array.dtype)), build
-
-
-@intrinsic
-def fill(_: Any, number: Any) -> Any:
-    """The same number in every lane."""
-
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        blank = ir.VectorType(values[0].type, WIDTH)(ir.Undefined)
-        first = builder.insert_element(blank, values[0], INT32(0))
-        return shuffle(builder, first, blank, [0] * WIDTH)
-
-    return Vector(number)(number), build
-
-
-def instruction(
-    result: Callable[..., Any], emit: Callable[..., Any], arity: int
-) -> Any:
-    """A function that is one LLVM instruction, with the given type of result."""
+def instruction(result: Callable, emit: Callable) -> Any:
+    """A function for kernels. `result` gives its type, and `emit` writes its LLVM."""
 
     def typed(*kinds: Any) -> Any:
-        return result(*kinds)(*kinds), lambda _, builder, __, v: emit(builder, *v)
+        def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
+            if isinstance(kinds[0], types.Array):  # it stands for its rows of WIDTH
+                data = context.make_array(kinds[0])(context, builder, values[0]).data
+                rows = context.get_value_type(Vector(kinds[0].dtype)).as_pointer()
+                values = builder.bitcast(data, rows), *values[1:]
+            return emit(builder, *values)
 
-    shapes = {
-        1: lambda _, a: typed(a),
-        2: lambda _, a, b: typed(a, b),
-        3: lambda _, a, b, c: typed(a, b, c),
-    }
-    return intrinsic(shapes[arity])
+        return result(*kinds)(*kinds), build
 
-
-def builtin(name: str, arity: int) -> Any:
-    """One of LLVM's floating-point functions, lane by lane."""
-
-    def emit(builder: Any, *values: Any) -> Any:
-        vector = values[0].type
-        size = 64 if vector.element == ir.DoubleType() else 32
-        kind = ir.FunctionType(vector, [vector] * arity)
-        full_name = f"llvm.{name}.v{WIDTH}f{size}"
-        function = cgutils.get_or_insert_function(builder.module, kind, full_name)
-        return builder.call(function, values)
-
-    return instruction(last, emit, arity)
+    # Numba reads the number of arguments from the signature.
+    forms: tuple = lambda _, a: typed(a), lambda _, a, b: typed(a, b)
+    forms += (lambda _, a, b, c: typed(a, b, c),)
+    return intrinsic(forms[result.__code__.co_argcount - 1])
 
 
-def define(symbol: Any, result: Callable[..., Any], emit: Callable[..., Any]) -> None:
-    apply = instruction(result, emit, 2)
-
-    def on_vectors(a: Any, b: Any) -> Any:
-        return apply(a, b)
-
-    @overload(symbol, inline="always")
-    def choose(a: Any, b: Any) -> Any:
-        return on_vectors if isinstance(a, Vector) else None
-
-
-def shuffle(builder: Any, first: Any, second: Any, lanes: Iterable[int]) -> Any:
-    order = [INT32(lane) for lane in lanes]
-    return builder.shuffle_vector(
-        first, second, ir.VectorType(INT32, len(order))(order)
+def overload_operator(symbol: Any, result: Callable, emit: Callable) -> None:
+    apply = instruction(result, emit)
+    overload(symbol, inline="always")(
+        lambda a, b: (lambda a, b: apply(a, b)) if isinstance(a, Vector) else None
     )
 
 
-def resize(builder: Any, vector: Any, element: Any) -> Any:
-    """The vector as float32 or float64."""
-    convert = builder.fpext if element == ir.DoubleType() else builder.fptrunc
-    return convert(vector, ir.VectorType(element, vector.type.count))
+def llvm_call(name: str, builder: Any, *values: Any) -> Any:
+    vector = values[0].type
+    name = f"llvm.{name}.v{WIDTH}{vector.element.intrinsic_name}"
+    kind = ir.FunctionType(vector, [vector] * len(values))
+    function = cgutils.get_or_insert_function(builder.module, kind, name)
+    return builder.call(function, values)
 
 
-@intrinsic
-def transpose_block(
-    typing: Any, X: Any, rows: Any, origin: Any, tile: Any, j: Any, lane: Any
-) -> Any:
-    """tile[j + a, lane + b] = X[rows[lane + b], j + a] - origin[j + a], a and b < BLOCK.
-
-    Past the end of `rows`, its last one stands in.
-    """
-
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        kinds, (j, lane) = signature.args, values[4:]
-        arrays = [
-            context.make_array(kinds[i])(context, builder, values[i]) for i in range(4)
-        ]
-
-        def address(which: int, *index: Any, count: int = BLOCK) -> Any:
-            at = cgutils.get_item_pointer(
-                context, builder, kinds[which], arrays[which], index
-            )
-            element = context.get_value_type(kinds[which].dtype)
-            return (
-                builder.bitcast(at, ir.VectorType(element, count).as_pointer())
-                if count
-                else at
-            )
-
-        shift, block = builder.load(address(2, j), align=4), []
-        for b in range(BLOCK):
-            at = builder.add(lane, j.type(b))
-            end = builder.sub(arrays[1].nitems, j.type(1))
-            at = builder.select(builder.icmp_signed("<", at, end), at, end)
-            row = builder.zext(builder.load(address(1, at, count=0)), j.type)
-            x = resize(
-                builder, builder.load(address(0, row, j), align=4), shift.type.element
-            )
-            block.append(
-                resize(
-                    builder, builder.fsub(x, shift), context.get_value_type(tile.dtype)
-                )
-            )
-        for a, column in enumerate(transposed(builder, block)):
-            builder.store(column, address(3, builder.add(j, j.type(a)), lane), align=4)
-
-    return types.none(X, rows, origin, tile, types.intp, types.intp), build
+def shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(INT32, WIDTH)(lanes))
 
 
-def transposed(builder: Any, block: list) -> list:
-    """Swap the off-diagonal quarters of the square, then of each quarter, and so on."""
-    for step in 4, 2, 1:
-        low = [i - step + BLOCK if i & step else i for i in range(BLOCK)]
-        high = [i + step for i in low]
-        block = [
-            shuffle(
-                builder, block[i & ~step], block[i | step], high if i & step else low
-            )
-            for i in range(BLOCK)
-        ]
-    return block
+def emit_fill(builder: Any, number: Any) -> Any:
+    blank = ir.VectorType(number.type, WIDTH)(ir.Undefined)
+    first = builder.insert_element(blank, number, INT32(0))
+    return shuffle(builder, first, blank, [0] * WIDTH)
 
 
-def last(*kinds: Any) -> Any:
-    return kinds[-1]
+def emit_store(builder: Any, rows: Any, row: Any, vector: Any) -> None:
+    """float64 is rounded, if the array holds float32."""
+    vector = builder.fptrunc(vector, rows.type.pointee)
+    builder.store(vector, builder.gep(rows, [row]), align=4)
 
 
-def mask(*_: Any) -> Any:
-    return Vector(types.boolean)
+def emit_transpose(builder: Any, square: Any) -> None:
+    """Swap the square's off-diagonal quarters, then those of each quarter, and so on."""
+    places = [builder.gep(square, [INT32(i)]) for i in range(WIDTH)]
+    rows, step = [builder.load(place, align=4) for place in places], WIDTH
+    while step := step // 2:
+        low = [j - step + WIDTH if j & step else j for j in range(WIDTH)]
+        for i in (i for i in range(WIDTH) if not i & step):
+            pair = rows[i], rows[i + step]
+            rows[i] = shuffle(builder, *pair, low)
+            rows[i + step] = shuffle(builder, *pair, [j + step for j in low])
+    for row, place in zip(rows, places, strict=True):
+        builder.store(row, place, align=4)
 
 
-define(operator.add, last, ir.IRBuilder.fadd)
-define(operator.sub, last, ir.IRBuilder.fsub)
-define(operator.mul, last, ir.IRBuilder.fmul)
-define(operator.lt, mask, lambda b, x, y: b.fcmp_ordered("<", x, y))
-
-sqrt = builtin("sqrt", 1)
-absolute = builtin("fabs", 1)
-multiply_add = builtin("fmuladd", 3)
-where = instruction(last, ir.IRBuilder.select, 3)
+overload_operator(operator.add, lambda x, y: x, ir.IRBuilder.fadd)
+overload_operator(operator.sub, lambda x, y: x, ir.IRBuilder.fsub)
+overload_operator(operator.mul, lambda x, y: x, ir.IRBuilder.fmul)
+overload_operator(
+    operator.lt,
+    lambda x, y: Vector(types.boolean),
+    lambda b, *v: b.fcmp_ordered("<", *v),
+)
+fill = instruction(lambda number: Vector(number), emit_fill)
+load = instruction(
+    lambda array, row: Vector(array.dtype),
+    lambda b, rows, row: b.load(b.gep(rows, [row]), align=4),
+)
+store = instruction(lambda array, row, vector: types.none, emit_store)
+transpose = instruction(lambda array: types.none, emit_transpose)
 widen = instruction(
-    lambda _: Vector(types.float64), lambda b, x: resize(b, x, ir.DoubleType()), 1
+    lambda x: Vector(types.float64),
+    lambda b, x: b.fpext(x, ir.VectorType(ir.DoubleType(), WIDTH)),
 )
-# A comparison's lanes as the bits of an integer, and the place of its lowest set bit.
-bits = instruction(
-    lambda _: types.int64,
+sqrt = instruction(lambda x: x, partial(llvm_call, "sqrt"))
+absolute = instruction(lambda x: x, partial(llvm_call, "fabs"))
+multiply_add = instruction(lambda x, y, z: x, partial(llvm_call, "fmuladd"))
+where = instruction(lambda mask, x, y: x, ir.IRBuilder.select)
+bits = instruction(  # a comparison's lanes, as the bits of an integer
+    lambda mask: types.int64,
     lambda b, mask: b.zext(b.bitcast(mask, ir.IntType(WIDTH)), ir.IntType(64)),
-    1,
 )
-lowest_bit = instruction(last, lambda b, number: b.cttz(number, cgutils.true_bit), 1)
+lowest_bit = instruction(lambda n: n, lambda b, n: b.cttz(n, cgutils.true_bit))

@@ -6,28 +6,19 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import (
-    BaseEstimator,
-    ClassNamePrefixFeaturesOutMixin,
-    ClusterMixin,
-    TransformerMixin,
-)
+from sklearn import base
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from byhand.arrays import Indices, Points, Values
-from byhand.estimators.kernels.compiling import kernel
-from byhand.estimators.kernels.distances import pairwise
-from byhand.estimators.kernels.prefilter import typical
-from byhand.estimators.kmeans.assignment import Data, errors, nearest
-from byhand.estimators.kmeans.lloyd import Lloyd, two_sum
-from byhand.estimators.kmeans.search import SEEDINGS, search
-from byhand.estimators.validation import (
-    as_points,
-    as_weights,
-    check_choice,
-    check_count,
-)
+
+from ..kernels import kernel
+from ..kernels.distances import EUCLIDEAN, pairwise
+from ..kernels.prefilter import typical
+from ..validation import as_points, as_weights, check_choice, check_count
+from .assignment import Data, errors, nearest
+from .lloyd import Lloyd, two_sum
+from .search import BATCHES, by_wss, find_start
 
 
 @kernel
@@ -56,7 +47,10 @@ def recentre(X: Points, weights: Values) -> tuple[Data, float]:
 
 
 class KMeans(
-    ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator
+    base.ClassNamePrefixFeaturesOutMixin,
+    base.TransformerMixin,
+    base.ClusterMixin,
+    base.BaseEstimator,
 ):
     """K-Means clustering that repairs its local minima.
 
@@ -99,30 +93,22 @@ class KMeans(
 
     def fit(self, X: ArrayLike, y: None = None, sample_weight: Any = None) -> Self:
         """Find the clusters. A row of weight zero gets a label and has no say."""
-        k, max_iter = (
-            check_count("n_clusters", self.n_clusters),
-            check_count("max_iter", self.max_iter),
-        )
+        k = check_count("n_clusters", self.n_clusters)
+        max_iter = check_count("max_iter", self.max_iter)
         if not (isinstance(self.tol, Real) and 0 <= float(self.tol) < np.inf):
             raise ValueError(f"tol must be a number from 0 up, not {self.tol!r}.")
         points = as_points(X, self)
         weights = as_weights(sample_weight, len(points))
-        # An exact change of unit, after which no product with a weight can overflow.
-        unit = np.ldexp(1.0, np.frexp(weights.max())[1] - 1)
+        unit = weights.max()  # so that no product with a weight can overflow
         weights /= unit
-        used, count = (
-            slice(None) if weights.all() else weights > 0,
-            np.count_nonzero(weights),
-        )
+        count = np.count_nonzero(weights)
         if count < k:
             why = " Rows of weight zero do not count." if count < len(points) else ""
             raise ValueError(f"n_samples={count} should be >= n_clusters={k}.{why}")
+        used = slice(None) if count == len(points) else weights > 0
         data, variance = recentre(points[used], weights[used])
-        fits = (
-            Lloyd(data, start).run(max_iter, self.tol * variance)
-            for start in self._starts(data, k)
-        )
-        best = min(fits, key=lambda fit: fit.wss)
+        runs = (Lloyd(data, start) for start in self._starts(data, k))
+        best = min((run.run(max_iter, self.tol * variance) for run in runs), key=by_wss)
         self._origin, self._centres = data.origin, best.centres
         self.cluster_centers_ = best.centres + data.origin
         self.inertia_, self.n_iter_ = best.wss * float(unit), best.n_iter
@@ -133,30 +119,25 @@ class KMeans(
     def _starts(self, data: Data, k: int) -> Iterator[Points]:
         n_init = check_count("n_init", 1 if self.n_init == "auto" else self.n_init)
         if isinstance(self.init, str) or callable(self.init):
-            check_choice("init", self.init, SEEDINGS)
+            check_choice("init", self.init, BATCHES)
             rng = check_random_state(self.random_state)
-            yield from (search(data, k, self.init, rng) for _ in range(n_init))
+            yield from (find_start(data, k, self.init, rng) for _ in range(n_init))
             return
         start = as_points(self.init, fitting=False)
         if start.shape != (k, len(data.origin)):
-            raise ValueError(
-                f"The shape of init, {start.shape}, is not clusters by features."
-            )
+            raise ValueError(f"The shape of init is {start.shape}, not (k, features).")
         yield start - data.origin
 
     def _with_centres(self, X: ArrayLike) -> tuple[Data, Points]:
         """Checked points, and the centres as measured from their origin."""
         check_is_fitted(self, "cluster_centers_")
         points = as_points(X, self, fitting=False)
-        origin, centres = (
-            np.array(self._origin),
-            np.require(self._centres, requirements="W"),
-        )
+        origin, centres = np.array(self._origin), np.require(self._centres, float, "W")
         # The stored centres have more digits, but the user may have edited the public.
         if not np.array_equal(centres + origin, self.cluster_centers_):
             edited = as_points(self.cluster_centers_).astype(float)
             origin, centres = 0 * origin, edited.reshape(len(edited), len(origin))
-        pivot = np.where(origin, origin, typical(centres, 3))
+        pivot = np.where(origin, origin, centres[0])
         return Data(points, np.empty(0), origin, pivot), centres
 
     def predict(self, X: ArrayLike) -> Indices:
@@ -166,7 +147,7 @@ class KMeans(
     def transform(self, X: ArrayLike) -> Points:
         """The distance from each row to each centre."""
         data, centres = self._with_centres(X)
-        return pairwise(data.X, data.origin, centres)
+        return pairwise(data.X, data.origin, centres, EUCLIDEAN)
 
     def score(self, X: ArrayLike, y: None = None, sample_weight: Any = None) -> float:
         """Minus the WSS of X, so that higher is better."""

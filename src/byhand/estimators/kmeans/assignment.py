@@ -1,63 +1,49 @@
-"""Finds each point's nearest centre, and skips the points whose answer cannot change.
+"""Finds each point's nearest centre, and its lead over the runner-up.
 
-These are Hamerly's bounds. A point is safe while the lead of its nearest centre over
-the runner-up exceeds what the centres' moves could have eaten of it. `drift` is the
-running total of that for each cluster, and a point's `expiry` is the drift at which to
-look again. A look tries the prefilter first, and measures only if that leaves a doubt.
+The prefilter settles nearly every point. Those that it leaves in doubt are measured.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from byhand.arrays import Indices, Points, Values
-from byhand.estimators.kernels.compiling import helper, kernel, unordered
-from byhand.estimators.kernels.distances import (
-    ROW_ID,
-    SQUARED,
-    aligned,
-    gather,
-    measure,
-)
-from byhand.estimators.kernels.prefilter import (
-    CEILING,
-    FLOOR,
-    dot_products,
-    pack,
-    padded,
-    rounding,
-    squared_norms,
-)
-from byhand.estimators.kernels.simd import WIDTH, fill, load, sqrt, store, where, widen
-from byhand.estimators.kernels.threads import share
 
-# Bounds lean this far to the safe side, so that rounding never skips a point wrongly.
-MARGIN = 1e-9
+from ..kernels import helper, kernel, prefilter
+from ..kernels.distances import SQUARED, gather, measure, new_tile, pairwise
+from ..kernels.prefilter import CEILING, FLOOR, rounding
+from ..kernels.simd import WIDTH, fill, load, sqrt, store, where, widen
+from ..kernels.threads import share
+
+MARGIN = 1e-9  # bounds lean this far to the safe side, so that rounding cannot matter
 
 
 class Data(NamedTuple):
-    """The points are X - origin, and so are the centres measured."""
+    """The points are X - origin, and centres are held in that frame."""
 
     X: Points
     weights: Values
-    origin: Values  # in each column either the pivot or zero
-    pivot: Values  # the prefilter's origin
+    origin: Values  # in each column, either the pivot or zero
+    pivot: Values
 
 
 class Centres(NamedTuple):
     exact: Points
-    pivot: Values  # less the origin
+    pivot: Values
     packed: Points  # for the prefilter
 
 
 class Bounds(NamedTuple):
+    """Hamerly's bounds: a label stands while its point's lead outlasts centres' moves."""
+
     labels: Indices
-    expiry: Values
-    drift: Values
+    expiry: Values  # by point: the drift at which to look again
+    drift: Values  # by cluster: the most that all moves so far have taken from a lead
 
 
 class Scratch(NamedTuple):
-    """One thread's room for a tile, and for its distances to the centres."""
+    """One thread's room for a tile and its distances to the centres."""
 
     float32: Points
     float64: Points
@@ -65,39 +51,34 @@ class Scratch(NamedTuple):
 
 
 def new_centres(data: Data, start: Points) -> Centres:
-    k, d = start.shape
-    packed = np.zeros((padded(k), d + 2), np.float32)
-    centres = Centres(start.astype(float), data.pivot - data.origin, packed)
+    packed = prefilter.new_packed(len(start), start.shape[1] + 2)
+    centres = Centres(start.copy(), data.pivot - data.origin, packed)
     pack_centres(centres)
     return centres
 
 
 def new_scratch(centres: Centres) -> Scratch:
     rows = sum(centres.packed.shape)
-    return Scratch(
-        aligned(rows, WIDTH, dtype=np.float32),
-        aligned(rows, WIDTH),
-        np.empty(WIDTH, ROW_ID),
-    )
+    return Scratch(new_tile(rows, "f4"), new_tile(rows), np.empty(WIDTH, np.uint32))
 
 
-def look_cost(centres: Centres) -> float:
-    return (len(centres.packed) + 16) * (centres.packed.shape[1] + 6) / 16
+def cycles_a_point(k: int, d: int) -> float:
+    return (k + 20) * (d + 12) / 16
 
 
 @kernel
 def pack_centres(centres: Centres) -> None:
-    """Times a point's (a, 1, |a|), a row gives a floor under its distance² less |a|²."""
-    pack(centres.exact, centres.pivot, centres.packed)
+    """A row times a point's (a, 1, |a|) is a floor under their distance², less |a|²."""
+    prefilter.pack(*centres)
     error = rounding(len(centres.pivot))
     for row in centres.packed:
         row[-2], row[-1] = row[-2] * (1 - error), -2 * error * np.sqrt(row[-2])
 
 
 @helper
-def two_least(distances: Points, zero: Any, ceiling: Any) -> Any:
+def two_least(distances: Points, ceiling: float) -> Any:
     """In each lane: the first row with the least value, that value, and the next."""
-    label, best, second, c = zero, ceiling, ceiling, 0
+    label, best, second = fill(np.float32(0)), fill(ceiling), fill(ceiling)
     for c in range(len(distances)):
         new = load(distances, c)
         second = where(new < best, best, where(new < second, new, second))
@@ -118,42 +99,35 @@ def record(bounds: Bounds, row: int, label: float, lead: float) -> None:
 
 
 @kernel
-def measure_tile(
+def decide(
     data: Data, centres: Points, rows: Indices, bounds: Bounds, tile: Points
 ) -> None:
     distances = tile[centres.shape[1] :][: len(centres)]
     gather(data.X, rows, data.origin, tile)
     measure(tile, centres, SQUARED, distances)
-    label, best, second = two_least(distances, fill(np.float32(0)), fill(np.inf))
+    label, best, second = two_least(distances, np.inf)
     store(tile, 0, widen(label)), store(tile, 1, lead(best, second))
-    for lane in range(len(rows)):
-        record(bounds, rows[lane], tile[0, lane], tile[1, lane])
+    for lane, row in enumerate(rows):
+        record(bounds, row, tile[0, lane], tile[1, lane])
 
 
 @helper
-def prefilter_tile(
-    data: Data, centres: Centres, rows: Indices, scratch: Scratch
-) -> None:
-    """Leaves labels in float32[0], and in float64[0] leads, which prove them if > 0."""
-    (k, d), tile = centres.exact.shape, scratch.float32
-    gather(data.X, rows, data.pivot, tile)
-    norms = squared_norms(tile[:d])
+def estimate(tile: Points, packed: Points, k: int, d: int) -> Any:
+    """Leaves labels in the tile's first row. A lead above zero proves its label."""
+    norms, floors = prefilter.squared_norms(tile[:d]), tile[d + 2 :]
     store(tile, d, fill(np.float32(1))), store(tile, d + 1, sqrt(norms))
-    dot_products(tile, centres.packed, tile[d + 2 :])
-    label, best, second = two_least(
-        tile[d + 2 :][:k], fill(np.float32(0)), fill(np.float32(CEILING))
-    )
+    prefilter.dot_products(tile, packed, floors)
+    label, best, second = two_least(floors[:k], np.float32(CEILING))
     store(tile, 0, label)
     for lane in range(WIDTH):
-        tile[1, lane] = centres.packed[np.uint32(tile[0, lane]), d + 1]
+        tile[1, lane] = packed[np.uint32(tile[0, lane]), d + 1]
     # The winner's floor is too low by at most 2 error |b| (2 |a| + |b|).
-    error, a = rounding(d), sqrt(widen(norms))
+    error, a = rounding(d), widen(load(tile, d + 1))
     b = widen(load(tile, 1)) * fill(-0.5 / error)
     slack = fill(2 * error) * b * (a + a + b) + fill(2 * FLOOR)
-    norms = where(
-        a < fill(CEILING**0.5), a * a * fill(1 + error) + fill(FLOOR), fill(np.nan)
-    )
-    store(scratch.float64, 0, lead(widen(best) + norms + slack, widen(second) + norms))
+    a = where(a < fill(CEILING**0.5), a, fill(np.nan))
+    norms_at_most = a * a * fill(1 + error) + fill(FLOOR)
+    return lead(widen(best) + slack + norms_at_most, widen(second) + norms_at_most)
 
 
 @kernel
@@ -161,102 +135,63 @@ def assign(
     data: Data, centres: Centres, rows: Indices, bounds: Bounds, scratch: Scratch
 ) -> None:
     """Give these rows their labels and expiries."""
-    doubtful, waiting = scratch.doubtful, 0
+    tile, leads, doubtful = scratch
+    waiting = 0
     for start in range(0, len(rows), WIDTH):
-        some = rows[start : start + WIDTH]
-        prefilter_tile(data, centres, some, scratch)
-        for lane in range(len(some)):
-            if scratch.float64[0, lane] > 0:
-                record(
-                    bounds,
-                    some[lane],
-                    scratch.float32[0, lane],
-                    scratch.float64[0, lane],
-                )
+        gather(data.X, rows[start : start + WIDTH], data.pivot, tile)
+        store(leads, 0, estimate(tile, centres.packed, *centres.exact.shape))
+        for lane, row in enumerate(rows[start : start + WIDTH]):
+            if leads[0, lane] > 0:
+                record(bounds, row, tile[0, lane], leads[0, lane])
                 continue
-            doubtful[waiting], waiting = some[lane], (waiting + 1) % WIDTH
+            doubtful[waiting], waiting = row, (waiting + 1) % WIDTH
             if not waiting:
-                measure_tile(data, centres.exact, doubtful, bounds, scratch.float64[1:])
+                decide(data, centres.exact, doubtful, bounds, leads[1:])
     if waiting:
-        measure_tile(
-            data, centres.exact, doubtful[:waiting], bounds, scratch.float64[1:]
-        )
-
-
-@kernel
-def reassign(
-    data: Data,
-    centres: Centres,
-    bounds: Bounds,
-    start: int,
-    rows: Indices,
-    left: Indices,
-    scratch: Scratch,
-) -> tuple[int, int]:
-    """Relabel the expired among len(rows) points from `start` on.
-
-    Lists those that moved, and the clusters that they left. Counts expired and moved.
-    """
-    labels, expiry, drift = bounds
-    due = moved = np.uint64(0)
-    for i in range(np.uint64(start), np.uint64(start + len(rows))):
-        rows[due], left[due] = i, labels[i]
-        due += np.uint64(expiry[i] <= drift[labels[i]])
-    assign(data, centres, rows[:due], bounds, scratch)
-    for m in range(due):
-        rows[moved], left[moved] = rows[m], left[m]
-        moved += np.uint64(labels[rows[m]] != left[m])
-    return due, moved
+        decide(data, centres.exact, doubtful[:waiting], bounds, leads[1:])
 
 
 def nearest(data: Data, points: Points) -> Indices:
     """For each row, the nearest of these points."""
-    n, centres = len(data.X), new_centres(data, points)
-    labels, drift = np.empty(n, np.uint32), np.zeros(len(points))
+    n, labels = len(data.X), np.empty(len(data.X), np.uint32)
+    if n < WIDTH // 2:  # too few to fill a tile, so the points do
+        squares = pairwise(points, 0 * data.origin, data.X - data.origin, SQUARED)
+        return squares.argmin(axis=0).astype(np.uint32)
+    centres = new_centres(data, points)
 
     def work(a: int, b: int) -> None:
-        piece, bounds = (
-            data._replace(X=data.X[a:b]),
-            Bounds(labels[a:b], np.empty(b - a), drift),
-        )
-        assign(
-            piece, centres, np.arange(b - a, dtype=ROW_ID), bounds, new_scratch(centres)
-        )
+        bounds = Bounds(labels[a:b], np.empty(b - a), np.zeros(len(points)))
+        piece, rows = data._replace(X=data.X[a:b]), np.arange(b - a, dtype=np.uint32)
+        assign(piece, centres, rows, bounds, new_scratch(centres))
 
-    share(work, n, n * look_cost(centres))
+    share(work, n, n * cycles_a_point(*points.shape))
     return labels
 
 
-@unordered
-def squared_error(x: Values, origin: Values, centre: Values) -> float:
+@helper
+def gap(x: float, origin: float, centre: float) -> float:
+    """Apart from `squared`, so that fastmath leaves these subtractions in order."""
+    return (x - origin) - centre
+
+
+@partial(helper, fastmath={"reassoc"})
+def squared(x: Values, origin: Values, centre: Values) -> float:
     total = 0.0
     for j in range(len(x)):
-        total += shifted(x[j], origin[j], centre[j]) ** 2
+        total += gap(x[j], origin[j], centre[j]) ** 2
     return total
-
-
-@helper
-def shifted(x: float, origin: float, centre: float) -> float:
-    """Apart from the sum, so that these subtractions keep their order."""
-    return (x - origin) - centre
 
 
 @kernel
 def fill_errors(
-    data: Data, centres: Points, labels: Indices, out: Values, start: int, stop: int
+    data: Data, centres: Points, labels: Indices, out: Values, a: int, b: int
 ) -> None:
-    for i in range(np.uint64(start), np.uint64(stop)):
-        out[i] = data.weights[i] * squared_error(
-            data.X[i], data.origin, centres[labels[i]]
-        )
+    for i in range(np.uint64(a), np.uint64(b)):
+        out[i] = data.weights[i] * squared(data.X[i], data.origin, centres[labels[i]])
 
 
 def errors(data: Data, centres: Points, labels: Indices) -> Values:
     """Each point's weighted share of the WSS."""
-    out = np.empty(len(labels))
-    share(
-        lambda a, b: fill_errors(data, centres, labels, out, a, b),
-        len(out),
-        data.X.size + 4 * len(out),
-    )
+    out, cycles = np.empty(len(labels)), data.X.size + 8 * len(labels)
+    share(partial(fill_errors, data, centres, labels, out), len(out), cycles)
     return out

@@ -6,22 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from byhand.arrays import Indices, Points, Values
-from byhand.estimators.kernels.compiling import helper, kernel
-from byhand.estimators.kernels.distances import ROW_ID
-from byhand.estimators.kernels.threads import share
-from byhand.estimators.kmeans.assignment import (
-    MARGIN,
-    Bounds,
-    Centres,
-    Data,
-    Scratch,
-    errors,
-    look_cost,
-    new_centres,
-    new_scratch,
-    pack_centres,
-    reassign,
-)
+
+from ..kernels import helper, kernel
+from ..kernels.threads import share
+from . import assignment
+from .assignment import MARGIN, Bounds, Centres, Data, Scratch, errors, pack_centres
 
 
 class TooFewPoints(ValueError):
@@ -36,12 +25,37 @@ class Fit(NamedTuple):
     n_iter: int
 
 
+class Moves(NamedTuple):
+    """Among the rows from `start` on: those that moved, and the clusters they left."""
+
+    start: int
+    rows: Indices
+    left: Indices
+
+
 class Totals(NamedTuple):
     """Each cluster's sum of coordinates and, last, of weights."""
 
     sums: Points
     lost: Points  # what rounding dropped, so that a point can leave without a trace
     sizes: Indices
+
+
+@kernel
+def reassign(
+    data: Data, centres: Centres, bounds: Bounds, moves: Moves, scratch: Scratch
+) -> tuple[int, int]:
+    """Look again at the points whose bounds expired. Counts them, and those that move."""
+    (labels, expiry, drift), (start, rows, left) = bounds, moves
+    due = moved = np.uint64(0)
+    for i in range(np.uint64(start), np.uint64(start + len(rows))):
+        rows[due], left[due] = i, labels[i]
+        due += np.uint64(expiry[i] <= drift[labels[i]])
+    assignment.assign(data, centres, rows[:due], bounds, scratch)
+    for m in range(due):
+        rows[moved], left[moved] = rows[m], left[m]
+        moved += np.uint64(labels[rows[m]] != left[m])
+    return due, moved
 
 
 @helper
@@ -53,32 +67,27 @@ def two_sum(a: float, b: float) -> tuple[float, float]:
 
 
 @helper
-def add_point(totals: Totals, c: int, x: Values, origin: Values, weight: float) -> None:
-    sums, lost, d = totals.sums[c], totals.lost[c], len(x)
-    for j in range(d):
-        sums[j], error = two_sum(sums[j], weight * (x[j] - origin[j]))
+def add_point(totals: Totals, c: int, data: Data, i: int, sign: int) -> None:
+    sums, lost, weight = totals.sums[c], totals.lost[c], sign * data.weights[i]
+    for j in range(len(data.origin)):
+        sums[j], error = two_sum(sums[j], weight * (data.X[i, j] - data.origin[j]))
         lost[j] += error
-    sums[d], error = two_sum(sums[d], weight)
-    lost[d] += error
-    totals.sizes[c] += 1 if weight > 0 else -1
+    sums[-1], error = two_sum(sums[-1], weight)
+    lost[-1] += error
+    totals.sizes[c] += sign
 
 
 @kernel
-def transfer(
-    data: Data, labels: Indices, rows: Indices, left: Indices, totals: Totals
-) -> None:
-    """Carry the points that moved from their old cluster's totals to their new one's."""
-    for m, i in enumerate(rows):
-        add_point(totals, labels[i], data.X[i], data.origin, data.weights[i])
-        if left[m] < len(totals.sizes):
-            add_point(totals, left[m], data.X[i], data.origin, -data.weights[i])
+def transfer(data: Data, labels: Indices, moves: Moves, totals: Totals) -> None:
+    for m, i in enumerate(moves.rows):
+        add_point(totals, labels[i], data, i, 1)
+        if moves.left[m] < len(totals.sizes):  # label k means none yet
+            add_point(totals, moves.left[m], data, i, -1)
 
 
 @kernel
-def move_to_means(
-    totals: Totals, centres: Centres, drift: Values, moves: Values
-) -> float:
-    """Returns the centres' total squared shift."""
+def to_means(totals: Totals, centres: Centres, drift: Values, moves: Values) -> float:
+    """Move the centres. Returns their total squared shift."""
     sums, lost, _ = totals
     total = farthest = second = 0.0
     for c, centre in enumerate(centres.exact):
@@ -100,38 +109,28 @@ class Lloyd:
 
     def __init__(self, data: Data, start: Points) -> None:
         n, (k, d) = len(data.X), start.shape
-        self.data, self.centres = data, new_centres(data, start)
-        # Label k means none yet.
+        self.data, self.centres = data, assignment.new_centres(data, start)
         self.bounds = Bounds(np.full(n, k, np.uint32), np.zeros(n), np.zeros(k + 1))
-        self.totals = Totals(
-            np.zeros((k, d + 1)), np.zeros((k, d + 1)), np.zeros(k, np.intp)
-        )
-        self.rows, self.left, self.due = np.empty(n, ROW_ID), np.empty(n, np.uint32), n
+        self.totals = Totals(*np.zeros((2, k, d + 1)), np.zeros(k, np.intp))
+        self.lists, self.due = np.empty((2, n), np.uint32), n
         self.scratch: dict[int, Scratch] = {}  # by thread
 
-    def relabel_piece(self, start: int, stop: int) -> tuple[int, Indices, Indices]:
-        rows, left = self.rows[start:stop], self.left[start:stop]
-        scratch = self.scratch.get(get_ident()) or self.scratch.setdefault(
-            get_ident(), new_scratch(self.centres)
-        )
-        due, moved = reassign(
-            self.data, self.centres, self.bounds, start, rows, left, scratch
-        )
-        return due, rows[:moved], left
+    def relabel_piece(self, a: int, b: int) -> tuple[int, Moves]:
+        if get_ident() not in self.scratch:
+            self.scratch[get_ident()] = assignment.new_scratch(self.centres)
+        moves = Moves(a, self.lists[0, a:b], self.lists[1, a:b])
+        scratch = self.scratch[get_ident()]
+        due, moved = reassign(self.data, self.centres, self.bounds, moves, scratch)
+        return due, Moves(a, moves.rows[:moved], moves.left)
 
     def relabel(self) -> int:
         """Give every point its nearest centre. Returns how many moved."""
-        n, moved = len(self.rows), 0
-        pieces = share(
-            self.relabel_piece,
-            n,
-            2 * n + self.due * look_cost(self.centres),
-            most=2**18,
-        )
-        self.due = 0
-        for due, rows, left in pieces:  # in row order, however many threads there are
-            transfer(self.data, self.bounds.labels, rows, left, self.totals)
-            self.due, moved = self.due + due, moved + len(rows)
+        n, each = len(self.data.X), assignment.cycles_a_point(*self.centres.exact.shape)
+        pieces = share(self.relabel_piece, n, 2 * n + self.due * each, most=2**18)
+        self.due = moved = 0
+        for due, moves in pieces:  # in row order, however many threads there are
+            transfer(self.data, self.bounds.labels, moves, self.totals)
+            self.due, moved = self.due + due, moved + len(moves.rows)
         return moved
 
     def assign(self) -> int:
@@ -157,14 +156,13 @@ class Lloyd:
         moves, n_iter = np.empty(len(self.centres.exact)), 0
         while n_iter < max_iter:
             n_iter += 1
-            shift = move_to_means(self.totals, self.centres, self.bounds.drift, moves)
+            shift = to_means(self.totals, self.centres, self.bounds.drift, moves)
             moved = self.assign()
             if shift <= negligible:
                 break
             if not moved:
                 n_iter = min(n_iter + 1, max_iter)  # scikit-learn counts this last look
                 break
-        shares = errors(self.data, self.centres.exact, self.bounds.labels)
-        return Fit(
-            self.centres.exact, self.bounds.labels, shares, float(shares.sum()), n_iter
-        )
+        centres, labels = self.centres.exact, self.bounds.labels
+        shares = errors(self.data, centres, labels)
+        return Fit(centres, labels, shares, float(shares.sum()), n_iter)

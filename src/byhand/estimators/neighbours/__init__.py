@@ -17,13 +17,9 @@ from sklearn.utils.validation import (
 )
 
 from byhand.arrays import Indices, Labels, Points, Values
-from byhand.estimators.neighbours.index import Index
-from byhand.estimators.validation import (
-    IS_MANHATTAN,
-    as_points,
-    check_choice,
-    check_count,
-)
+
+from ..validation import IS_MANHATTAN, as_points, check_choice, check_count
+from .index import Index
 
 WEIGHTS = "uniform", "distance"
 
@@ -85,10 +81,8 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
         queries = self._queries(X, ks)
         check_choice("weights", self.weights, WEIGHTS)
         rising, position = np.unique(np.array(ks, np.intp), return_inverse=True)
-        winners, votes = self._index.vote(
-            queries, rising, self.weights == "distance", tally
-        )
-        return winners[:, position], votes
+        ballot = self._index.vote(queries, rising, self.weights == "distance", tally)
+        return ballot.winners[:, position], ballot.votes
 
     def predict(self, X: ArrayLike | None) -> Labels:
         """The class of each row."""

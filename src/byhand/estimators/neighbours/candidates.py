@@ -2,39 +2,37 @@
 
 A row joins the list, unsorted, if its key is within the query's limit. Now and then the
 list is pruned, which lowers the limit. A key is a distance, or the prefilter's floor
-under one; then the distance is at most `stretch` times the key, plus `slack`.
+for one. The limit is then the last wanted key times `stretch`, plus `slack`.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from byhand.arrays import Indices, Points, Values
-from byhand.estimators.kernels.compiling import helper, kernel
-from byhand.estimators.kernels.distances import ROW_ID
-from byhand.estimators.kernels.simd import WIDTH, bits, lowest_bit
+
+from ..kernels import helper, kernel
+from ..kernels.simd import WIDTH, bits, fill, load, lowest_bit
 
 STATE = np.dtype(
-    [("limit", float), ("slack", float), ("count", int), ("prune_at", int)]
+    [(name, float) for name in ("limit", "stretch", "slack")]
+    + [("count", int), ("prune_at", int)]
 )
-SHELL_GAPS = np.array([510774, 227011, 100894, 44842, 19930, 8858, 3937, 1750, 701, 301, 132, 57, 23, 10, 4, 1])  # fmt: skip
 
 
 class Candidates(NamedTuple):
     keys: Points
     ids: Indices
-    states: np.ndarray  # a count of 0 at the end means that the list overflowed
+    states: np.ndarray  # a final count of 0 means: ask again, for a longer list
     spare: Values
     reach: int  # how many neighbours are wanted
 
 
-def new_candidates(queries: int, reach: int, room: int) -> Candidates:
-    states = np.zeros(queries, STATE)
-    states["limit"], states["prune_at"] = np.inf, reach
-    shape = queries, room + 2 * WIDTH
-    return Candidates(
-        np.empty(shape), np.empty(shape, ROW_ID), states, np.empty(shape[1]), reach
-    )
+def new_candidates(count: int, reach: int, room: int) -> Candidates:
+    states, width = np.empty(count, STATE), room + 2 * WIDTH
+    states[:] = np.inf, 1, 0, 0, reach
+    keys, ids = np.empty((count, width)), np.empty((count, width), np.uint32)
+    return Candidates(keys, ids, states, np.empty(width), reach)
 
 
 @helper
@@ -67,66 +65,50 @@ def quickselect(values: Values, rank: int) -> float:
 
 
 @kernel
-def prune(lists: Candidates, q: int, stretch: float) -> None:
+def prune(lists: Candidates, q: int) -> None:
     state, keys, ids = lists.states[q], lists.keys[q], lists.ids[q]
     for i in range(state.count):
         lists.spare[i] = keys[i]
-    state.limit = (
-        quickselect(lists.spare[: state.count], lists.reach - 1) * stretch + state.slack
-    )
-    kept = np.uint64(0)
+    last = quickselect(lists.spare[: state.count], lists.reach - 1)
+    state.limit, kept = last * state.stretch + state.slack, np.uint64(0)
     for i in range(np.uint64(state.count)):
         keys[kept], ids[kept] = keys[i], ids[i]
         kept += np.uint64(keys[i] <= state.limit)
-    room = len(keys) - WIDTH
-    state.count, state.prune_at = kept, min(room, kept + kept // 2 + 1)
-    if kept > room - WIDTH:
+    state.count, state.prune_at = kept, min(len(keys) - WIDTH, kept + kept // 2 + 1)
+    if kept > len(keys) - 2 * WIDTH:  # too many ties to hold
         state.count, state.limit = 0, -np.inf
 
 
 @helper
-def offer(
-    lists: Candidates,
-    q: int,
-    beyond: Any,
-    keys: Values,
-    ids: Indices,
-    offset: float,
-    stretch: float,
-) -> None:
-    """List a tile's rows, but for the lanes that are beyond the limit."""
-    state, lanes = lists.states[q], ~bits(beyond) & ((1 << len(ids)) - 1)
-    if not lanes:
-        return
-    count = np.uint64(state.count)
-    while lanes:
-        lane = np.uint64(lowest_bit(lanes))
-        lists.keys[q, count], lists.ids[q, count] = keys[lane] + offset, ids[lane]
-        count, lanes = count + np.uint64(1), lanes & (lanes - 1)
-    state.count = count
-    if state.count >= state.prune_at:
-        prune(lists, q, stretch)
-
-
-@helper
-def sort(lists: Candidates, q: int, by_id: bool) -> None:
-    """Shellsort exact keys, and keep the nearest with all that tie with the last."""
-    state, keys, ids = lists.states[q], lists.keys[q], lists.ids[q]
-    for gap in SHELL_GAPS[0 if state.count > 23 else -1 :]:
-        for i in range(gap, state.count):
-            key, row, at = keys[i], ids[i], i
-            while at >= gap and (
-                key < keys[at - gap]
-                or (by_id and key == keys[at - gap] and row < ids[at - gap])
-            ):
-                keys[at], ids[at] = keys[at - gap], ids[at - gap]
-                at -= gap
-            keys[at], ids[at] = key, row
-    while state.count and keys[state.count - 1] > keys[lists.reach - 1]:
-        state.count -= 1
+def offer(lists: Candidates, q: int, keys: Values, ids: Indices) -> None:
+    """List those of a tile's rows that are within the limit."""
+    state = lists.states[q]
+    beyond = fill(keys.dtype.type(state.limit)) < load(keys, 0)
+    lanes = ~bits(beyond) & ((1 << len(ids)) - 1)
+    if lanes:
+        count = np.uint64(state.count)
+        while lanes:
+            lane = np.uint64(lowest_bit(lanes))
+            lists.keys[q, count], lists.ids[q, count] = keys[lane], ids[lane]
+            count, lanes = count + np.uint64(1), lanes & (lanes - 1)
+        state.count = count
+        if state.count >= state.prune_at:
+            prune(lists, q)
 
 
 @kernel
-def finish(lists: Candidates, by_id: bool) -> None:
-    for q in range(len(lists.states)):
-        sort(lists, q, by_id)
+def prune_all(lists: Candidates) -> None:
+    for q, state in enumerate(lists.states):
+        if state.count > lists.reach:
+            prune(lists, q)
+
+
+def in_order(lists: Candidates) -> Candidates:
+    """The finished lists, nearest first."""
+    prune_all(lists)
+    counts = lists.states["count"][:, None]
+    keys = lists.keys[:, : counts.max()]
+    keys[np.arange(keys.shape[1]) >= counts] = np.inf
+    order = keys.argsort()
+    order += np.arange(0, lists.keys.size, lists.keys.shape[1])[:, None]
+    return lists._replace(keys=lists.keys.take(order), ids=lists.ids.take(order))

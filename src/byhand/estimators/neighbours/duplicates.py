@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from byhand.arrays import Indices, Points
-from byhand.estimators.kernels.compiling import helper, kernel
-from byhand.estimators.kernels.threads import share
-from byhand.estimators.neighbours.candidates import Candidates
+
+from ..kernels import helper, kernel
+from ..kernels.threads import share
 
 GOLDEN, HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 
@@ -38,30 +38,22 @@ def hash_rows(words: Indices, classes: Indices, hashes: Indices) -> None:
 
 @helper
 def same_row(words: Indices, classes: Indices, a: int, b: int) -> bool:
-    same = classes[a] == classes[b]
-    for j in range(words.shape[1]):
-        same &= words[a, j] == words[b, j]
-    return same
+    j = 0
+    while j < words.shape[1] and words[a, j] == words[b, j]:
+        j += 1
+    return j == words.shape[1] and classes[a] == classes[b]
 
 
 @kernel
-def link(
-    words: Indices,
-    classes: Indices,
-    hashes: Indices,
-    table: Indices,
-    chains: Duplicates,
-) -> None:
+def link(words: Indices, classes: Indices, table: Indices, chains: Duplicates) -> None:
+    """A hash table holds the latest of each row. `first` comes in as the hashes."""
     first, following, count = chains
-    mask = np.uint64(len(table) - 1)
     for i in range(len(words)):
-        slot = hashes[i] & mask
-        while table[slot] >= 0 and not (
-            hashes[i] == hashes[table[slot]] and same_row(words, classes, i, table[slot])
-        ):
-            slot = (slot + np.uint64(1)) & mask
-        previous = table[slot]
-        table[slot], first[i], following[i], count[i] = i, i, -1, 0
+        slot = first[i] & (len(table) - 1)
+        while table[slot] >= 0 and not same_row(words, classes, i, table[slot]):
+            slot = (slot + 1) & (len(table) - 1)
+        previous, table[slot] = table[slot], i
+        first[i], following[i], count[i] = i, -1, 0
         if previous >= 0:
             first[i], following[previous] = first[previous], i
         count[first[i]] += 1
@@ -69,34 +61,7 @@ def link(
 
 def find_duplicates(X: Points, classes: Indices) -> Duplicates:
     n, words = len(X), X.view(f"u{X.itemsize}")
-    hashes, chains = np.empty(n, np.uint32), Duplicates(*np.empty((3, n), np.int32))
+    hashes, *_ = chains = Duplicates(*np.empty((3, n), np.int32))
     share(lambda a, b: hash_rows(words[a:b], classes[a:b], hashes[a:b]), n, 2 * X.size)
-    link(words, classes, hashes, np.full(2 << n.bit_length(), -1, np.int32), chains)
+    link(words, classes, np.full(2 << n.bit_length(), -1, np.int32), chains)
     return chains
-
-
-@kernel
-def unfold(
-    lists: Candidates,
-    queries: Indices,
-    own: Indices,
-    following: Indices,
-    nearest: Points,
-    row_ids: Indices,
-) -> None:
-    """Neighbours one by one, less the query's own row. On a tie, the earlier row."""
-    for q, query in enumerate(queries):
-        keys, ids, count = lists.keys[q], lists.ids[q], lists.states[q].count
-        front = listed = 0
-        while front < count and listed < row_ids.shape[1]:
-            row = ids[front]
-            nearest[query, listed], row_ids[query, listed] = keys[front], row
-            listed += row != own[q]
-            row = following[row]
-            if row < 0:
-                front += 1
-                continue
-            at = front  # the next duplicate takes its turn among the equally near
-            while at + 1 < count and keys[at + 1] == keys[at] and ids[at + 1] < row:
-                ids[at], at = ids[at + 1], at + 1
-            ids[at] = row

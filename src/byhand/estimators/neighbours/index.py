@@ -5,114 +5,107 @@ from collections.abc import Callable
 import numpy as np
 
 from byhand.arrays import Indices, Points
-from byhand.estimators.kernels.distances import ROW_ID
-from byhand.estimators.kernels.threads import share
-from byhand.estimators.neighbours.brute import BruteForce
-from byhand.estimators.neighbours.candidates import Candidates, finish, new_candidates
-from byhand.estimators.neighbours.duplicates import find_duplicates, unfold
-from byhand.estimators.neighbours.kdtree import KDTree
-from byhand.estimators.neighbours.voting import Ballot, Tally, poll_all
 
-BLOCK, BLOCK_ENTRIES = 384, 2**19  # the most queries, and candidates, held at once
+from ..kernels import kernel
+from ..kernels.distances import MANHATTAN, SQUARED
+from ..kernels.threads import share
+from .brute import BruteForce
+from .candidates import Candidates, in_order, new_candidates
+from .duplicates import find_duplicates
+from .kdtree import KDTree
+from .voting import Ballot, Tally, poll_all
+
+BLOCK_ENTRIES = 2**18  # the most candidates held at once
 MOST_TREE_FEATURES = 15
 
-# Takes sorted lists and the numbers of their queries. Empties those that are too short.
-Reader = Callable[[Candidates, Indices], None]
+
+@kernel
+def unfold(
+    lists: Candidates, own: Indices, following: Indices, keys: Points, ids: Indices
+) -> None:
+    """Neighbours one by one, duplicates and all, less the query's own row."""
+    for q, state in enumerate(lists.states):
+        near, rows, front, listed = lists.keys[q], lists.ids[q], 0, 0
+        while front < state.count and listed < ids.shape[1]:
+            keys[q, listed], ids[q, listed] = near[front], rows[front]
+            listed += rows[front] != own[q]
+            row, at = following[rows[front]], front
+            if row < 0:
+                front += 1
+                continue
+            # The next duplicate takes its turn among the equally near.
+            while (
+                at + 1 < state.count and near[at + 1] == near[at] and rows[at + 1] < row
+            ):
+                rows[at], at = rows[at + 1], at + 1
+            rows[at] = row
 
 
 class Index:
     """Wherever `queries` is None, each training row asks about all the others."""
 
     def __init__(self, X: Points, classes: Indices, manhattan: bool) -> None:
-        self.X, self.classes, self.manhattan = (
-            np.empty_like(X),
-            classes.astype(np.int32),
-            manhattan,
-        )
-        share(lambda a, b: np.copyto(self.X[a:b], X[a:b]), len(X), 2 * X.size)
-        self.n_classes = int(classes.max()) + 1
+        self.X, self.manhattan = np.empty_like(X), manhattan
+        share(lambda a, b: np.copyto(self.X[a:b], X[a:b]), len(X), X.size)
+        self.classes, self.n_classes = classes.astype(np.int32), int(classes.max()) + 1
         self.duplicates = find_duplicates(self.X, self.classes)
-        distinct = self.duplicates.count.nonzero()[0].astype(ROW_ID)
-        self.n_distinct = len(distinct)
-        self.finder: KDTree | BruteForce = BruteForce(self.X, distinct, manhattan)
-        if (
-            X.shape[1] <= MOST_TREE_FEATURES
-        ):  # what it saves depends on how the points lie
-            tree = KDTree(self.X, distinct, manhattan)
-            self.finder = tree if tree.cost < self.finder.cost else self.finder
+        distinct = self.duplicates.count.nonzero()[0].astype(np.uint32)
+        self.n_distinct, metric = len(distinct), MANHATTAN if manhattan else SQUARED
+        self.finder: KDTree | BruteForce = BruteForce(self.X, distinct, metric)
+        if X.shape[1] <= MOST_TREE_FEATURES:
+            tree = KDTree(self.X, distinct, metric)
+            self.finder = tree if tree.cycles < self.finder.cycles else self.finder
 
-    def ask(self, queries: Points, k: int, by_id: bool, read: Reader) -> None:
-        """Hand `read` ever longer lists of neighbours until all are answered."""
+    def ask(self, queries: Points, k: int, read: Callable) -> None:
+        """Hand `read` ever longer lists, and their queries' ids, until all will do."""
 
         def resolve(rows: Indices, reach: int, room: int) -> None:
             reach, room = min(reach, self.n_distinct), min(room, self.n_distinct)
-            step = max(8, BLOCK_ENTRIES // room)
-            for start in range(0, len(rows), step):
+            for start in range(0, len(rows), step := max(6, BLOCK_ENTRIES // room)):
                 some = rows[start : start + step]
                 lists = new_candidates(len(some), reach, room)
-                self.finder.search(
-                    queries.take(some, axis=0).astype(float, copy=False), lists
-                )
-                finish(lists, by_id)
-                read(lists, some)
+                self.finder.search(queries.take(some, axis=0).astype(float), lists)
+                read(in_order(lists), some)
                 resolve(some[lists.states["count"] == 0], 8 * reach, 8 * room)
 
-        order, cost = (
-            self.finder.order(queries),
-            len(queries) * (self.finder.cost + 200 * k),
-        )
-        room = 3 * k + self.finder.room_for_ties
-        share(
-            lambda a, b: resolve(order[a:b], k, room),
-            len(queries),
-            cost,
-            BLOCK,
-            least=24,
-        )
+        order, room = self.finder.order(queries), 2 * k + self.finder.room_for_ties
+        cycles = len(order) * (self.finder.cycles + 200 * k)
+        share(lambda a, b: resolve(order[a:b], k, room), len(order), cycles, most=1024)
 
     def vote(
-        self, queries: Points | None, ks: Indices, weighted: bool, tally: bool = False
-    ) -> tuple[Indices, Points]:
+        self, queries: Points | None, ks: Indices, weighted: bool, tally: bool
+    ) -> Ballot:
         """The winner at each of the rising ks and, if asked, the votes at the last."""
-        points, classes = self.X if queries is None else queries, self.n_classes
-        winners = np.empty((len(points), len(ks)), np.int32)
-        votes = np.zeros((len(points) if tally else 0, classes))
+        n = len(points := self.X if queries is None else queries)
+        own = self.duplicates.first if queries is None else np.full(n, -1, np.int32)
+        power = (1.0 if self.manhattan else 0.5) if weighted else 0.0
+        winners = np.empty((n, len(ks)), np.int32)
+        votes = np.zeros((n if tally else 0, self.n_classes))
         ballot = Ballot(
-            self.classes, self.duplicates.count, ks, weighted, self.manhattan
+            self.classes, self.duplicates.count, own, ks, power, winners, votes
         )
 
         def read(lists: Candidates, rows: Indices) -> None:
-            own = (
-                self.duplicates.first[rows]
-                if queries is None
-                else np.full(len(rows), -1, np.int32)
+            blank = Tally(
+                np.zeros(self.n_classes), *np.zeros((3, self.n_classes + 1), int)
             )
-            blank = Tally(np.zeros(classes), *np.zeros((3, classes + 1), np.intp))
-            poll_all(
-                lists,
-                rows,
-                own,
-                lists.reach == self.n_distinct,
-                ballot,
-                blank,
-                winners,
-                votes,
-            )
+            poll_all(lists, rows, lists.reach == self.n_distinct, ballot, blank)
 
-        self.ask(points, int(ks[-1]) + (queries is None), False, read)
-        return winners, votes
+        self.ask(points, int(ks[-1]) + (queries is None), read)
+        return ballot
 
     def nearest(self, queries: Points | None, k: int) -> tuple[Points, Indices]:
-        """The distances and row ids of exactly k neighbours."""
-        points = self.X if queries is None else queries
-        nearest, row_ids = (
-            np.empty((len(points), k)),
-            np.empty((len(points), k), np.intp),
-        )
+        """The distances and row ids of exactly k neighbours; on a tie, the earlier."""
+        n = len(points := self.X if queries is None else queries)
+        keys, ids = np.empty((n, k)), np.empty((n, k), np.intp)
 
         def read(lists: Candidates, rows: Indices) -> None:
+            shells = (lists.keys != np.roll(lists.keys, 1, axis=1)).cumsum(axis=1)
+            lists.ids[:] = np.sort(shells << 32 | lists.ids)  # the low half is the id
             own = rows if queries is None else np.full(len(rows), -1)
-            unfold(lists, rows, own, self.duplicates.following, nearest, row_ids)
+            found = keys[rows], ids[rows]
+            unfold(lists, own, self.duplicates.following, *found)
+            keys[rows], ids[rows] = found
 
-        self.ask(points, k + (queries is None), True, read)
-        return nearest if self.manhattan else np.sqrt(nearest, out=nearest), row_ids
+        self.ask(points, k + (queries is None), read)
+        return keys if self.manhattan else np.sqrt(keys, out=keys), ids

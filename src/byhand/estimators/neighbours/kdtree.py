@@ -1,28 +1,25 @@
 """A k-d tree, whose leaves are tiles. It suits data with few features."""
 
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from byhand.arrays import Indices, Points, Values
-from byhand.estimators.kernels.compiling import helper, kernel
-from byhand.estimators.kernels.distances import (
-    MANHATTAN,
-    SQUARED,
-    add_term,
-    aligned,
-    gather,
-)
-from byhand.estimators.kernels.simd import WIDTH, fill, load, store
-from byhand.estimators.kernels.threads import share
-from byhand.estimators.neighbours.candidates import Candidates, new_candidates, offer
+
+from ..kernels import helper, kernel
+from ..kernels.distances import MANHATTAN, gather, measure, new_tile
+from ..kernels.simd import WIDTH
+from ..kernels.threads import share
+from .candidates import Candidates, new_candidates, offer
 
 # A branch cuts its cell, which spans low to high along the axis, into the nodes `child`
 # and `child + 1`. A leaf has axis -1, and `child` is its tile.
 NODE = np.dtype(
-    [(name, np.int32) for name in ("axis", "child", "parent", "start", "stop", "depth")]
+    [(name, np.int32) for name in ("axis", "child", "parent", "start", "stop")]
     + [(name, np.float64) for name in ("cut", "low", "high")]
 )
+CELL = np.dtype([("node", int), ("floor", float)])  # and the least distance to it
 SAFE = 1 - 1e-9  # a cell is skipped only if rounding cannot be the reason
 
 
@@ -30,7 +27,7 @@ class Tree(NamedTuple):
     nodes: np.ndarray
     tiles: Points
     rows: Indices  # a node's are rows[start:stop]
-    manhattan: bool
+    metric: int
 
 
 @helper
@@ -79,34 +76,24 @@ def bound(nodes: np.ndarray, at: int) -> None:
 
 
 @kernel
-def grow(
-    X: Points, rows: Indices, nodes: np.ndarray, pending: Indices
-) -> tuple[int, int]:
-    """Split until each leaf fits a tile. Counts nodes and leaves: 0 if out of room."""
-    root, pending[0] = nodes[0], 0
-    root.start, root.stop, root.depth = 0, len(rows), 0
+def grow(X: Points, rows: Indices, nodes: np.ndarray, pending: Indices) -> int:
+    """Split until each leaf fits a tile. Returns the number of leaves."""
+    nodes[0].start, nodes[0].stop, pending[0] = 0, len(rows), 0
     count, leaves, waiting = 1, 0, 1
     while waiting:
-        waiting -= 1
-        at = pending[waiting]
+        at, waiting = pending[waiting - 1], waiting - 1
         node = nodes[at]
         if node.stop - node.start <= WIDTH:
-            node.axis, node.child = -1, leaves
-            leaves += 1
+            node.axis, node.child, leaves = -1, leaves, leaves + 1
             continue
-        if count + 2 > len(nodes):
-            return 0, 0
         node.axis, node.cut, front = split(X, rows[node.start : node.stop])
-        node.child = count
         bound(nodes, at)
-        below, above = nodes[count], nodes[count + 1]
-        below.start, above.stop = node.start, node.stop
-        below.stop = above.start = node.start + front
-        below.parent = above.parent = at
-        below.depth = above.depth = node.depth + 1
+        node.child, below, above = count, nodes[count], nodes[count + 1]
+        below.start, below.stop, below.parent = node.start, node.start + front, at
+        above.start, above.stop, above.parent = below.stop, node.stop, at
         pending[waiting], pending[waiting + 1] = count + 1, count
         count, waiting = count + 2, waiting + 2
-    return count, leaves
+    return leaves
 
 
 @kernel
@@ -116,92 +103,55 @@ def fill_tiles(X: Points, zeros: Values, tree: Tree, start: int, stop: int) -> N
             gather(X, tree.rows[node.start : node.stop], zeros, tree.tiles[node.child])
 
 
-@helper
-def to_tile(tile: Points, query: Values, metric: int) -> Any:
-    total = fill(0.0)
-    for j in range(len(query)):
-        total = add_term(total, load(tile, j) - fill(query[j]), metric)
-    return total
-
-
 @kernel
-def search(
-    tree: Tree,
-    queries: Points,
-    lists: Candidates,
-    pending: Indices,
-    floors: Values,
-    keys: Values,
-) -> int:
-    """Visit the near side of each cut first, and the far side only if it could help.
-
-    Returns the number of leaves measured.
-    """
-    nodes, tiles, rows, manhattan = tree
-    measured = 0
-    for q, state in enumerate(lists.states):
-        query, waiting = queries[q], 1
-        pending[0], floors[0] = 0, 0.0
+def search(tree: Tree, queries: Points, lists: Candidates, stack: np.ndarray) -> int:
+    """Try each cut's near side, then its far side if need be. Counts leaves opened."""
+    nodes, tiles, rows, metric = tree
+    opened = 0
+    for q, query in enumerate(queries):
+        stack[0].node, stack[0].floor, waiting = 0, 0.0, 1
         while waiting:
             waiting -= 1
-            node, floor = nodes[pending[waiting]], floors[waiting]
-            if floor * SAFE > state.limit:
+            node, floor = nodes[stack[waiting].node], stack[waiting].floor
+            if floor * SAFE > lists.states[q].limit:
                 continue
             while node.axis >= 0:
-                x = query[node.axis]
+                x, far = query[node.axis], stack[waiting]
                 old, new = max(node.low - x, x - node.high, 0.0), abs(x - node.cut)
-                floors[waiting] = floor + (new - old) * (
-                    1.0 if manhattan else new + old
+                far.floor = floor + (new - old) * (
+                    1 if metric == MANHATTAN else new + old
                 )
-                pending[waiting] = node.child + (x <= node.cut)
-                waiting += 1
+                far.node, waiting = node.child + (x <= node.cut), waiting + 1
                 node = nodes[node.child + (x > node.cut)]
-            tile, measured = tiles[node.child], measured + 1
-            found = (
-                to_tile(tile, query, MANHATTAN)
-                if manhattan
-                else to_tile(tile, query, SQUARED)
-            )
-            store(keys, 0, found)
-            offer(
-                lists,
-                q,
-                fill(state.limit) < found,
-                keys,
-                rows[node.start : node.stop],
-                0.0,
-                1.0,
-            )
-    return measured
+            measure(tiles[node.child], queries[q : q + 1], metric, lists.spare)
+            offer(lists, q, lists.spare, rows[node.start : node.stop])
+            opened += 1
+    return opened
 
 
 @kernel
 def find_leaves(nodes: np.ndarray, queries: Points, leaves: Indices) -> None:
-    for q in range(len(queries)):
+    for q, query in enumerate(queries):
         node = nodes[0]
         while node.axis >= 0:
-            node = nodes[node.child + (queries[q, node.axis] > node.cut)]
+            node = nodes[node.child + (query[node.axis] > node.cut)]
         leaves[q] = node.child
 
 
 class KDTree:
     room_for_ties = 32
 
-    def __init__(self, X: Points, rows: Indices, manhattan: bool) -> None:
-        d, rows, room, count = X.shape[1], rows.copy(), 4 * len(rows) // WIDTH + 1, 0
-        while not count:  # the first guess is short only where cuts are very lopsided
-            nodes = np.empty(room, NODE)
-            count, leaves = grow(X, rows, nodes, np.empty(room, np.int32))
-            room *= 4
-        self.tree = Tree(nodes[:count], aligned(leaves, d, WIDTH), rows, manhattan)
-        self.depth = nodes[:count]["depth"].max() + 2
-        share(
-            lambda a, b: fill_tiles(X, np.zeros(d), self.tree, a, b), count, 4 * X.size
-        )
-        # A few trial queries show how much of this data a search must measure.
-        trials = X[rows[:: -(-len(rows) // 16)]].astype(float)
-        lists = new_candidates(len(trials), min(8, len(rows)), 256)
-        self.cost = self.search(trials, lists) / len(trials) * (WIDTH * d / 3 + 60)
+    def __init__(self, X: Points, rows: Indices, metric: int) -> None:
+        # Room for the most lopsided tree. Memory that is never touched costs nothing.
+        d, rows, nodes = X.shape[1], rows.copy(), np.empty(2 * len(rows), NODE)
+        leaves = grow(X, rows, nodes, np.empty(len(nodes), np.int32))
+        nodes, tiles = nodes[: 2 * leaves - 1].copy(), new_tile(leaves * d)
+        self.tree = Tree(nodes, tiles.reshape(leaves, d, WIDTH), rows, metric)
+        share(partial(fill_tiles, X, np.zeros(d), self.tree), len(nodes), 4 * X.size)
+        # What a tree saves depends on how the points lie, so try a few queries.
+        trials = X[rows[:: len(rows) // 16 + 1]].astype(float)
+        opened = self.search(trials, new_candidates(len(trials), 8, 256))
+        self.cycles = opened / len(trials) * (WIDTH * d / 3 + 60)
 
     def order(self, queries: Points) -> Indices:
         """An order in which one query finds the last one's tiles still in the cache."""
@@ -210,5 +160,4 @@ class KDTree:
         return leaves.argsort()
 
     def search(self, queries: Points, lists: Candidates) -> int:
-        stack = np.empty(self.depth, np.intp), np.empty(self.depth)
-        return search(self.tree, queries, lists, *stack, np.empty(WIDTH))
+        return search(self.tree, queries, lists, np.empty(len(self.tree.tiles), CELL))

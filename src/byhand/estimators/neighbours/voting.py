@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from byhand.arrays import Indices, Points, Values
-from byhand.estimators.kernels.compiling import helper, kernel
-from byhand.estimators.neighbours.candidates import Candidates
+
+from ..kernels import helper, kernel
+from .candidates import Candidates
 
 UNDECIDED = -1  # the list is too short to tell; ask again with a longer one
 
@@ -19,9 +20,11 @@ UNDECIDED = -1  # the list is too short to tell; ask again with a longer one
 class Ballot(NamedTuple):
     classes: Indices  # by training row
     counts: Indices  # by training row: its number of duplicates
+    own: Indices  # by query: the row that stands for the query itself, or -1
     ks: Indices  # rising
-    weighted: bool
-    manhattan: bool
+    power: float  # a vote counts 1 / key ** power
+    winners: Indices  # by query and k
+    votes: Points  # by query and class, at the last k; empty if not wanted
 
 
 class Tally(NamedTuple):
@@ -34,20 +37,19 @@ class Tally(NamedTuple):
 
 
 class Voters(NamedTuple):
-    distances: Values
+    keys: Values
     ids: Indices
-    own: int  # the row that stands for the query itself, or -1
+    own: int
     whole: bool  # is this all of the training set?
 
 
 @helper
 def count_shell(voters: Voters, start: int, ballot: Ballot, shell: Indices) -> int:
     """Count the shell that begins here, by class. Returns where it ends."""
-    end, distances = start, voters.distances
-    while end < len(distances) and distances[end] == distances[start]:
-        row = voters.ids[end]
+    end = start
+    while end < len(voters.keys) and voters.keys[end] == voters.keys[start]:
+        row, end = voters.ids[end], end + 1
         shell[ballot.classes[row]] += ballot.counts[row] - (row == voters.own)
-        end += 1
     return end
 
 
@@ -70,12 +72,12 @@ def elect(voters: Voters, ballot: Ballot, tally: Tally, running: int) -> int:
     while count > 1 and start < len(voters.ids):
         end = count_shell(voters, start, ballot, tally.shell)
         count = keep_best(tally.shell, tally.tied[:count], tally.tied)
-        for i in range(start, end):
-            tally.shell[ballot.classes[voters.ids[i]]] = 0
+        for row in voters.ids[start:end]:
+            tally.shell[ballot.classes[row]] = 0
         start = end
     winner = tally.tied[0]
-    for i in range(count):
-        winner = min(winner, tally.tied[i])
+    for c in tally.tied[:count]:
+        winner = min(winner, c)
     return winner if count == 1 or voters.whole else UNDECIDED
 
 
@@ -86,42 +88,32 @@ def poll(voters: Voters, ballot: Ballot, tally: Tally, winners: Indices) -> int:
     start, heard, running, touching = 0, 0, 0, False
     for m, k in enumerate(ballot.ks):
         while heard < k:
-            end, distance, weight = (
-                count_shell(voters, start, ballot, shell),
-                voters.distances[start],
-                1.0,
-            )
-            if ballot.weighted and distance > 0:
-                weight = (not touching) / (
-                    distance if ballot.manhattan else np.sqrt(distance)
-                )
-            for i in range(start, end):
-                c = ballot.classes[voters.ids[i]]
-                tally.running[running] = c
+            end, key = count_shell(voters, start, ballot, shell), voters.keys[start]
+            weight = 1.0
+            if ballot.power and key > 0:
+                weight = (not touching) / (key if ballot.power == 1 else np.sqrt(key))
+            for row in voters.ids[start:end]:
+                c = tally.running[running] = ballot.classes[row]
                 running += votes[c] == 0 and weight * shell[c] > 0
                 votes[c] += weight * shell[c]
                 heard, shell[c] = heard + shell[c], 0
-            start, touching = end, touching or (distance == 0 and heard > 0)
+            start, touching = end, touching or (key == 0 and heard > 0)
         winners[m] = elect(voters, ballot, tally, running)
     return running
 
 
 @kernel
 def poll_all(
-    lists: Candidates, queries: Indices, own: Indices, whole: bool, ballot: Ballot, tally: Tally,
-    winners: Indices, votes: Points,
-) -> None:  # fmt: skip
-    """Poll each query. `votes`, unless it is empty, gets those at the last k."""
+    lists: Candidates, queries: Indices, whole: bool, ballot: Ballot, tally: Tally
+) -> None:
     for q, query in enumerate(queries):
-        state = lists.states[q]
-        if not state.count:
-            continue
-        voters = Voters(
-            lists.keys[q, : state.count], lists.ids[q, : state.count], own[q], whole
-        )
-        for c in tally.running[: poll(voters, ballot, tally, winners[query])]:
-            if len(votes):
-                votes[query, c] = tally.votes[c]
-            tally.votes[c] = 0
-        for winner in winners[query]:
-            state.count *= winner != UNDECIDED
+        state, winners = lists.states[q], ballot.winners[query]
+        keys, ids = lists.keys[q, : state.count], lists.ids[q, : state.count]
+        if state.count:
+            voters = Voters(keys, ids, ballot.own[query], whole)
+            for c in tally.running[: poll(voters, ballot, tally, winners)]:
+                if len(ballot.votes):
+                    ballot.votes[query, c] = tally.votes[c]
+                tally.votes[c] = 0
+            for winner in winners:
+                state.count *= winner != UNDECIDED
