@@ -150,7 +150,9 @@ def drawn(rng: Generator) -> Iterator[Shape]:
             low, high = np.log([100, 2, 2]), np.log([1_000_000, 1000, most_k])
             n, d, k = (round(x) for x in np.exp(rng.uniform(low, high)))
             kind, dtype = rng.choice(KINDS), rng.choice(["float32", "float64"])
-            distinct = min(n, {"binary": 2.0, "ratings": 5.0}.get(kind, 1e6) ** min(d, 20))
+            distinct = min(
+                n, {"binary": 2.0, "ratings": 5.0}.get(kind, 1e6) ** min(d, 20)
+            )
             if nanoseconds(n, d, k) < 6e8 and 4 * k <= distinct:
                 count -= 1
                 yield Shape(call, str(kind), n, d, k, str(dtype))

@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import assert_all_finite, check_consistent_length, check_random_state
 from sklearn.utils.validation import column_or_1d
 
-from byhand.arrays import Indices, Points, Values
-
+from ..arrays import Indices, Points, Values
 from .kernels import helper, kernel
 from .kernels.distances import EUCLIDEAN, LANES, MANHATTAN, gather, measure, new_tile
 from .kernels.simd import WIDTH, fill, load, store, transpose
@@ -52,15 +51,13 @@ def add_by_run(found: Points, first: int, rows: Grouping, sums: Points) -> None:
 
 
 @kernel
-def meet(
-    rows: Grouping, own: Indices, others: Indices, band: Band, scratch: Points
-) -> None:
+def meet(rows: Grouping, a: Indices, b: Indices, band: Band, room: Points) -> None:
     """Measure between two blocks of tiles. Within the band, that serves both ends."""
-    (first, sums), found, tile = band, scratch[:WIDTH], scratch[WIDTH:]
-    for t in own:
+    (first, sums), found, tile = band, room[:WIDTH], room[WIDTH:]
+    for t in a:
         lanes = LANES[: len(rows.X) - t * WIDTH]
         gather(rows.X[t * WIDTH :], lanes, rows.zeros, tile)
-        for u in others:
+        for u in b:
             if not first <= u < t:
                 points = rows.X[u * WIDTH : (u + 1) * WIDTH]
                 measure(tile, points, rows.metric, found)
@@ -82,11 +79,11 @@ def score_rows(rows: Grouping, band: Band, scores: Points) -> None:
             scores[m, i] = (b - a) / max(a, b) if sizes[own] > 1 and a != b else 0.0
 
 
-def sum_band(rows: Grouping, blocks: list[Indices], inside: range) -> Band:
-    """Blocks meet as in a round-robin tournament, so no two threads add to one at once."""
+def sum_band(rows: Grouping, blocks: list, inside: range) -> Band:
+    """Blocks meet as in a round robin, so that no two threads add to one at once."""
     tiles, d = np.concatenate([blocks[a] for a in inside]), len(rows.zeros)
     sums = new_tile(len(tiles) * len(rows.sizes)).reshape(len(tiles), -1, WIDTH)
-    band = Band(tiles[0], sums)
+    band, cycles = Band(tiles[0], sums), (len(blocks[0]) * WIDTH) ** 2 * (d + 8) / 4
 
     def play(start: int, stop: int) -> None:
         for a, b in pairs[start:stop]:
@@ -95,9 +92,7 @@ def sum_band(rows: Grouping, blocks: list[Indices], inside: range) -> Band:
     for turn in range(len(blocks)):
         pairs = [(a, (turn - a) % len(blocks)) for a in inside]
         pairs = [(a, b) for a, b in pairs if not inside[0] <= b < a]
-        share(
-            play, len(pairs), len(pairs) * (len(blocks[0]) * WIDTH) ** 2 * (d + 8) / 4
-        )
+        share(play, len(pairs), len(pairs) * cycles)
     return band
 
 
@@ -137,9 +132,8 @@ def silhouettes(X: ArrayLike, labelings: Iterable[ArrayLike], metric: str) -> Po
     size = max(1, min(int(3000 / (points.shape[1] + 16) ** 0.5), held // 8) // WIDTH)
     blocks = [tiles[t : t + size] for t in range(0, len(tiles), size)]
     for a in range(0, len(blocks), step := max(8, held // (size * WIDTH))):
-        score_rows(
-            rows, sum_band(rows, blocks, range(len(blocks))[a : a + step]), scores
-        )
+        band = sum_band(rows, blocks, range(len(blocks))[a : a + step])
+        score_rows(rows, band, scores)
     return scores[:, order.argsort()]
 
 

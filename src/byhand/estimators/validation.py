@@ -1,7 +1,6 @@
 """Checks on what users pass in."""
 
 from collections.abc import Collection
-from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -9,9 +8,7 @@ import numpy as np
 from sklearn.utils import assert_all_finite, check_array
 from sklearn.utils.validation import validate_data
 
-from byhand.arrays import Points, Values
-
-from .kernels import kernel
+from ..arrays import Points, Values
 from .kernels.threads import share
 
 LARGEST, SMALLEST = 1e140, 1e-140  # beyond these, sums of squares leave float64
@@ -33,15 +30,6 @@ def check_count(name: str, value: Any) -> int:
     return int(value)
 
 
-@kernel
-def largest_word(words: np.ndarray, no_sign: np.integer, a: int, b: int) -> int:
-    """Read as integers, floats keep their order of size, and NaN is the largest."""
-    largest = words[a] & no_sign
-    for i in range(np.uint64(a), np.uint64(b)):
-        largest = max(largest, words[i] & no_sign)
-    return largest
-
-
 def as_points(X: Any, model: Any = None, fitting: bool = True) -> Points:
     """X as the kernels take it. A model records its columns, or checks them."""
     # On a few rows, scikit-learn's conversion takes longer than all of our work.
@@ -49,10 +37,10 @@ def as_points(X: Any, model: Any = None, fitting: bool = True) -> Points:
     points = X if ready else check_array(X, dtype=FLOATS, order="C", input_name="X")
     if model is not None:
         validate_data(model, X, reset=fitting, skip_check_array=True)
-    points, word = np.require(points, None, "CWA"), np.dtype(f"i{points.itemsize}").type
-    scan = partial(largest_word, points.ravel().view(word), word(np.iinfo(word).max))
-    largest = max(share(scan, points.size, points.size, most=2**28))
-    size = float(word(largest).view(points.dtype))
+    points = np.require(points, requirements=["C", "W", "A"])
+    flat, n = points.ravel(), points.size
+    ranges = share(lambda a, b: (flat[a:b].min(), flat[a:b].max()), n, n, most=2**18)
+    size = float(np.abs(ranges).max())
     if not size <= LARGEST or (fitting and 0 < size < SMALLEST):
         assert_all_finite(points, input_name="X")
         raise ValueError(

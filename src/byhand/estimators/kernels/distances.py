@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from byhand.arrays import Indices, Points, Values
-
+from ...arrays import Indices, Points, Values
 from . import helper, kernel, simd
 from .simd import WIDTH, fill, load, store
 from .threads import share
@@ -30,8 +29,8 @@ def gather(X: Points, rows: Indices, origin: Values, tile: Points) -> None:
     """Up to WIDTH rows of X, less the origin, as a tile. Spare lanes hold anything."""
     d = X.shape[1]
     if d < WIDTH:
-        for lane, row in enumerate(rows):
-            for j in range(d):
+        for j in range(d):
+            for lane, row in enumerate(rows):
                 tile[j, lane] = X[row, j] - origin[j]
         return
     for start in range(0, d, WIDTH):
@@ -49,8 +48,9 @@ def add_term(total: Any, gap: Any, metric: int) -> Any:
     return total + (simd.absolute(gap) if metric == MANHATTAN else gap * gap)
 
 
-@helper
-def measure_by(tile: Points, points: Points, metric: int, out: Points) -> None:
+@kernel
+def measure(tile: Points, points: Points, metric: int, out: Points) -> None:
+    """For each point, a row of its distances to the tile's points."""
     for start in range(0, points.shape[1], L1_COLUMNS):
         part, stop = tile[start:], start + L1_COLUMNS
         root = metric == EUCLIDEAN and stop >= points.shape[1]
@@ -63,17 +63,6 @@ def measure_by(tile: Points, points: Points, metric: int, out: Points) -> None:
                 b = add_term(b, load(part, j) - fill(y[j]), metric)
             store(out, p, simd.sqrt(a) if root else a)
             store(out, q, simd.sqrt(b) if root else b)
-
-
-@kernel
-def measure(tile: Points, points: Points, metric: int, out: Points) -> None:
-    """For each point, a row of its distances to the tile's points."""
-    if metric == SQUARED:  # as a constant, each metric gets a loop with no test inside
-        measure_by(tile, points, SQUARED, out)
-    elif metric == MANHATTAN:
-        measure_by(tile, points, MANHATTAN, out)
-    else:
-        measure_by(tile, points, EUCLIDEAN, out)
 
 
 @kernel

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from byhand.arrays import Points, Values
-
+from ...arrays import Points, Values
 from . import helper, kernel
 from .distances import L1_COLUMNS
 from .simd import fill, load, multiply_add, store
@@ -23,7 +22,7 @@ def typical(X: Points) -> Values:
     return sample[len(sample) // 2].astype(float)
 
 
-def new_packed(rows: int, columns: int) -> np.ndarray:
+def new_packed(rows: int, columns: int) -> np.ndarray:  # in sixes, for `dot_products`
     return np.zeros((rows + -rows % 6, columns), np.float32)
 
 

@@ -83,7 +83,7 @@ def emit_store(builder: Any, rows: Any, row: Any, vector: Any) -> None:
 
 
 def emit_transpose(builder: Any, square: Any) -> None:
-    """Swap the square's off-diagonal quarters, then those of each quarter, and so on."""
+    """Swap the off-diagonal quarters, then those of each quarter, and so on."""
     places = [builder.gep(square, [INT32(i)]) for i in range(WIDTH)]
     rows, step = [builder.load(place, align=4) for place in places], WIDTH
     while step := step // 2:
@@ -96,14 +96,11 @@ def emit_transpose(builder: Any, square: Any) -> None:
         builder.store(row, place, align=4)
 
 
+MASK = Vector(types.boolean)
 overload_operator(operator.add, lambda x, y: x, ir.IRBuilder.fadd)
 overload_operator(operator.sub, lambda x, y: x, ir.IRBuilder.fsub)
 overload_operator(operator.mul, lambda x, y: x, ir.IRBuilder.fmul)
-overload_operator(
-    operator.lt,
-    lambda x, y: Vector(types.boolean),
-    lambda b, *v: b.fcmp_ordered("<", *v),
-)
+overload_operator(operator.lt, lambda x, y: MASK, lambda b, *v: b.fcmp_ordered("<", *v))
 fill = instruction(lambda number: Vector(number), emit_fill)
 load = instruction(
     lambda array, row: Vector(array.dtype),

@@ -1,6 +1,5 @@
 """K-Means behind scikit-learn's estimator API."""
 
-from collections.abc import Iterator
 from numbers import Real
 from typing import Any, Self
 
@@ -10,8 +9,7 @@ from sklearn import base
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from byhand.arrays import Indices, Points, Values
-
+from ...arrays import Indices, Points, Values
 from ..kernels import kernel
 from ..kernels.distances import EUCLIDEAN, pairwise
 from ..kernels.prefilter import typical
@@ -23,7 +21,7 @@ from .search import BATCHES, by_wss, find_start
 
 @kernel
 def survey(X: Points, weights: Values, pivot: Values, totals: Points) -> None:
-    """By column, for X - pivot: what rounding loses, and the sums of it and its square."""
+    """By column, for X - pivot: what rounding loses, the sum, the sum of squares."""
     lost, sums, squares = totals[0], totals[1], totals[2]
     for i, weight in enumerate(weights):
         for j in range(len(pivot)):
@@ -109,30 +107,30 @@ class KMeans(
         data, variance = recentre(points[used], weights[used])
         runs = (Lloyd(data, start) for start in self._starts(data, k))
         best = min((run.run(max_iter, self.tol * variance) for run in runs), key=by_wss)
-        self._origin, self._centres = data.origin, best.centres
-        self.cluster_centers_ = best.centres + data.origin
+        self._origin: Values = data.origin
+        self._centres: Points = best.centres
+        self.cluster_centers_: Points = best.centres + data.origin
         self.inertia_, self.n_iter_ = best.wss * float(unit), best.n_iter
         self.labels_ = best.labels.view(np.int32) if weights.all() else self.predict(X)
         self._n_features_out = k
         return self
 
-    def _starts(self, data: Data, k: int) -> Iterator[Points]:
+    def _starts(self, data: Data, k: int) -> list[Points]:
         n_init = check_count("n_init", 1 if self.n_init == "auto" else self.n_init)
         if isinstance(self.init, str) or callable(self.init):
             check_choice("init", self.init, BATCHES)
             rng = check_random_state(self.random_state)
-            yield from (find_start(data, k, self.init, rng) for _ in range(n_init))
-            return
+            return [find_start(data, k, self.init, rng) for _ in range(n_init)]
         start = as_points(self.init, fitting=False)
         if start.shape != (k, len(data.origin)):
             raise ValueError(f"The shape of init is {start.shape}, not (k, features).")
-        yield start - data.origin
+        return [start - data.origin]
 
     def _with_centres(self, X: ArrayLike) -> tuple[Data, Points]:
         """Checked points, and the centres as measured from their origin."""
         check_is_fitted(self, "cluster_centers_")
         points = as_points(X, self, fitting=False)
-        origin, centres = np.array(self._origin), np.require(self._centres, float, "W")
+        origin, centres = np.array(self._origin), np.array(self._centres)
         # The stored centres have more digits, but the user may have edited the public.
         if not np.array_equal(centres + origin, self.cluster_centers_):
             edited = as_points(self.cluster_centers_).astype(float)

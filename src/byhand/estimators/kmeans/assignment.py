@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from byhand.arrays import Indices, Points, Values
-
+from ...arrays import Indices, Points, Values
 from ..kernels import helper, kernel, prefilter
 from ..kernels.distances import SQUARED, gather, measure, new_tile, pairwise
 from ..kernels.prefilter import CEILING, FLOOR, rounding
@@ -32,10 +31,11 @@ class Centres(NamedTuple):
     exact: Points
     pivot: Values
     packed: Points  # for the prefilter
+    cycles: float  # roughly, to assign one point
 
 
 class Bounds(NamedTuple):
-    """Hamerly's bounds: a label stands while its point's lead outlasts centres' moves."""
+    """Hamerly's bounds: a label stands until the centres' moves use up its lead."""
 
     labels: Indices
     expiry: Values  # by point: the drift at which to look again
@@ -51,8 +51,9 @@ class Scratch(NamedTuple):
 
 
 def new_centres(data: Data, start: Points) -> Centres:
-    packed = prefilter.new_packed(len(start), start.shape[1] + 2)
-    centres = Centres(start.copy(), data.pivot - data.origin, packed)
+    (k, d), pivot = start.shape, data.pivot - data.origin
+    packed = prefilter.new_packed(k, d + 2)
+    centres = Centres(start.copy(), pivot, packed, (k + 20) * (d + 12) / 16)
     pack_centres(centres)
     return centres
 
@@ -62,14 +63,10 @@ def new_scratch(centres: Centres) -> Scratch:
     return Scratch(new_tile(rows, "f4"), new_tile(rows), np.empty(WIDTH, np.uint32))
 
 
-def cycles_a_point(k: int, d: int) -> float:
-    return (k + 20) * (d + 12) / 16
-
-
 @kernel
 def pack_centres(centres: Centres) -> None:
     """A row times a point's (a, 1, |a|) is a floor under their distance², less |a|²."""
-    prefilter.pack(*centres)
+    prefilter.pack(centres.exact, centres.pivot, centres.packed)
     error = rounding(len(centres.pivot))
     for row in centres.packed:
         row[-2], row[-1] = row[-2] * (1 - error), -2 * error * np.sqrt(row[-2])
@@ -164,7 +161,7 @@ def nearest(data: Data, points: Points) -> Indices:
         piece, rows = data._replace(X=data.X[a:b]), np.arange(b - a, dtype=np.uint32)
         assign(piece, centres, rows, bounds, new_scratch(centres))
 
-    share(work, n, n * cycles_a_point(*points.shape))
+    share(work, n, n * centres.cycles)
     return labels
 
 

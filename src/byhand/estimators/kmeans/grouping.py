@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import RandomState
 
-from byhand.arrays import Indices, Points, Values
-
+from ...arrays import Indices, Points, Values
 from ..kernels import helper, kernel
 from ..kernels.distances import SQUARED, pairwise
 from .assignment import squared
@@ -27,12 +26,13 @@ class Groups(NamedTuple):
     totals: Points  # by group and point: the weighted squares to the group's members
     masses: Values
     wss: Values
+    far: Values  # by point: its weighted square to the nearest founder
 
 
 @helper
 def join(groups: Groups, c: int, i: int, weight: float) -> None:
     """Put point i in group c or, with a negative weight, take it out."""
-    squares, _, totals, masses, wss = groups
+    squares, _, totals, masses, wss, _ = groups
     wss[c] = (wss[c] * masses[c] + weight * totals[c, i]) / (masses[c] + weight)
     masses[c] += weight
     for other in range(len(squares)):
@@ -40,9 +40,9 @@ def join(groups: Groups, c: int, i: int, weight: float) -> None:
 
 
 @helper
-def seed(groups: Groups, luck: Values, labels: Indices, far: Values) -> None:
+def seed(groups: Groups, luck: Values, labels: Indices) -> None:
     """k-means++ founds the groups, and every point joins the nearest founder."""
-    squares, weights, totals, masses, wss = groups
+    squares, weights, totals, masses, wss, far = groups
     for c in range(len(luck)):
         chances = far if c else weights
         spot, founder = luck[c] * chances.sum(), 0
@@ -60,7 +60,7 @@ def seed(groups: Groups, luck: Values, labels: Indices, far: Values) -> None:
 @helper
 def improve(groups: Groups, labels: Indices) -> bool:
     """Move each point to where it adds least WSS, once the mean has followed."""
-    _, weights, totals, masses, wss = groups
+    _, weights, totals, masses, wss, _ = groups
     moved = False
     for i, weight in enumerate(weights):
         old = labels[i]
@@ -76,11 +76,9 @@ def improve(groups: Groups, labels: Indices) -> bool:
 
 
 @kernel
-def try_starts(
-    groups: Groups, luck: Points, labels: Indices, far: Values, wss: Values
-) -> None:
+def try_all(groups: Groups, luck: Points, labels: Indices, wss: Values) -> None:
     for attempt in range(len(luck)):
-        seed(groups, luck[attempt], labels[attempt], far)
+        seed(groups, luck[attempt], labels[attempt])
         for _ in range(MOST_PASSES):
             if not improve(groups, labels[attempt]):
                 break
@@ -89,13 +87,12 @@ def try_starts(
 
 def hartigan(X: Points, weights: Values, k: int, kept: int, rng: RandomState) -> list:
     """The centres of the best few different groupings, of many tried."""
-    n, tries = len(X), min(MOST_TRIES, 4 * k + 4, 4500 // len(X))
-    squares = pairwise(X, np.zeros(X.shape[1]), X, SQUARED)
-    groups = Groups(squares, weights, np.empty((k, n)), np.empty(k), np.empty(k))
+    n, tries = len(X), min(MOST_TRIES, 4 * k + 4, 3600 // len(X))
+    squares, totals = pairwise(X, np.zeros(X.shape[1]), X, SQUARED), np.empty((k, n))
+    groups = Groups(squares, weights, totals, np.empty(k), np.empty(k), np.empty(n))
     labels, wss = np.empty((tries, n), np.uint32), np.empty(tries)
-    try_starts(groups, rng.rand(tries, k), labels, np.empty(n), wss)
-    ratios = (wss / (wss.max() or 1)).round(9)  # rounded, to know a repeat
-    ratios, first = np.unique(ratios, return_index=True)
+    try_all(groups, rng.rand(tries, k), labels, wss)
+    ratios, first = np.unique((wss / (wss.max() or 1)).round(9), return_index=True)
     best = labels[first[: min(kept, 1 + np.sum(ratios[1:] <= CLOSE * ratios[0]))]]
     shares = (best[:, None] == np.arange(k)[:, None]) * weights
     shares /= shares.sum(axis=2, keepdims=True).clip(min=1e-300)
@@ -104,15 +101,13 @@ def hartigan(X: Points, weights: Values, k: int, kept: int, rng: RandomState) ->
 
 @kernel
 def merge(X: Points, masses: Values, k: int, zeros: Values, costs: Values) -> None:
-    """A merge makes no other cheaper, so an old cost is a floor: renew only the least."""
+    """No merge makes another cheaper, so old costs are floors: renew only the least."""
     left = len(X)
     while left > k:
         a, b, least = costs.argmin(), 0, np.inf
         for c, mass in enumerate(masses):
             if c != a and mass:
-                cost = (
-                    squared(X[a], zeros, X[c]) * (mass / (masses[a] + mass)) * masses[a]
-                )
+                cost = squared(X[a], zeros, X[c]) / (1 / masses[a] + 1 / mass)
                 b, least = (c, cost) if cost < least else (b, least)
         if least > costs[a]:
             costs[a] = least

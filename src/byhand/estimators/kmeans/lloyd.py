@@ -1,13 +1,14 @@
 """Lloyd's algorithm: a Python loop round compiled steps."""
 
+from functools import cache
 from threading import get_ident
 from typing import NamedTuple
 
 import numpy as np
 
-from byhand.arrays import Indices, Points, Values
-
+from ...arrays import Indices, Points, Values
 from ..kernels import helper, kernel
+from ..kernels.simd import lowest_bit
 from ..kernels.threads import share
 from . import assignment
 from .assignment import MARGIN, Bounds, Centres, Data, Scratch, errors, pack_centres
@@ -45,16 +46,20 @@ class Totals(NamedTuple):
 def reassign(
     data: Data, centres: Centres, bounds: Bounds, moves: Moves, scratch: Scratch
 ) -> tuple[int, int]:
-    """Look again at the points whose bounds expired. Counts them, and those that move."""
+    """Relabel the points whose bounds expired. Counts them, and those that move."""
     (labels, expiry, drift), (start, rows, left) = bounds, moves
-    due = moved = np.uint64(0)
-    for i in range(np.uint64(start), np.uint64(start + len(rows))):
-        rows[due], left[due] = i, labels[i]
-        due += np.uint64(expiry[i] <= drift[labels[i]])
+    due = moved = 0
+    for first in range(start, start + len(rows), 32):
+        expired = 0  # as bits: a store or a branch for each point would cost far more
+        for i in range(np.uint64(first), np.uint64(min(first + 32, start + len(rows)))):
+            expired |= (expiry[i] <= drift[labels[i]]) << (np.int64(i) - first)
+        while expired:
+            row = rows[due] = np.uint32(first + lowest_bit(expired))
+            left[due], due, expired = labels[row], due + 1, expired & (expired - 1)
     assignment.assign(data, centres, rows[:due], bounds, scratch)
     for m in range(due):
         rows[moved], left[moved] = rows[m], left[m]
-        moved += np.uint64(labels[rows[m]] != left[m])
+        moved += labels[rows[m]] != left[m]
     return due, moved
 
 
@@ -109,23 +114,23 @@ class Lloyd:
 
     def __init__(self, data: Data, start: Points) -> None:
         n, (k, d) = len(data.X), start.shape
-        self.data, self.centres = data, assignment.new_centres(data, start)
+        self.data = data
+        self.centres = centres = assignment.new_centres(data, start)
         self.bounds = Bounds(np.full(n, k, np.uint32), np.zeros(n), np.zeros(k + 1))
-        self.totals = Totals(*np.zeros((2, k, d + 1)), np.zeros(k, np.intp))
+        sums, lost = np.zeros((2, k, d + 1))
+        self.totals = Totals(sums, lost, np.zeros(k, np.intp))
         self.lists, self.due = np.empty((2, n), np.uint32), n
-        self.scratch: dict[int, Scratch] = {}  # by thread
+        self.scratch = cache(lambda thread: assignment.new_scratch(centres))
 
     def relabel_piece(self, a: int, b: int) -> tuple[int, Moves]:
-        if get_ident() not in self.scratch:
-            self.scratch[get_ident()] = assignment.new_scratch(self.centres)
         moves = Moves(a, self.lists[0, a:b], self.lists[1, a:b])
-        scratch = self.scratch[get_ident()]
+        scratch = self.scratch(get_ident())
         due, moved = reassign(self.data, self.centres, self.bounds, moves, scratch)
         return due, Moves(a, moves.rows[:moved], moves.left)
 
     def relabel(self) -> int:
         """Give every point its nearest centre. Returns how many moved."""
-        n, each = len(self.data.X), assignment.cycles_a_point(*self.centres.exact.shape)
+        n, each = len(self.data.X), self.centres.cycles
         pieces = share(self.relabel_piece, n, 2 * n + self.due * each, most=2**18)
         self.due = moved = 0
         for due, moves in pieces:  # in row order, however many threads there are
@@ -140,10 +145,8 @@ class Lloyd:
             unweighted = data._replace(weights=np.ones(len(data.X)))
             far = errors(unweighted, self.centres.exact, self.bounds.labels)
             if far.max() == 0:
-                raise TooFewPoints(
-                    f"n_clusters={len(sizes)} is impossible: only "
-                    f"{np.count_nonzero(sizes)} distinct points exist."
-                )
+                why = f"only {np.count_nonzero(sizes)} distinct points exist"
+                raise TooFewPoints(f"n_clusters={len(sizes)} is impossible: {why}.")
             self.centres.exact[sizes.argmin()] = data.X[far.argmax()] - data.origin
             pack_centres(self.centres)
             self.bounds.expiry.fill(0)

@@ -12,8 +12,7 @@ from operator import attrgetter
 import numpy as np
 from numpy.random import RandomState
 
-from byhand.arrays import Indices, Points, Values
-
+from ...arrays import Indices, Points, Values
 from .assignment import Data, errors, nearest
 from .grouping import hartigan, ward
 from .lloyd import Fit, Lloyd, TooFewPoints
@@ -21,7 +20,7 @@ from .lloyd import Fit, Lloyd, TooFewPoints
 BATCHES = {"k-means++": 4, "random": 1}  # in which each `init` draws its seeds
 CORESET_PER_CLUSTER, PATCHES, PATCHES_PER_CLUSTER = 300, 48, 3
 MOST_FOR_HARTIGAN = 32  # clusters; with more, one patch's place matters little
-PROGRESS = 1e-3  # the share of the WSS that a breath must remove, to be a success
+PROGRESS = 2e-3  # the share of the WSS that a breath must remove, to be a success
 by_wss = attrgetter("wss")
 
 
@@ -67,7 +66,7 @@ def patches(data: Data, count: int, batches: int, rng: RandomState) -> Data:
 
 def settle(data: Data, start: Points, wss: float, rounds: int = 15) -> Fit:
     """A short run, which ends once a step gains too little of this WSS."""
-    negligible = PROGRESS / 2 * len(start) * wss / data.weights.sum()
+    negligible = PROGRESS / 4 * len(start) * wss / data.weights.sum()
     return Lloyd(data, start).run(rounds, negligible)
 
 
@@ -89,7 +88,7 @@ def find_start(data: Data, k: int, init: str, rng: RandomState) -> Points:
     size = max(CORESET_PER_CLUSTER * (k + 2), len(data.X) // 32)
     data = coreset(data, k, size, rng) if len(data.X) > 2 * size else data
     (n, d), count = data.X.shape, max(PATCHES, PATCHES_PER_CLUSTER * k)
-    whole = n <= count or n * n * (d + 200) < 4e7  # so few rows need no patches
+    whole = n <= count or n * n * (d + 100) < 2e7  # so few rows need no patches
     small = data if whole else patches(data, count, BATCHES[init], rng)
     points = small.X - small.origin
     if len(points) <= k:  # Lloyd's algorithm finds homes for the repeats, if any exist
@@ -101,11 +100,11 @@ def find_start(data: Data, k: int, init: str, rng: RandomState) -> Points:
     patience, failures = min(3, k.bit_length() - 2 - whole), 0
     if patience <= 0 and len(starts) == 1:
         return starts[0]
-    best = settle(data, starts[0], 0)
-    best = min([best, *(settle(data, s, best.wss) for s in starts[1:])], key=by_wss)
-    with suppress(TooFewPoints):
+    with suppress(TooFewPoints):  # whether that is an error is for the full run to say
+        best = min((Lloyd(data, start).run(3, 0) for start in starts), key=by_wss)
         while failures < patience and best.wss > 0:
             fit = breathe(data, best, (5 + k // 8) >> failures, rng)
             failures += fit.wss > best.wss * (1 - PROGRESS)
             best = min(best, fit, key=by_wss)
-    return best.centres
+        return best.centres
+    return starts[0]

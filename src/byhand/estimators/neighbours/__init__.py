@@ -8,18 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
-from sklearn.utils import assert_all_finite
+from sklearn.utils import assert_all_finite, check_consistent_length
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import (
-    check_consistent_length,
-    check_is_fitted,
-    column_or_1d,
-)
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from byhand.arrays import Indices, Labels, Points, Values
-
+from ...arrays import Indices, Labels, Points, Values
 from ..validation import IS_MANHATTAN, as_points, check_choice, check_count
-from .index import Index
+from .index import Ballot, Index
 
 WEIGHTS = "uniform", "distance"
 
@@ -77,17 +72,16 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
                 )
         return None if X is None else as_points(X, self, fitting=False)
 
-    def _vote(self, X: ArrayLike | None, ks: list[int], tally: bool = False) -> tuple:
+    def _vote(self, X: ArrayLike | None, ks: list[int], tally: bool = False) -> Ballot:
         queries = self._queries(X, ks)
         check_choice("weights", self.weights, WEIGHTS)
         rising, position = np.unique(np.array(ks, np.intp), return_inverse=True)
         ballot = self._index.vote(queries, rising, self.weights == "distance", tally)
-        return ballot.winners[:, position], ballot.votes
+        return ballot._replace(winners=ballot.winners[:, position])
 
     def predict(self, X: ArrayLike | None) -> Labels:
         """The class of each row."""
-        winners, _ = self._vote(X, [self.n_neighbors])
-        return self.classes_[winners[:, 0]]
+        return self.classes_[self._vote(X, [self.n_neighbors]).winners[:, 0]]
 
     def predict_proba(self, X: ArrayLike | None) -> Points:
         """Each class's share of the vote, in the order of `classes_`.
@@ -95,7 +89,7 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
         The winner of a tied vote is raised by one unit in the last place, so that the
         largest share always names the predicted class.
         """
-        winners, votes = self._vote(X, [self.n_neighbors], tally=True)
+        *_, winners, votes = self._vote(X, [self.n_neighbors], tally=True)
         shares = np.divide(votes, votes.sum(axis=1, keepdims=True), out=votes)
         (tied,) = (shares.argmax(axis=1) != winners[:, 0]).nonzero()
         shares[tied, winners[tied, 0]] = np.nextafter(shares[tied].max(axis=1), 1)
@@ -127,13 +121,11 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
         super().__setstate__(state)
 
 
-def accuracies(
-    model: KNeighborsClassifier, X: Any, y: ArrayLike, ks: Iterable[int]
-) -> Values:
+def accuracies(model: Any, X: Any, y: ArrayLike, ks: Iterable[int]) -> Values:
     ks, truth = list(ks), column_or_1d(y)
     if not ks:
         raise ValueError("ks is empty: give at least one number of neighbours.")
-    winners, _ = model._vote(X, ks)
+    winners = model._vote(X, ks).winners
     # scikit-learn's scorer refuses labels of the wrong length or kind.
     accuracy_score(truth, model.classes_[winners[:, 0]])
     return np.array([np.mean(model.classes_[column] == truth) for column in winners.T])

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byhand.arrays import Indices, Points, Values
-
+from ...arrays import Indices, Points, Values
 from ..kernels import kernel, prefilter
 from ..kernels.distances import SQUARED, gather, measure, new_tile
 from ..kernels.prefilter import CEILING, FLOOR
@@ -37,22 +36,35 @@ def scan(rows: Rows, queries: Points, lists: Candidates, tile: Points) -> None:
 
 
 @kernel
-def scan_floors(rows: Rows, packed: Points, lists: Candidates, tile: Points) -> bool:
-    """The keys are (1 - error) |b|² - 2 a·b. False if float32 cannot hold the points."""
-    d = len(rows.pivot)
-    # With (1 - error) |a|² added, a key is under the distance², and by at most
-    # 2 error (|a|² + |b|²), where |b|² ≤ 2 |a|² + 2 distance².
-    error, found = 4 * prefilter.rounding(d), tile[d + 1 :]
+def small_integers(X: Points) -> bool:
+    """Are these so small and whole that the prefilter's sums come out exact?"""
+    largest, small = 512 / X.shape[1] ** 0.5, True
+    for row in X:
+        for j in range(len(row) if small else 0):
+            small &= (row[j] == np.floor(row[j])) & (abs(row[j]) <= largest)
+    return small
+
+
+@kernel
+def scan_floors(
+    rows: Rows, packed: Points, exact: bool, lists: Candidates, tile: Points
+) -> bool:
+    """List by (1 - error) (|a|² + |b|²) - 2 a·b. False if that is beyond float32."""
+    d, tiles = len(rows.pivot), -(-len(rows.ids) // WIDTH)
+    error, found = 0.0 if exact else 4 * prefilter.rounding(d), tile[d + 2 :]
+    # It is too low by at most 2 error (|a|² + |b|²), and |b|² ≤ 2 |a|² + 2 distance².
     for q, state in enumerate(lists.states):
-        norm, packed[q, d], state.stretch = packed[q, d], 1 - error, 1 / (1 - 4 * error)
-        state.slack = (10 * error * norm + 2 * FLOOR) * state.stretch
-        if not state.slack < error * CEILING:
+        norm, state.stretch = packed[q, d], 1 / (1 - 4 * error)
+        state.slack = (6 * error * norm + 3 * FLOOR) * state.stretch
+        packed[q, d], packed[q, d + 1] = norm * (1 - error), 1 - error
+        if not packed[q, d] < CEILING:
             return False
-    for start in range(0, len(rows.ids), WIDTH):
-        ids = rows.ids[start : start + WIDTH]
+    store(tile, d, fill(1.0))
+    for t in range(tiles):  # by prime strides, or sorted rows would each beat the last
+        ids = rows.ids[t * 2654435761 % tiles * WIDTH :][:WIDTH]
         gather(rows.X, ids, rows.pivot, tile)
-        store(tile, d, prefilter.squared_norms(tile[:d]))
-        if bits(fill(np.float32(CEILING)) < load(tile, d)):
+        store(tile, d + 1, prefilter.squared_norms(tile[:d]))
+        if bits(fill(np.float32(CEILING)) < load(tile, d + 1)):
             return False
         prefilter.dot_products(tile, packed, found)
         for q in range(len(lists.states)):
@@ -76,17 +88,18 @@ class BruteForce:
 
     def __init__(self, X: Points, ids: Indices, metric: int) -> None:
         self.rows = Rows(X, ids, metric, np.zeros(X.shape[1]), prefilter.typical(X))
+        self.integers = small_integers(X)
         self.cycles = len(ids) * (X.shape[1] + 6) / (16 if metric == SQUARED else 4)
 
-    def order(self, queries: Points) -> Indices:
-        return np.arange(len(queries))
-
     def search(self, queries: Points, lists: Candidates) -> None:
-        (count, d), blank = queries.shape, lists.states.copy()
-        if self.rows.metric == SQUARED:
-            packed = prefilter.new_packed(count, d + 1)
-            prefilter.pack(queries, self.rows.pivot, packed)
-            if scan_floors(self.rows, packed, lists, new_tile(sum(packed.shape), "f4")):
-                return remeasure(self.rows, queries, lists, new_tile(d))
+        rows, (count, d), blank = self.rows, queries.shape, lists.states.copy()
+        if rows.metric == SQUARED:
+            packed = prefilter.new_packed(count, d + 2)
+            prefilter.pack(queries, rows.pivot, packed)
+            exact = self.integers and small_integers(queries)
+            if scan_floors(rows, packed, exact, lists, new_tile(d + count + 8, "f4")):
+                if not exact:
+                    remeasure(rows, queries, lists, new_tile(d))
+                return
         lists.states[:] = blank
-        scan(self.rows, queries, lists, new_tile(d + count))
+        scan(rows, queries, lists, new_tile(d + count))

@@ -9,15 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byhand.arrays import Indices, Points, Values
-
+from ...arrays import Indices, Points, Values
 from ..kernels import helper, kernel
 from ..kernels.simd import WIDTH, bits, fill, load, lowest_bit
 
-STATE = np.dtype(
-    [(name, float) for name in ("limit", "stretch", "slack")]
-    + [("count", int), ("prune_at", int)]
-)
+FIELDS = "limit", "stretch", "slack", "count", "prune_at"
+STATE = np.dtype(list(zip(FIELDS, [float, float, float, int, int], strict=True)))
 
 
 class Candidates(NamedTuple):
@@ -26,13 +23,14 @@ class Candidates(NamedTuple):
     states: np.ndarray  # a final count of 0 means: ask again, for a longer list
     spare: Values
     reach: int  # how many neighbours are wanted
+    whole: bool  # is that all of the training set?
 
 
-def new_candidates(count: int, reach: int, room: int) -> Candidates:
-    states, width = np.empty(count, STATE), room + 2 * WIDTH
+def new_candidates(count: int, reach: int, room: int, n: int) -> Candidates:
+    states, width, reach = np.empty(count, STATE), room + 2 * WIDTH, min(reach, n)
     states[:] = np.inf, 1, 0, 0, reach
     keys, ids = np.empty((count, width)), np.empty((count, width), np.uint32)
-    return Candidates(keys, ids, states, np.empty(width), reach)
+    return Candidates(keys, ids, states, np.empty(width), reach, reach == n)
 
 
 @helper
@@ -43,7 +41,7 @@ def partition(values: Values, low: int, high: int, pivot: float, equal: bool) ->
         value = values[i]
         values[i], values[front] = values[front], value
         front += np.uint64(value <= pivot if equal else value < pivot)
-    return np.int64(front)
+    return int(np.int64(front))
 
 
 @helper

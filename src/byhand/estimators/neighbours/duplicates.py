@@ -7,32 +7,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byhand.arrays import Indices, Points
-
+from ...arrays import Indices, Points
 from ..kernels import helper, kernel
 from ..kernels.threads import share
 
-GOLDEN, HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
+GOLDEN = 0x9E3779B1
 
 
 class Duplicates(NamedTuple):
     first: Indices
     following: Indices  # or -1
-    count: Indices  # held by the first; 0 for the others
+    counts: Indices  # held by the first; 0 for the others
 
 
 @helper
-def mix(word: np.uint64) -> np.uint64:
-    word = (word ^ (word >> HALF)) * GOLDEN
-    return word ^ (word >> HALF)
+def mix(word: np.uint32) -> np.uint32:
+    word = np.uint32(np.uint32(word ^ np.uint32(word) >> 16) * GOLDEN)
+    return np.uint32(word ^ word >> 15)
 
 
 @kernel
 def hash_rows(words: Indices, classes: Indices, hashes: Indices) -> None:
     for i in range(len(words)):
-        total = np.uint64(classes[i])
+        total = np.uint32(classes[i])
         for j in range(words.shape[1]):
-            total += mix(words[i, j] + np.uint64(j) * GOLDEN)
+            total = np.uint32(total + mix(words[i, j] + j * GOLDEN))
         hashes[i] = mix(total)
 
 
@@ -47,21 +46,21 @@ def same_row(words: Indices, classes: Indices, a: int, b: int) -> bool:
 @kernel
 def link(words: Indices, classes: Indices, table: Indices, chains: Duplicates) -> None:
     """A hash table holds the latest of each row. `first` comes in as the hashes."""
-    first, following, count = chains
+    first, following, counts = chains
     for i in range(len(words)):
         slot = first[i] & (len(table) - 1)
         while table[slot] >= 0 and not same_row(words, classes, i, table[slot]):
             slot = (slot + 1) & (len(table) - 1)
         previous, table[slot] = table[slot], i
-        first[i], following[i], count[i] = i, -1, 0
+        first[i], following[i], counts[i] = i, -1, 0
         if previous >= 0:
             first[i], following[previous] = first[previous], i
-        count[first[i]] += 1
+        counts[first[i]] += 1
 
 
 def find_duplicates(X: Points, classes: Indices) -> Duplicates:
-    n, words = len(X), X.view(f"u{X.itemsize}")
+    n, words = len(X), X.view(np.uint32)
     hashes, *_ = chains = Duplicates(*np.empty((3, n), np.int32))
-    share(lambda a, b: hash_rows(words[a:b], classes[a:b], hashes[a:b]), n, 2 * X.size)
+    share(lambda a, b: hash_rows(words[a:b], classes[a:b], hashes[a:b]), n, X.size)
     link(words, classes, np.full(2 << n.bit_length(), -1, np.int32), chains)
     return chains

@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from byhand.arrays import Indices, Points
-
+from ...arrays import Indices, Points
 from ..kernels import kernel
 from ..kernels.distances import MANHATTAN, SQUARED
 from ..kernels.threads import share
@@ -15,7 +14,7 @@ from .duplicates import find_duplicates
 from .kdtree import KDTree
 from .voting import Ballot, Tally, poll_all
 
-BLOCK_ENTRIES = 2**18  # the most candidates held at once
+BLOCK_ENTRIES = 2**19  # the most candidates held at once
 MOST_TREE_FEATURES = 15
 
 
@@ -25,8 +24,8 @@ def unfold(
 ) -> None:
     """Neighbours one by one, duplicates and all, less the query's own row."""
     for q, state in enumerate(lists.states):
-        near, rows, front, listed = lists.keys[q], lists.ids[q], 0, 0
-        while front < state.count and listed < ids.shape[1]:
+        near, rows, end, front, listed = lists.keys[q], lists.ids[q], state.count, 0, 0
+        while front < end and listed < ids.shape[1]:
             keys[q, listed], ids[q, listed] = near[front], rows[front]
             listed += rows[front] != own[q]
             row, at = following[rows[front]], front
@@ -34,22 +33,20 @@ def unfold(
                 front += 1
                 continue
             # The next duplicate takes its turn among the equally near.
-            while (
-                at + 1 < state.count and near[at + 1] == near[at] and rows[at + 1] < row
-            ):
+            while at + 1 < end and near[at + 1] == near[at] and rows[at + 1] < row:
                 rows[at], at = rows[at + 1], at + 1
             rows[at] = row
 
 
 class Index:
-    """Wherever `queries` is None, each training row asks about all the others."""
+    """Wherever the queries X are None, each training row asks about all the others."""
 
     def __init__(self, X: Points, classes: Indices, manhattan: bool) -> None:
         self.X, self.manhattan = np.empty_like(X), manhattan
         share(lambda a, b: np.copyto(self.X[a:b], X[a:b]), len(X), X.size)
         self.classes, self.n_classes = classes.astype(np.int32), int(classes.max()) + 1
         self.duplicates = find_duplicates(self.X, self.classes)
-        distinct = self.duplicates.count.nonzero()[0].astype(np.uint32)
+        distinct = self.duplicates.counts.nonzero()[0].astype(np.uint32)
         self.n_distinct, metric = len(distinct), MANHATTAN if manhattan else SQUARED
         self.finder: KDTree | BruteForce = BruteForce(self.X, distinct, metric)
         if X.shape[1] <= MOST_TREE_FEATURES:
@@ -60,52 +57,47 @@ class Index:
         """Hand `read` ever longer lists, and their queries' ids, until all will do."""
 
         def resolve(rows: Indices, reach: int, room: int) -> None:
-            reach, room = min(reach, self.n_distinct), min(room, self.n_distinct)
+            room = min(room, self.n_distinct)
             for start in range(0, len(rows), step := max(6, BLOCK_ENTRIES // room)):
                 some = rows[start : start + step]
-                lists = new_candidates(len(some), reach, room)
-                self.finder.search(queries.take(some, axis=0).astype(float), lists)
+                lists = new_candidates(len(some), reach, room, self.n_distinct)
+                self.finder.search(np.asarray(queries.take(some, 0), float), lists)
                 read(in_order(lists), some)
                 resolve(some[lists.states["count"] == 0], 8 * reach, 8 * room)
 
-        order, room = self.finder.order(queries), 2 * k + self.finder.room_for_ties
+        # In this order, a query finds the last one's tiles still in the cache.
+        order, room = queries[:, 0].argsort(), 2 * k + self.finder.room_for_ties
         cycles = len(order) * (self.finder.cycles + 200 * k)
         share(lambda a, b: resolve(order[a:b], k, room), len(order), cycles, most=1024)
 
-    def vote(
-        self, queries: Points | None, ks: Indices, weighted: bool, tally: bool
-    ) -> Ballot:
+    def vote(self, X: Points | None, ks: Indices, weigh: bool, tally: bool) -> Ballot:
         """The winner at each of the rising ks and, if asked, the votes at the last."""
-        n = len(points := self.X if queries is None else queries)
-        own = self.duplicates.first if queries is None else np.full(n, -1, np.int32)
-        power = (1.0 if self.manhattan else 0.5) if weighted else 0.0
-        winners = np.empty((n, len(ks)), np.int32)
-        votes = np.zeros((n if tally else 0, self.n_classes))
-        ballot = Ballot(
-            self.classes, self.duplicates.count, own, ks, power, winners, votes
-        )
+        n = len(points := self.X if X is None else X)
+        own = self.duplicates.first if X is None else np.full(n, -1, np.int32)
+        power = (1.0 if self.manhattan else 0.5) if weigh else 0.0
+        winners, classes = np.empty((n, len(ks)), np.int32), self.n_classes
+        votes, counts = np.zeros((n if tally else 0, classes)), self.duplicates.counts
+        ballot = Ballot(self.classes, counts, own, ks, power, winners, votes)
 
         def read(lists: Candidates, rows: Indices) -> None:
-            blank = Tally(
-                np.zeros(self.n_classes), *np.zeros((3, self.n_classes + 1), int)
-            )
-            poll_all(lists, rows, lists.reach == self.n_distinct, ballot, blank)
+            blank = Tally(np.zeros(classes), *np.zeros((3, classes + 1), int))
+            poll_all(lists, rows, ballot, blank)
 
-        self.ask(points, int(ks[-1]) + (queries is None), read)
+        self.ask(points, int(ks[-1]) + (X is None), read)
         return ballot
 
-    def nearest(self, queries: Points | None, k: int) -> tuple[Points, Indices]:
+    def nearest(self, X: Points | None, k: int) -> tuple[Points, Indices]:
         """The distances and row ids of exactly k neighbours; on a tie, the earlier."""
-        n = len(points := self.X if queries is None else queries)
+        n = len(points := self.X if X is None else X)
         keys, ids = np.empty((n, k)), np.empty((n, k), np.intp)
 
         def read(lists: Candidates, rows: Indices) -> None:
             shells = (lists.keys != np.roll(lists.keys, 1, axis=1)).cumsum(axis=1)
             lists.ids[:] = np.sort(shells << 32 | lists.ids)  # the low half is the id
-            own = rows if queries is None else np.full(len(rows), -1)
+            own = rows if X is None else np.full(len(rows), -1)
             found = keys[rows], ids[rows]
             unfold(lists, own, self.duplicates.following, *found)
             keys[rows], ids[rows] = found
 
-        self.ask(points, k + (queries is None), read)
+        self.ask(points, k + (X is None), read)
         return keys if self.manhattan else np.sqrt(keys, out=keys), ids

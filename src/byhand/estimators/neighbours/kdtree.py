@@ -1,25 +1,25 @@
-"""A k-d tree, whose leaves are tiles. It suits data with few features."""
+"""A k-d tree, whose leaves hold tiles. It suits data with few features."""
 
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from byhand.arrays import Indices, Points, Values
-
+from ...arrays import Indices, Points, Values
 from ..kernels import helper, kernel
-from ..kernels.distances import MANHATTAN, gather, measure, new_tile
-from ..kernels.simd import WIDTH
+from ..kernels.distances import MANHATTAN, add_term, gather, new_tile
+from ..kernels.simd import WIDTH, fill, load, store
 from ..kernels.threads import share
 from .candidates import Candidates, new_candidates, offer
 
 # A branch cuts its cell, which spans low to high along the axis, into the nodes `child`
-# and `child + 1`. A leaf has axis -1, and `child` is its tile.
+# and `child + 1`. A leaf has axis -1, and `child` is its first tile.
 NODE = np.dtype(
     [(name, np.int32) for name in ("axis", "child", "parent", "start", "stop")]
     + [(name, np.float64) for name in ("cut", "low", "high")]
 )
 CELL = np.dtype([("node", int), ("floor", float)])  # and the least distance to it
+LEAF = 32
 SAFE = 1 - 1e-9  # a cell is skipped only if rounding cannot be the reason
 
 
@@ -31,16 +31,16 @@ class Tree(NamedTuple):
 
 
 @helper
-def widest(X: Points, rows: Indices, step: int) -> tuple[int, float, float]:
-    """Judged on every step-th row: the widest axis, its width, and where to cut it."""
+def widest(X: Points, rows: Indices) -> tuple[int, float, float]:
+    """The axis on which these rows spread most, that spread, and where to cut it."""
     axis, width, cut = 0, 0.0, X[rows[0], 0]
     for j in range(X.shape[1]):
-        low, high, total, count = np.inf, -np.inf, 0.0, 0
-        for i in range(0, len(rows), step):
-            x = X[rows[i], j]
-            low, high, total, count = min(low, x), max(high, x), total + x, count + 1
+        low, high, total = np.inf, -np.inf, 0.0
+        for row in rows:
+            x = X[row, j]
+            low, high, total = min(low, x), max(high, x), total + x
         if high - low > width:
-            mean = total / count
+            mean = total / len(rows)
             axis, width, cut = j, high - low, mean if low <= mean < high else low
     return axis, width, cut
 
@@ -48,17 +48,14 @@ def widest(X: Points, rows: Indices, step: int) -> tuple[int, float, float]:
 @helper
 def split(X: Points, rows: Indices) -> tuple[int, float, int]:
     """Move the rows at or below a cut to the front. Returns axis, cut and count."""
-    axis, width, cut = widest(X, rows, len(rows) // 8)
+    axis, width, cut = widest(X, rows[:: len(rows) // 8])
     if width == 0:
-        axis, width, cut = widest(X, rows, 1)
-    if width == 0:  # one point, many times over: any halving will do
-        return axis, cut, len(rows) // 2
+        axis, width, cut = widest(X, rows)
     front = 0
-    for i in range(len(rows)):
-        row = rows[i]
+    for i, row in enumerate(rows):
         rows[i], rows[front] = rows[front], row
         front += X[row, axis] <= cut
-    return axis, cut, front
+    return axis, cut, front if width else len(rows) // 2  # or all are one point
 
 
 @helper
@@ -76,15 +73,16 @@ def bound(nodes: np.ndarray, at: int) -> None:
 
 
 @kernel
-def grow(X: Points, rows: Indices, nodes: np.ndarray, pending: Indices) -> int:
-    """Split until each leaf fits a tile. Returns the number of leaves."""
+def grow(X: Points, rows: Indices, nodes: np.ndarray, pending: Indices) -> tuple:
+    """Split until each leaf is small. Counts the nodes and the tiles."""
     nodes[0].start, nodes[0].stop, pending[0] = 0, len(rows), 0
-    count, leaves, waiting = 1, 0, 1
+    count, tiles, waiting = 1, 0, 1
     while waiting:
         at, waiting = pending[waiting - 1], waiting - 1
         node = nodes[at]
-        if node.stop - node.start <= WIDTH:
-            node.axis, node.child, leaves = -1, leaves, leaves + 1
+        if node.stop - node.start <= LEAF:
+            node.axis, node.child = -1, tiles
+            tiles += -((node.start - node.stop) // WIDTH)
             continue
         node.axis, node.cut, front = split(X, rows[node.start : node.stop])
         bound(nodes, at)
@@ -93,19 +91,20 @@ def grow(X: Points, rows: Indices, nodes: np.ndarray, pending: Indices) -> int:
         above.start, above.stop, above.parent = below.stop, node.stop, at
         pending[waiting], pending[waiting + 1] = count + 1, count
         count, waiting = count + 2, waiting + 2
-    return leaves
+    return count, tiles
 
 
 @kernel
 def fill_tiles(X: Points, zeros: Values, tree: Tree, start: int, stop: int) -> None:
     for node in tree.nodes[start:stop]:
-        if node.axis < 0:
-            gather(X, tree.rows[node.start : node.stop], zeros, tree.tiles[node.child])
+        for t, at in enumerate(range(node.start, node.stop * (node.axis < 0), WIDTH)):
+            ids = tree.rows[at : min(at + WIDTH, node.stop)]
+            gather(X, ids, zeros, tree.tiles[node.child + t])
 
 
 @kernel
 def search(tree: Tree, queries: Points, lists: Candidates, stack: np.ndarray) -> int:
-    """Try each cut's near side, then its far side if need be. Counts leaves opened."""
+    """Try each cut's near side, then its far side if need be. Counts tiles opened."""
     nodes, tiles, rows, metric = tree
     opened = 0
     for q, query in enumerate(queries):
@@ -118,24 +117,17 @@ def search(tree: Tree, queries: Points, lists: Candidates, stack: np.ndarray) ->
             while node.axis >= 0:
                 x, far = query[node.axis], stack[waiting]
                 old, new = max(node.low - x, x - node.high, 0.0), abs(x - node.cut)
-                far.floor = floor + (new - old) * (
-                    1 if metric == MANHATTAN else new + old
-                )
+                scale = 1 if metric == MANHATTAN else new + old
+                far.floor = floor + (new - old) * scale
                 far.node, waiting = node.child + (x <= node.cut), waiting + 1
                 node = nodes[node.child + (x > node.cut)]
-            measure(tiles[node.child], queries[q : q + 1], metric, lists.spare)
-            offer(lists, q, lists.spare, rows[node.start : node.stop])
-            opened += 1
+            for t, at in enumerate(range(node.start, node.stop, WIDTH)):
+                tile, total, opened = tiles[node.child + t], fill(0.0), opened + 1
+                for j in range(len(query)):
+                    total = add_term(total, load(tile, j) - fill(query[j]), metric)
+                store(lists.spare, 0, total)
+                offer(lists, q, lists.spare, rows[at : min(at + WIDTH, node.stop)])
     return opened
-
-
-@kernel
-def find_leaves(nodes: np.ndarray, queries: Points, leaves: Indices) -> None:
-    for q, query in enumerate(queries):
-        node = nodes[0]
-        while node.axis >= 0:
-            node = nodes[node.child + (query[node.axis] > node.cut)]
-        leaves[q] = node.child
 
 
 class KDTree:
@@ -144,20 +136,14 @@ class KDTree:
     def __init__(self, X: Points, rows: Indices, metric: int) -> None:
         # Room for the most lopsided tree. Memory that is never touched costs nothing.
         d, rows, nodes = X.shape[1], rows.copy(), np.empty(2 * len(rows), NODE)
-        leaves = grow(X, rows, nodes, np.empty(len(nodes), np.int32))
-        nodes, tiles = nodes[: 2 * leaves - 1].copy(), new_tile(leaves * d)
-        self.tree = Tree(nodes, tiles.reshape(leaves, d, WIDTH), rows, metric)
-        share(partial(fill_tiles, X, np.zeros(d), self.tree), len(nodes), 4 * X.size)
+        count, tiles = grow(X, rows, nodes, np.empty(len(nodes), np.int32))
+        tiles = new_tile(tiles * d).reshape(tiles, d, WIDTH)
+        self.tree = Tree(nodes[:count].copy(), tiles, rows, metric)
+        share(partial(fill_tiles, X, np.zeros(d), self.tree), count, 4 * X.size)
         # What a tree saves depends on how the points lie, so try a few queries.
         trials = X[rows[:: len(rows) // 16 + 1]].astype(float)
-        opened = self.search(trials, new_candidates(len(trials), 8, 256))
-        self.cycles = opened / len(trials) * (WIDTH * d / 3 + 60)
-
-    def order(self, queries: Points) -> Indices:
-        """An order in which one query finds the last one's tiles still in the cache."""
-        leaves = np.empty(len(queries), np.intp)
-        find_leaves(self.tree.nodes, queries, leaves)
-        return leaves.argsort()
+        opened = self.search(trials, new_candidates(len(trials), 8, 256, len(rows)))
+        self.cycles = opened / len(trials) * (WIDTH * d / 3 + 40)
 
     def search(self, queries: Points, lists: Candidates) -> int:
         return search(self.tree, queries, lists, np.empty(len(self.tree.tiles), CELL))

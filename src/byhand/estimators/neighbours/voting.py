@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byhand.arrays import Indices, Points, Values
-
+from ...arrays import Indices, Points, Values
 from ..kernels import helper, kernel
 from .candidates import Candidates
 
@@ -40,7 +39,7 @@ class Voters(NamedTuple):
     keys: Values
     ids: Indices
     own: int
-    whole: bool  # is this all of the training set?
+    whole: bool
 
 
 @helper
@@ -103,14 +102,12 @@ def poll(voters: Voters, ballot: Ballot, tally: Tally, winners: Indices) -> int:
 
 
 @kernel
-def poll_all(
-    lists: Candidates, queries: Indices, whole: bool, ballot: Ballot, tally: Tally
-) -> None:
+def poll_all(lists: Candidates, queries: Indices, ballot: Ballot, tally: Tally) -> None:
     for q, query in enumerate(queries):
         state, winners = lists.states[q], ballot.winners[query]
         keys, ids = lists.keys[q, : state.count], lists.ids[q, : state.count]
         if state.count:
-            voters = Voters(keys, ids, ballot.own[query], whole)
+            voters = Voters(keys, ids, ballot.own[query], lists.whole)
             for c in tally.running[: poll(voters, ballot, tally, winners)]:
                 if len(ballot.votes):
                     ballot.votes[query, c] = tally.votes[c]
