@@ -1,4 +1,4 @@
-"""The races: their data, and what each contender runs on it."""
+"""Like-for-like races: their data, and what each contender runs on it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -159,8 +159,10 @@ MAIN = [
     Case("All k against 30 fits", 20_000, 2, 5_000, 30, every_k),
     Case("All k against 1 search", 20_000, 2, 5_000, None, partial(every_k, once=True)),
 ]
-SMALL = [
-    Case("K-Means", 342, 2, 3, None, kmeans),
-    Case("Six silhouettes", 342, 2, 0, None, silhouettes),
-    Case("KNN", 274, 2, 68, None, knn),
+# One of each kind, with scikit-learn's fastest setting, for memory at a larger size.
+LARGE = [
+    (Case("K-Means", 100_000, 16, 32, None, kmeans), "lloyd"),
+    (Case("KNN", 200_000, 2, 20_000, None, knn), "kd_tree, n_jobs=2"),
+    (Case("KNN", 10_000, 64, 1_000, None, knn), "brute, n_jobs=1"),
+    (Case("Six silhouettes", 10_000, 16, 0, None, silhouettes), ""),
 ]

@@ -23,7 +23,6 @@ LIBRARIES = {
         silhouette_score=metrics.silhouette_score,
     ),
 }
-DRAWS = 6  # shapes for each call
 Work = Callable[[int], Any]  # takes a random_state
 
 
@@ -133,13 +132,13 @@ KINDS = "blobs", "overlapping", "noise", "uniform", "ratings", "binary", "skewed
 # Each call's number of shapes, its largest k, and a rough count of scikit-learn's
 # nanoseconds, by which shapes too slow to race are drawn again.
 CALLS: dict[str, tuple[int, int, Callable[[int, int, int], float]]] = {
-    "KMeans.fit": (3 * DRAWS, 100, lambda n, d, k: n * (k + 10) * (d + 20) * 3),
-    "KMeans.predict": (DRAWS, 100, lambda n, d, k: n * (k + 50) * (d + 5)),
-    "KMeans.transform": (DRAWS, 100, lambda n, d, k: n * (k + 50) * (d + 30)),
-    "silhouette_score": (DRAWS, 20, lambda n, d, k: n * n * (d + 200) / 20),
-    "KNN.predict": (2 * DRAWS, 30, lambda n, d, k: n * (d + 20) * 100),
-    "KNN.predict_proba": (DRAWS // 2, 30, lambda n, d, k: n * (d + 20) * 100),
-    "KNN.kneighbors": (DRAWS, 300, lambda n, d, k: n * (d + 20) * 100),
+    "KMeans.fit": (14, 100, lambda n, d, k: n * (k + 10) * (d + 20) * 3),
+    "KMeans.predict": (4, 100, lambda n, d, k: n * (k + 50) * (d + 5)),
+    "KMeans.transform": (4, 100, lambda n, d, k: n * (k + 50) * (d + 30)),
+    "silhouette_score": (4, 20, lambda n, d, k: n * n * (d + 200) / 20),
+    "KNN.predict": (8, 30, lambda n, d, k: n * (d + 20) * 100),
+    "KNN.predict_proba": (2, 30, lambda n, d, k: n * (d + 20) * 100),
+    "KNN.kneighbors": (4, 300, lambda n, d, k: n * (d + 20) * 100),
 }
 
 
@@ -159,16 +158,17 @@ def drawn(rng: Generator) -> Iterator[Shape]:
 
 
 def race(shape: Shape, rng: Generator) -> dict[str, Any]:
-    """Each timing is of the same three random states, since a fit's time is luck."""
+    """A fit's time is partly luck, so it is the mean over three random states."""
     X, work = points(shape, rng), knn_work if "KNN" in shape.call else kmeans_work
     states = range(3 if shape.call == "KMeans.fit" else 1)
     works = {who: work(library, shape, X) for who, library in LIBRARIES.items()}
     runners = {who: lambda w=w: [w(s) for s in states] for who, w in works.items()}
-    ours, theirs = (run() for run in runners.values())
-    seconds = {who: s / len(states) for who, s in interleave(runners, 3).items()}
+    seconds, answers = interleave(runners, rounds=3)
+    seconds = {who: total / len(states) for who, total in seconds.items()}
     row = {"call": shape.call, "data": shape.data, "seconds": seconds}
     if shape.call == "KMeans.fit":
-        row["wss_ratio"] = np.mean(ours) / np.mean(theirs)
+        ours, theirs = map(np.mean, answers.values())
+        row["wss_excess"] = float(ours / theirs - 1)
     return row
 
 

@@ -59,7 +59,7 @@ def recovery(sets: list[tuple[np.ndarray, np.ndarray]]) -> dict[str, Any]:
 def excess(X: np.ndarray, k: int) -> float:
     """How far our mean WSS lies above that of n_init=10, as a share of it."""
     ours, theirs = (
-        np.mean([CONTENDERS[who](k, seed).fit(X).inertia_ for seed in SEEDS])
+        np.mean([CONTENDERS[who](k, seed).fit(X).inertia_ for seed in SEEDS[:5]])
         for who in ("byhand", "scikit-learn, n_init=10")
     )
     return float(ours / theirs - 1)
@@ -73,9 +73,11 @@ def run() -> dict[str, Any]:
     others = [
         rng.random((2000, 2)),
         rng.normal(size=(1000, 10)),
+        rng.lognormal(size=(20_000, 4)),
         datasets.load_digits().data,
     ]
     excesses = [excess(X, k) for X in [X for X, _ in sets] + others for k in (2, 4, 7)]
+    excesses += [excess(X, 20) for X in others]
     return {
         "sets": len(sets),
         "recovery": recovery(sets),

@@ -16,30 +16,35 @@ from numpy.random import default_rng
 
 from cases import Case, Runner, silhouettes
 
-ROUNDS = 7
-SLOW = 1.0  # seconds; a contender slower than this runs three rounds
-REST = 0.2  # seconds for the last contender's threads to stop spinning
+SLOW = 1.0  # seconds; a rival that is slower than this runs only once
+REST = 0.12  # seconds for the last contender's threads to stop spinning
+BRIEF = 0.03  # seconds; shorter calls are repeated for so long
 
 
-def timed(run: Callable[[], Any]) -> tuple[float, Any]:
+def timed(run: Callable[[], Any], at_least: float = 0) -> tuple[float, Any]:
+    """The mean seconds of a call, and its answer."""
     time.sleep(REST)
-    began = time.perf_counter()
-    answer = run()
-    return time.perf_counter() - began, answer
+    began, answer, calls = time.perf_counter(), run(), 1
+    while time.perf_counter() - began < at_least:
+        answer, calls = run(), calls + 1
+    return (time.perf_counter() - began) / calls, answer
 
 
 def agreement(a: np.ndarray, b: np.ndarray) -> float:
     return float(np.isclose(a, b, rtol=0, atol=1e-9).mean())
 
 
-def interleave(runners: dict[str, Runner]) -> dict[str, float]:
-    """Median seconds of warm runners that take turns."""
-    times: dict[str, list[float]] = {name: [] for name in runners}
-    for round_ in range(ROUNDS):
-        for name, run in runners.items():
-            if round_ < 3 or times[name][0] < SLOW:
-                times[name].append(timed(run)[0])
-    return {name: statistics.median(seconds) for name, seconds in times.items()}
+def interleave(runners: dict[str, Runner], rounds: int = 5) -> tuple[dict, dict]:
+    """The median seconds of warm runners that take turns, and their answers."""
+    times, answers = {}, {}
+    for name, run in runners.items():
+        began, answers[name] = time.perf_counter(), run()
+        first = time.perf_counter() - began
+        times[name] = [first] if first > SLOW and "byhand" not in name else []
+    quick = [name for name in runners if not times[name]]
+    for name in quick * rounds:
+        times[name].append(timed(runners[name], BRIEF)[0])
+    return {name: statistics.median(times[name]) for name in runners}, answers
 
 
 def race(case: Case) -> dict[str, Any]:
@@ -48,8 +53,7 @@ def race(case: Case) -> dict[str, Any]:
     runners = {
         f"{who}|{how}": run for who in entries for how, run in entries[who].items()
     }
-    answers = {name: run() for name, run in runners.items()}
-    seconds = interleave(runners)
+    seconds, answers = interleave(runners)
     results: dict[str, dict[str, Any]] = {}
     for name in sorted(seconds, key=seconds.__getitem__):
         who, how = name.split("|")
@@ -99,17 +103,15 @@ def footprint(case: Case, who: str, how: str) -> dict[str, Any]:
     }
 
 
-def scaled(case: Case, factor: int) -> dict[str, Any]:
-    """Time and memory with `factor` times the rows and the queries."""
-    settings = case.enter(shrunk(case), default_rng(0))["scikit-learn"]
-    size = case.size * (1 if case.work == "K-Means" else factor)
-    case = replace(case, n=case.n * factor, size=size)
-    results = {"byhand": in_new_process(footprint, case, "byhand", "")}
-    # A hundred times its usual work would take scikit-learn half an hour.
-    if factor == 1 or case.enter is not silhouettes:
-        runs = [in_new_process(footprint, case, "scikit-learn", s) for s in settings]
-        results["scikit-learn"] = min(runs, key=lambda run: run["seconds"])
-    answers = [result.pop("answer") for result in results.values()]
-    if agreement(answers[0], answers[-1]) < 1:
+def scaled(case: Case, how: str) -> dict[str, Any]:
+    """Time and memory with ten times the rows and the queries."""
+    if case.enter is not silhouettes:  # which would take scikit-learn half an hour
+        size = case.size * (1 if case.work == "K-Means" else 10)
+        case = replace(case, n=case.n * 10, size=size)
+    results = {
+        who: in_new_process(footprint, case, who, setting)
+        for who, setting in (("byhand", ""), ("scikit-learn", how))
+    }
+    if agreement(*(result.pop("answer") for result in results.values())) < 1:
         raise SystemExit(f"{case.name}: the answers differ")
     return {"name": case.name, "results": results}

@@ -1,5 +1,6 @@
-"""Runs the benchmark and stores benchmarks/results.json. `make bench` calls this."""
+"""Runs the benchmark, or some sections of it, and updates benchmarks/results.json."""
 
+import argparse
 import json
 import os
 import platform
@@ -11,6 +12,8 @@ from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
+import defaults
+from joblib import cpu_count
 from numpy.random import default_rng
 from threadpoolctl import threadpool_info
 
@@ -18,10 +21,11 @@ import byhand
 import quality
 import reports
 from byhand import chapters
-from cases import MAIN, SMALL, Case, blobs
+from cases import LARGE, MAIN, blobs
 from races import agreement, in_new_process, interleave, race, scaled
 
 HERE = Path(__file__).parent
+RESULTS = HERE / "results.json"
 LIBRARIES = "numpy", "numba", "scikit-learn", "faiss-cpu", "pykdtree"
 
 
@@ -31,31 +35,31 @@ def machine() -> dict[str, Any]:
     kernels = {pool.get("architecture") for pool in threadpool_info()} - {None}
     return {
         "processor": f"{cpu.partition(':')[2].strip()} ({platform.machine()})",
-        "threads": int(os.environ["OMP_NUM_THREADS"]),
+        "threads": int(os.environ.get("OMP_NUM_THREADS") or cpu_count()),
         "blas_kernels": sorted(kernels),
         "versions": dict(sorted(versions.items())),
     }
 
 
-def first_call(case: Case) -> float:
+def first_call(work: str) -> float:
     """Seconds from nothing loaded to a first answer, on a small input."""
-    X, y = blobs(300, case.d, 2, default_rng(0))
+    X, y = blobs(300, 2, 2, default_rng(0))
     began = time.perf_counter()
-    if case.work == "K-Means":
+    if work == "K-Means":
         byhand.KMeans(3, random_state=0).fit(X)
-    elif case.work == "KNN":
+    elif work == "KNN":
         byhand.KNeighborsClassifier().fit(X, y).predict(X)
     else:
         byhand.silhouette_score(X, y)
     return time.perf_counter() - began
 
 
-def compilation(case: Case) -> dict[str, Any]:
+def compilation(work: str) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as cache:
         cold, cached = (
-            in_new_process(first_call, case, NUMBA_CACHE_DIR=cache) for _ in "12"
+            in_new_process(first_call, work, NUMBA_CACHE_DIR=cache) for _ in "12"
         )
-    return {"name": case.work, "cold": cold, "cached": cached}
+    return {"name": work, "cold": cold, "cached": cached}
 
 
 def ladder() -> dict[str, Any]:
@@ -72,43 +76,50 @@ def ladder() -> dict[str, Any]:
         "NumPy with bounds": lambda: speed.lloyd_with_bounds(X, X[:12])[0],
         "Compiled": lambda: byhand.KMeans(12, init=X[:12], tol=0).fit(X).labels_,
     }
-    answers = [run() for run in runners.values()]
-    if any(agreement(answer, answers[0]) < 1 for answer in answers):
+    seconds, answers = interleave(runners)
+    if any(agreement(answer, answers["NumPy"]) < 1 for answer in answers.values()):
         raise SystemExit("The speed chapter's versions of K-Means disagree.")
-    return {"n": len(X), "k": 12, "seconds": interleave(runners)}
+    return {"n": len(X), "k": 12, "seconds": seconds}
 
 
 def shown(row: dict[str, Any]) -> dict[str, Any]:
-    seconds = {who: result["seconds"] for who, result in row["results"].items()}
-    ours = seconds.pop("byhand")
-    ratios = ", ".join(
-        f"{theirs / ours:.1f} x {who}" for who, theirs in seconds.items()
-    )
-    missed = seconds.get("scikit-learn", 0) / ours < (row.get("target") or 0)
-    print(
-        f"{row['name']}: {ours:.4f} s; {ratios}{' BELOW TARGET' * missed}", flush=True
-    )
+    runs = row.get("results", {})
+    seconds = row.get("seconds") or {who: run["seconds"] for who, run in runs.items()}
+    ratio = seconds["scikit-learn"] / seconds["byhand"]
+    name = row.get("name") or f"{row['call']}: {row['data']}"
+    warning = ", BELOW TARGET" if ratio < (row.get("target") or 1) else ""
+    print(f"{ratio:6.1f} x  {name}: {seconds['byhand']:.4f} s{warning}", flush=True)
     return row
 
 
+SECTIONS = {
+    "defaults": lambda seed: {"seed": seed, "rows": [*map(shown, defaults.run(seed))]},
+    "main": lambda _: [shown(race(case)) for case in MAIN],
+    "large": lambda _: [shown(scaled(case, how)) for case, how in LARGE],
+    "compilation": lambda _: [*map(compilation, ("K-Means", "KNN", "Silhouette"))],
+    "ladder": lambda _: ladder(),
+    "quality": lambda _: quality.run(),
+    "reports": lambda _: reports.run(),
+}
+
+
 def main() -> None:
-    results: dict[str, Any] = {"machine": machine()}
-    results["main"] = [shown(race(case)) for case in MAIN]
-    results["small"] = [shown(race(case)) for case in SMALL]
-    for name, factor in ("footprint", 1), ("tenfold", 10):
-        results[name] = [shown(scaled(case, factor)) for case in MAIN if case.target]
-    results["compilation"] = [compilation(case) for case in SMALL]
-    results["ladder"] = ladder()
-    results["quality"] = quality.run()
-    results["reports"] = reports.run()
-    # Four digits are more than a timing deserves, and keep the file readable.
-    rounded = json.loads(
-        json.dumps(results), parse_float=lambda x: float(f"{float(x):.4g}")
-    )
-    (HERE / "results.json").write_text(json.dumps(rounded, indent=1) + "\n")
-    print(
-        "Stored benchmarks/results.json. `make report` plots it in the speed chapter."
-    )
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}")
+    parser.add_argument("--seed", type=int, default=0, help="draws the default shapes")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.sections) - set(SECTIONS):
+        parser.error(f"no such section: {', '.join(sorted(unknown))}")
+    results = json.loads(RESULTS.read_text()) | {"machine": machine()}
+    for name in arguments.sections or SECTIONS:
+        began = time.perf_counter()
+        # Three digits are all that a timing deserves. The speed chapter shows them all,
+        # so that its ratios agree with its times.
+        text = json.dumps(SECTIONS[name](arguments.seed))
+        results[name] = json.loads(text, parse_float=lambda x: float(f"{float(x):.3g}"))
+        kept = {key: results[key] for key in ("machine", *SECTIONS) if key in results}
+        RESULTS.write_text(json.dumps(kept, indent=1) + "\n")
+        print(f"Stored {name}, after {time.perf_counter() - began:.0f} s.", flush=True)
 
 
 if __name__ == "__main__":

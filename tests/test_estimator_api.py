@@ -3,6 +3,8 @@
 import multiprocessing
 import pickle
 import sys
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -13,11 +15,13 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from threadpoolctl import threadpool_limits
 
 import byhand
 from byhand import KMeans, KNeighborsClassifier
+from byhand.estimators.kernels import threads
 
-from helpers import run
+from helpers import ROOT, run
 
 FLOWERS, SPECIES = load_iris(return_X_y=True, as_frame=True)
 
@@ -96,8 +100,8 @@ def everything():
 
 def test_bit_identical_on_any_number_of_threads(monkeypatch):
     results = []
-    for threads in "1", "2", "7":
-        monkeypatch.setenv("NUMBA_NUM_THREADS", threads)
+    for count in "1", "2", "7":
+        monkeypatch.setenv("NUMBA_NUM_THREADS", count)
         results.append(everything())
     assert results[0] == results[1] == results[2]
 
@@ -132,12 +136,81 @@ def test_the_chapters_do_not_load_numba(copy):
     assert run(sys.executable, "-c", script, cwd=copy / "notebooks").stdout == "False\n"
 
 
-def test_the_state_in_a_pickle_keeps_its_meaning():
-    knn, means = KNeighborsClassifier(1), KMeans(2)
-    training = np.array([[0.0], [9.0]]), np.array([1, 0], np.int32), False
-    fitted = {"n_features_in_": 1, "n_samples_fit_": 2, "classes_": np.array([3, 4])}
-    knn.__setstate__(fitted | {"_training": training})
-    assert knn.predict([[1], [8]]).tolist() == [4, 3]
-    centres = {"_origin": np.array([5.0]), "_centres": np.array([[4.0], [-5.0]])}
-    means.__setstate__(centres | {"n_features_in_": 1, "cluster_centers_": [[9], [0]]})
-    assert means.predict([[1], [8]]).tolist() == [1, 0]
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_pickles_made_by_release_0_1_0_predict_as_they_did():
+    stored = pickle.loads((ROOT / "tests" / "estimators-0.1.0.pickle").read_bytes())
+    assert [type(model) for model, _ in stored["models"]] == [
+        KMeans,
+        KNeighborsClassifier,
+    ]
+    for model, expected in stored["models"]:
+        assert np.array_equal(model.predict(stored["queries"]), expected)
+        assert np.array_equal(model.predict(stored["queries"][:1]), expected[:1])
+
+
+def test_threadpool_limits_are_honoured(monkeypatch):
+    def threads_used():
+        def work(start, stop):
+            time.sleep(0.05)
+            return threading.get_ident()
+
+        return len(set(threads.share(work, 8, cycles=1e8, most=1)))
+
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    monkeypatch.setenv("NUMBA_NUM_THREADS", "2")
+    with threadpool_limits(2):
+        assert threads_used() == 2
+    with threadpool_limits(1):
+        assert threads_used() == 1
+
+
+def test_a_wide_manhattan_search_returns_to_python_often(monkeypatch):
+    """Python notices Ctrl-C only between kernels, so each must be short."""
+    X, sizes = default_rng(0).normal(size=(10_000, 800)), []
+    model = KNeighborsClassifier(metric="manhattan").fit(X, X[:, 0] > 0)
+
+    def interrupt(queries, lists):
+        sizes.append(len(queries) * X.size)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(model._index.finder, "search", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        model.predict(X)
+    assert max(sizes) <= 4e9 and len(sizes) <= threads.CORES
+
+
+@pytest.mark.parametrize(
+    ("model", "setting"),
+    [
+        *((KMeans, {name: 1.5}) for name in ("n_clusters", "n_init", "max_iter")),
+        (KMeans, {"tol": -1}),
+        (KMeans, {"init": "best"}),
+        (KMeans, {"init": len}),
+        *(
+            (KNeighborsClassifier, {name: "x"})
+            for name in KNeighborsClassifier().get_params()
+        ),
+    ],
+)
+def test_a_bad_setting_is_named(model, setting):
+    with pytest.raises(ValueError, match=next(iter(setting))):
+        model(**setting).fit(FLOWERS, SPECIES)
+
+
+@pytest.mark.parametrize("d", [3, 40])
+def test_float32_gives_the_results_of_the_same_numbers_in_float64(d):
+    narrow = default_rng(0).normal(100, 1, (5000, d)).astype(np.float32)
+
+    def results(X):
+        model = KMeans(5, random_state=0).fit(X)
+        knn = KNeighborsClassifier().fit(X, model.labels_)
+        scores = byhand.silhouette_samples(X[:500], model.labels_[:500])
+        return (
+            model.cluster_centers_,
+            model.transform(X),
+            *knn.kneighbors(X[:99]),
+            scores,
+        )
+
+    for a, b in zip(results(narrow), results(narrow.astype(float)), strict=True):
+        assert np.array_equal(a, b)

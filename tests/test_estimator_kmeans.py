@@ -11,6 +11,8 @@ from numpy.random import default_rng
 from sklearn import cluster, datasets, metrics
 
 from byhand import KMeans, silhouette_samples, silhouette_score, silhouette_scores
+from byhand.estimators import silhouette
+from byhand.estimators.kernels.distances import WIDTH, new_tile
 
 import choosing_k
 import kmeans
@@ -181,14 +183,60 @@ def test_silhouettes_refuse_bad_labels(labels, cause):
         silhouette_score(column(0, 1, 2), labels)
 
 
-def test_silhouettes_build_no_square_matrix():
-    points = default_rng(0).normal(size=(4000, 2))
-    silhouette_score(points[:9], [0, 1, 2] * 3)
+def peak_bytes(function, *arguments):
     tracemalloc.start()
-    silhouette_score(points, points[:, 0] > 0)
+    function(*arguments)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < len(points) ** 2 / 8
+    return peak
+
+
+def test_silhouettes_build_no_square_matrix():
+    n = 4000
+    # The measure must be able to see such a matrix, were the kernels given one.
+    assert peak_bytes(new_tile, n * n // WIDTH) >= 8 * n * n
+    points = default_rng(0).normal(size=(n, 2))
+    silhouette_score(points[:9], [0, 1, 2] * 3)
+    assert peak_bytes(silhouette_score, points, points[:, 0] > 0) < n * n / 8
+
+
+@pytest.mark.parametrize("most_sums", [2**22, 20_000, 1])
+def test_silhouettes_of_many_blocks_and_bands(monkeypatch, most_sums):
+    monkeypatch.setattr(silhouette, "MOST_SUMS", most_sums)
+    rng = default_rng(0)
+    points, labels = rng.normal(size=(1003, 150)), rng.integers(0, 40, 1003)
+    expected = metrics.silhouette_samples(points, labels)
+    assert np.allclose(silhouette_samples(points, labels), expected, rtol=0, atol=1e-12)
+
+
+@given(seeds, dimensions, st.integers(2, 40), st.integers(-25, 25), st.integers(0, 9))
+def test_the_prefilter_never_changes_a_label(seed, d, k, size, closeness):
+    """Points near the border of two centres, at sizes in and out of float32's range."""
+    rng = default_rng(seed)
+    centres = rng.normal(size=(k, d)) * 10.0 ** (size + rng.integers(0, 3, (k, 1)))
+    model = KMeans(k, init=centres).fit(centres)
+    model.cluster_centers_ = centres = centres * 1.5
+    points = centres[rng.integers(k, size=(2, 200))].mean(axis=0)
+    points *= 1 + rng.normal(size=points.shape) * 10.0**-closeness
+    assert np.array_equal(model.predict(points), kmeans.assign(points, centres))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_coreset_misses_no_tiny_remote_cluster(seed):
+    rng = default_rng(seed)
+    centres = np.array([[0, 0], [30, 0], [900, 0], [0, 900], [-900, 0]])
+    sizes = [50_000, 50_000, 3, 3, 3]
+    points = centres.repeat(sizes, axis=0) + rng.normal(size=(sum(sizes), 2))
+    labels = KMeans(5, random_state=seed).fit_predict(points)
+    assert sorted(np.bincount(labels)) == sorted(sizes)
+
+
+@pytest.mark.parametrize("k", [1, 4, 40])
+def test_as_many_clusters_as_distinct_points_among_many_duplicates(k):
+    points = column(*[0.1] * 60_000, *range(1, k))
+    assert KMeans(k, random_state=0).fit(points).inertia_ < 1e-20
+    with pytest.raises(ValueError, match=f"only {k} distinct"):
+        KMeans(k + 1, random_state=0).fit(points)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,9 @@ from byhand import KNeighborsClassifier, accuracy_by_k, leave_one_out_accuracy_b
 import knn
 from helpers import NEAREST_CLASS_CURVE, T, column, seeds
 
-dimensions = st.sampled_from([1, 2, 5, 13, 40])  # both sides of tree against screen
+dimensions = st.sampled_from(
+    [1, 2, 5, 13, 40]
+)  # both sides of tree against brute force
 weights = st.sampled_from(["uniform", "distance"])
 metrics = st.sampled_from(["euclidean", "manhattan"])
 
@@ -73,7 +75,7 @@ def test_order_batch_names_and_offsets_change_nothing(seed, d, k, weight, metric
 @given(seeds, dimensions, st.integers(1, 149), st.sampled_from([1, 1e-30, 1e30]))
 def test_kneighbors_is_a_stable_sort_at_any_scale(seed, d, k, scale):
     X, y, queries, rng = ratings(seed, d)
-    # Two far groups, and a wild query, leave float32 with no digits to screen by.
+    # Two far groups, and a wild query, leave float32 with no digits to prefilter by.
     X, queries = (
         (A + T * rng.integers(0, 2, (len(A), 1))) * scale for A in (X, queries)
     )
@@ -170,6 +172,39 @@ def test_rows_of_wildly_different_sizes_and_long_lists(seed, d, k):
     y = rng.integers(0, 3, 600)
     predictions = KNeighborsClassifier(k).fit(X[:600], y).predict(X[600:])
     assert np.array_equal(predictions, knn.knn_predict(X[:600], y, X[600:], k))
+
+
+@pytest.mark.parametrize("scale", [1, 0.25, 1000])  # float32 sums are exact only at 1
+@pytest.mark.parametrize("classes", [3, 2000])
+def test_more_ties_than_a_list_of_candidates_holds(scale, classes):
+    rng = default_rng(0)
+    X = scale * np.eye(40)[rng.integers(40, size=(3020, 3))].reshape(3020, -1)
+    X[:10], y = 0, rng.integers(classes, size=3000)  # as far from one row as from all
+    queries, X = X[:20], X[20:]
+    model = KNeighborsClassifier().fit(X, y)
+    assert np.array_equal(model.predict(queries), knn.knn_predict(X, y, queries, 5))
+    rows = knn.squared_distances(queries, X).argsort(axis=1, kind="stable")[:, :5]
+    assert np.array_equal(model.kneighbors(queries)[1], rows)
+
+
+@given(seeds, st.sampled_from([16, 40, 500]), st.integers(0, 8), st.integers(-22, 18))
+def test_the_prefilter_loses_no_neighbour(seed, d, apart, size):
+    rng = default_rng(seed)
+    groups = rng.normal(size=(4, d))[rng.integers(4, size=320)] * 10.0**apart
+    X = (groups + rng.normal(size=groups.shape)) * 10.0**size
+    model = KNeighborsClassifier(3).fit(X[20:], [0] * 300)
+    rows = knn.squared_distances(X[:20], X[20:]).argsort(axis=1)[:, :3]
+    assert np.array_equal(model.kneighbors(X[:20])[1], rows)
+
+
+def test_the_tree_is_chosen_by_how_the_points_lie():
+    rng = default_rng(0)
+    plane = rng.random((5000, 2)) @ rng.normal(size=(2, 14))
+    finders = [
+        type(KNeighborsClassifier().fit(X, [0] * 5000)._index.finder).__name__
+        for X in (plane, rng.normal(size=plane.shape))
+    ]
+    assert finders == ["KDTree", "BruteForce"]
 
 
 def test_a_tie_that_only_the_farthest_point_breaks():

@@ -99,8 +99,7 @@ class KMeans(
         weights = as_weights(sample_weight, len(points))
         unit = weights.max()  # so that no product with a weight can overflow
         weights /= unit
-        count = np.count_nonzero(weights)
-        if count < k:
+        if (count := np.count_nonzero(weights)) < k:
             why = " Rows of weight zero do not count." if count < len(points) else ""
             raise ValueError(f"n_samples={count} should be >= n_clusters={k}.{why}")
         used = slice(None) if count == len(points) else weights > 0

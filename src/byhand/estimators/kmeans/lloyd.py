@@ -156,9 +156,9 @@ class Lloyd:
     def run(self, max_iter: int, negligible: float) -> Fit:
         """Stop when no point moves, or the centres' squared shift is negligible."""
         self.assign()
-        moves, n_iter = np.empty(len(self.centres.exact)), 0
-        while n_iter < max_iter:
-            n_iter += 1
+        centres, labels = self.centres.exact, self.bounds.labels
+        moves = np.empty(len(centres))
+        for n_iter in range(1, max_iter + 1):
             shift = to_means(self.totals, self.centres, self.bounds.drift, moves)
             moved = self.assign()
             if shift <= negligible:
@@ -166,6 +166,5 @@ class Lloyd:
             if not moved:
                 n_iter = min(n_iter + 1, max_iter)  # scikit-learn counts this last look
                 break
-        centres, labels = self.centres.exact, self.bounds.labels
         shares = errors(self.data, centres, labels)
         return Fit(centres, labels, shares, float(shares.sum()), n_iter)

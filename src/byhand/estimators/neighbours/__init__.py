@@ -14,7 +14,8 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from ...arrays import Indices, Labels, Points, Values
 from ..validation import IS_MANHATTAN, as_points, check_choice, check_count
-from .index import Ballot, Index
+from .index import Index
+from .voting import Ballot
 
 WEIGHTS = "uniform", "distance"
 
@@ -81,7 +82,8 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike | None) -> Labels:
         """The class of each row."""
-        return self.classes_[self._vote(X, [self.n_neighbors]).winners[:, 0]]
+        winners = self._vote(X, [self.n_neighbors]).winners
+        return self.classes_[winners[:, 0]]
 
     def predict_proba(self, X: ArrayLike | None) -> Points:
         """Each class's share of the vote, in the order of `classes_`.
