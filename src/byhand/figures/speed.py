@@ -22,7 +22,7 @@ PALE = "#a9afb6"
 def skipped(
     X: Points, measured: Sequence[np.ndarray], centroids: Points, shown: int
 ) -> Figure:
-    """Which points one round measured, among its Voronoi cells, and every round's share."""
+    """Which points one round measured, and how many every round did."""
     figure = Figure(figsize=(style.WIDTH, 7), layout="constrained")
     plane, rounds = figure.subplots(2, height_ratios=[3, 1])
     due = measured[shown - 1]

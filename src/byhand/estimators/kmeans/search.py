@@ -97,11 +97,11 @@ def find_start(data: Data, k: int, init: str, rng: RandomState) -> Points:
         starts = hartigan(points, small.weights, k, 1 if whole else 4, rng)
     else:
         starts = [ward(points, small.weights, k)]
-    patience, failures = min(3, k.bit_length() - 2 - whole), 0
+    patience, failures = min(3, k.bit_length() - 3), 0  # from 8 clusters up
     if patience <= 0 and len(starts) == 1:
         return starts[0]
     with suppress(TooFewPoints):  # whether that is an error is for the full run to say
-        best = min((Lloyd(data, start).run(3, 0) for start in starts), key=by_wss)
+        best = min((Lloyd(data, start).run(2, 0) for start in starts), key=by_wss)
         while failures < patience and best.wss > 0:
             fit = breathe(data, best, (5 + k // 8) >> failures, rng)
             failures += fit.wss > best.wss * (1 - PROGRESS)
