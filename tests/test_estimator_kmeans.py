@@ -160,6 +160,14 @@ def test_silhouettes_equal_the_notebooks(seed, d, k):
     assert np.allclose(silhouette_scores(points, labelings), np.mean(expected, axis=1))
 
 
+def test_wide_silhouettes_of_tight_groups_far_apart():
+    rng = default_rng(0)
+    labels = rng.integers(0, 6, 200)
+    points = rng.normal(size=(200, 64)) + (labels // 2 * T + labels % 2)[:, None]
+    expected = choosing_k.silhouettes(points, labels)
+    assert np.allclose(silhouette_samples(points, labels), expected, rtol=0, atol=1e-12)
+
+
 def test_silhouette_reference_values():
     assert silhouette_samples(column(0, 2, 10), [0, 0, 1]).tolist() == [0.8, 0.75, 0]
     assert silhouette_score(T + column(0, 1, 10, 11), [0, 0, 1, 1]) == pytest.approx(

@@ -9,9 +9,10 @@ from sklearn.utils import assert_all_finite, check_consistent_length, check_rand
 from sklearn.utils.validation import column_or_1d
 
 from ..arrays import Indices, Points, Values
-from .kernels import helper, kernel
-from .kernels.distances import EUCLIDEAN, LANES, MANHATTAN, gather, measure, new_tile
-from .kernels.simd import WIDTH, fill, load, store, transpose
+from .kernels import distances, helper, kernel
+from .kernels.distances import DOT, EUCLIDEAN, LANES, gather, measure, new_tile
+from .kernels.prefilter import typical
+from .kernels.simd import WIDTH, bits, fill, load, sqrt, store, transpose
 from .kernels.threads import share
 from .validation import IS_MANHATTAN, as_points, check_choice, check_count
 
@@ -22,19 +23,27 @@ class Grouping(NamedTuple):
     """The rows, sorted into runs on which all labelings agree."""
 
     X: Points
-    zeros: Values
     metric: int
+    zeros: Values
+    centred: Points
+    norms: Values  # squared, of the centred rows
     run_ends: Indices  # for each row, where its run ends
     clusters: Indices  # by row and labeling, numbered on from one labeling to the next
     firsts: Indices  # each labeling's first cluster
     sizes: Indices
 
 
-class Band(NamedTuple):
-    """For the tiles from `first` on: each row's total distance to each cluster."""
-
-    first: int
-    sums: Points
+@helper
+def by_shortcut(rows: Grouping, t: int, u: int, tile: Points, found: Points) -> bool:
+    """|a|² - 2 a·b + |b|², in half the time. False if that cancels over two digits."""
+    points, lost = rows.centred[u * WIDTH :][:WIDTH], 0
+    measure(tile, points, DOT, found)
+    for i in range(len(points)):
+        norms = load(rows.norms, t) + fill(rows.norms[u * WIDTH + i])
+        square = norms - fill(2.0) * load(found, i)
+        lost |= bits(fill(100.0) * square < norms)
+        store(found, i, sqrt(square))
+    return not lost
 
 
 @helper
@@ -51,27 +60,32 @@ def add_by_run(found: Points, first: int, rows: Grouping, sums: Points) -> None:
 
 
 @kernel
-def meet(rows: Grouping, a: Indices, b: Indices, band: Band, room: Points) -> None:
-    """Measure between two blocks of tiles. Within the band, that serves both ends."""
-    (first, sums), found, tile = band, room[:WIDTH], room[WIDTH:]
+def meet(
+    rows: Grouping, a: Indices, b: Indices, first: int, sums: Points, room: Points
+) -> None:
+    """Measure between two blocks of tiles. That serves both, if `sums` holds both."""
+    found, tile, centred = room[:WIDTH], room[WIDTH:], room[WIDTH + len(rows.zeros) :]
+    wide = rows.metric == EUCLIDEAN and len(rows.zeros) >= 32
     for t in a:
         lanes = LANES[: len(rows.X) - t * WIDTH]
         gather(rows.X[t * WIDTH :], lanes, rows.zeros, tile)
+        gather(rows.centred[t * WIDTH :], lanes, rows.zeros, centred)
         for u in b:
-            if not first <= u < t:
-                points = rows.X[u * WIDTH : (u + 1) * WIDTH]
+            if first <= u < t:  # already served
+                continue
+            points = rows.X[u * WIDTH :][:WIDTH]
+            if not (wide and by_shortcut(rows, t, u, centred, found)):
                 measure(tile, points, rows.metric, found)
-                add_by_run(found[: len(points)], u * WIDTH, rows, sums[t - first])
+            add_by_run(found[: len(points)], u * WIDTH, rows, sums[t - first])
             if t < u < first + len(sums):
                 transpose(found)
                 add_by_run(found[: len(lanes)], t * WIDTH, rows, sums[u - first])
 
 
 @kernel
-def score_rows(rows: Grouping, band: Band, scores: Points) -> None:
-    start, sizes = band.first * WIDTH, rows.sizes
-    for i in range(start, min(len(rows.X), start + WIDTH * len(band.sums))):
-        totals = band.sums[(i - start) // WIDTH, :, i % WIDTH]
+def score_rows(rows: Grouping, start: int, sums: Points, scores: Points) -> None:
+    for i in range(start, min(len(rows.X), start + WIDTH * len(sums))):
+        totals, sizes = sums[(i - start) // WIDTH, :, i % WIDTH], rows.sizes
         for m, own in enumerate(rows.clusters[i]):
             a, b = totals[own] / (sizes[own] - 1), np.inf
             for other in range(rows.firsts[m], rows.firsts[m + 1]):
@@ -79,21 +93,21 @@ def score_rows(rows: Grouping, band: Band, scores: Points) -> None:
             scores[m, i] = (b - a) / max(a, b) if sizes[own] > 1 and a != b else 0.0
 
 
-def sum_band(rows: Grouping, blocks: list, inside: range) -> Band:
+def score_band(rows: Grouping, blocks: list, band: range, scores: Points) -> None:
     """Blocks meet as in a round robin, so that no two threads add to one at once."""
-    tiles, d = np.concatenate([blocks[a] for a in inside]), len(rows.zeros)
+    tiles, d = np.concatenate([blocks[a] for a in band]), len(rows.zeros)
     sums = new_tile(len(tiles) * len(rows.sizes)).reshape(len(tiles), -1, WIDTH)
-    band, cycles = Band(tiles[0], sums), (len(blocks[0]) * WIDTH) ** 2 * (d + 8) / 4
+    cycles = (len(blocks[0]) * WIDTH) ** 2 * (d + 16) / 6
 
     def play(start: int, stop: int) -> None:
         for a, b in pairs[start:stop]:
-            meet(rows, blocks[a], blocks[b], band, new_tile(WIDTH + d))
+            meet(rows, blocks[a], blocks[b], tiles[0], sums, new_tile(WIDTH + 2 * d))
 
     for turn in range(len(blocks)):
-        pairs = [(a, (turn - a) % len(blocks)) for a in inside]
-        pairs = [(a, b) for a, b in pairs if not inside[0] <= b < a]
+        pairs = [(a, (turn - a) % len(blocks)) for a in band]
+        pairs = [(a, b) for a, b in pairs if not band[0] <= b < a]
         share(play, len(pairs), len(pairs) * cycles)
-    return band
+    score_rows(rows, tiles[0] * WIDTH, sums, scores)
 
 
 def numbered(labels: ArrayLike, X: Points) -> Indices:
@@ -102,11 +116,10 @@ def numbered(labels: ArrayLike, X: Points) -> Indices:
     labels = column_or_1d(labels)
     assert_all_finite(labels, input_name="labels")
     check_consistent_length(X, labels)
-    distinct, numbers = np.unique(labels, return_inverse=True)
-    if not 1 < len(distinct) < len(X):
-        raise ValueError(
-            f"Number of labels is {len(distinct)}. Valid values are 2 to n_samples - 1."
-        )
+    kinds, numbers = np.unique(labels, return_inverse=True)
+    if not 1 < len(kinds) < len(X):
+        valid = "Valid values are 2 to n_samples - 1."
+        raise ValueError(f"Number of labels is {len(kinds)}. {valid}")
     return numbers
 
 
@@ -115,13 +128,16 @@ def grouped(X: Points, numbers: Indices, metric: int) -> Grouping:
     clusters = np.ascontiguousarray(numbers.T + firsts[:-1])
     ends = np.append(np.diff(clusters, axis=0).any(axis=1).nonzero()[0] + 1, len(X))
     ends, sizes = ends.repeat(np.diff(ends, prepend=0)), np.bincount(clusters.ravel())
-    return Grouping(X, np.zeros(X.shape[1]), metric, ends, clusters, firsts, sizes)
+    centred, zeros = X - typical(X), np.zeros(X.shape[1])
+    norms = np.pad(np.einsum("ij,ij->i", centred, centred), (0, WIDTH))
+    return Grouping(X, metric, zeros, centred, norms, ends, clusters, firsts, sizes)
 
 
 def silhouettes(X: ArrayLike, labelings: Iterable[ArrayLike], metric: str) -> Points:
     """Every point's silhouette, with a row for each labeling."""
     check_choice("metric", metric, IS_MANHATTAN)
-    points, kind = as_points(X), MANHATTAN if IS_MANHATTAN[metric] else EUCLIDEAN
+    points = as_points(X)
+    kind = distances.MANHATTAN if IS_MANHATTAN[metric] else EUCLIDEAN
     numbers = np.array([numbered(labels, points) for labels in labelings])
     if not len(numbers):
         return np.empty((0, len(points)))
@@ -129,11 +145,10 @@ def silhouettes(X: ArrayLike, labelings: Iterable[ArrayLike], metric: str) -> Po
     rows = grouped(points[order].astype(float, copy=False), numbers[:, order], kind)
     # Two blocks are about a millisecond's work, and a band holds at least eight.
     held, tiles = MOST_SUMS // len(rows.sizes), np.arange(-(-len(points) // WIDTH))
-    size = max(1, min(int(3000 / (points.shape[1] + 16) ** 0.5), held // 8) // WIDTH)
+    size = max(1, min(int(4000 / (points.shape[1] + 16) ** 0.5), held // 8) // WIDTH)
     blocks = [tiles[t : t + size] for t in range(0, len(tiles), size)]
     for a in range(0, len(blocks), step := max(8, held // (size * WIDTH))):
-        band = sum_band(rows, blocks, range(len(blocks))[a : a + step])
-        score_rows(rows, band, scores)
+        score_band(rows, blocks, range(len(blocks))[a : a + step], scores)
     return scores[:, order.argsort()]
 
 

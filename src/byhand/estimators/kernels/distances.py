@@ -13,7 +13,7 @@ from . import helper, kernel, simd
 from .simd import WIDTH, fill, load, store
 from .threads import share
 
-SQUARED, MANHATTAN, EUCLIDEAN = range(3)
+SQUARED, MANHATTAN, EUCLIDEAN, DOT = range(4)
 LANES = np.arange(WIDTH, dtype=np.uint32)  # row ids are unsigned, which indexes faster
 L1_COLUMNS = 2048 // WIDTH  # so much of a tile stays in the fastest cache
 
@@ -42,10 +42,11 @@ def gather(X: Points, rows: Indices, origin: Values, tile: Points) -> None:
 
 
 @helper
-def add_term(total: Any, gap: Any, metric: int) -> Any:
-    if metric == EUCLIDEAN:  # faster, but not rounded as a plain loop is: not for ranks
-        return simd.multiply_add(gap, gap, total)
-    return total + (simd.absolute(gap) if metric == MANHATTAN else gap * gap)
+def add_term(total: Any, a: Any, b: Any, metric: int) -> Any:
+    if metric >= EUCLIDEAN:  # faster, but not rounded as a plain loop is: not for ranks
+        x, y = (a, b) if metric == DOT else (a - b, a - b)
+        return simd.multiply_add(x, y, total)
+    return total + (simd.absolute(a - b) if metric == MANHATTAN else (a - b) * (a - b))
 
 
 @kernel
@@ -59,8 +60,8 @@ def measure(tile: Points, points: Points, metric: int, out: Points) -> None:
             x, y = points[p, start:stop], points[q, start:stop]
             a, b = (load(out, p), load(out, q)) if start else (fill(0.0), fill(0.0))
             for j in range(len(x)):
-                a = add_term(a, load(part, j) - fill(x[j]), metric)
-                b = add_term(b, load(part, j) - fill(y[j]), metric)
+                a = add_term(a, load(part, j), fill(x[j]), metric)
+                b = add_term(b, load(part, j), fill(y[j]), metric)
             store(out, p, simd.sqrt(a) if root else a)
             store(out, q, simd.sqrt(b) if root else b)
 

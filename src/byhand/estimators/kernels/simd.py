@@ -16,7 +16,7 @@ from numba.extending import intrinsic, models, overload, register_model
 
 # Four registers of float64. A wider vector would spill the kernels' sums to memory.
 WIDTH = 32 if binding.get_host_cpu_features().get("avx512f") else 16
-INT32 = ir.IntType(32)
+INT32, DOUBLES = ir.IntType(32), ir.VectorType(ir.DoubleType(), WIDTH)
 
 
 class Vector(types.Type):
@@ -76,6 +76,10 @@ def emit_fill(builder: Any, number: Any) -> Any:
     return shuffle(builder, first, blank, [0] * WIDTH)
 
 
+def emit_load(builder: Any, rows: Any, row: Any) -> Any:
+    return builder.load(builder.gep(rows, [row]), align=4)
+
+
 def emit_store(builder: Any, rows: Any, row: Any, vector: Any) -> None:
     """float64 is rounded, if the array holds float32."""
     vector = builder.fptrunc(vector, rows.type.pointee)
@@ -84,16 +88,15 @@ def emit_store(builder: Any, rows: Any, row: Any, vector: Any) -> None:
 
 def emit_transpose(builder: Any, square: Any) -> None:
     """Swap the off-diagonal quarters, then those of each quarter, and so on."""
-    places = [builder.gep(square, [INT32(i)]) for i in range(WIDTH)]
-    rows, step = [builder.load(place, align=4) for place in places], WIDTH
+    rows, step = [emit_load(builder, square, INT32(i)) for i in range(WIDTH)], WIDTH
     while step := step // 2:
         low = [j - step + WIDTH if j & step else j for j in range(WIDTH)]
         for i in (i for i in range(WIDTH) if not i & step):
             pair = rows[i], rows[i + step]
             rows[i] = shuffle(builder, *pair, low)
             rows[i + step] = shuffle(builder, *pair, [j + step for j in low])
-    for row, place in zip(rows, places, strict=True):
-        builder.store(row, place, align=4)
+    for i, row in enumerate(rows):
+        emit_store(builder, square, INT32(i), row)
 
 
 MASK = Vector(types.boolean)
@@ -102,16 +105,10 @@ overload_operator(operator.sub, lambda x, y: x, ir.IRBuilder.fsub)
 overload_operator(operator.mul, lambda x, y: x, ir.IRBuilder.fmul)
 overload_operator(operator.lt, lambda x, y: MASK, lambda b, *v: b.fcmp_ordered("<", *v))
 fill = instruction(lambda number: Vector(number), emit_fill)
-load = instruction(
-    lambda array, row: Vector(array.dtype),
-    lambda b, rows, row: b.load(b.gep(rows, [row]), align=4),
-)
+load = instruction(lambda array, row: Vector(array.dtype), emit_load)
 store = instruction(lambda array, row, vector: types.none, emit_store)
 transpose = instruction(lambda array: types.none, emit_transpose)
-widen = instruction(
-    lambda x: Vector(types.float64),
-    lambda b, x: b.fpext(x, ir.VectorType(ir.DoubleType(), WIDTH)),
-)
+widen = instruction(lambda x: Vector(types.float64), lambda b, x: b.fpext(x, DOUBLES))
 sqrt = instruction(lambda x: x, partial(llvm_call, "sqrt"))
 absolute = instruction(lambda x: x, partial(llvm_call, "fabs"))
 multiply_add = instruction(lambda x, y, z: x, partial(llvm_call, "fmuladd"))

@@ -67,9 +67,7 @@ class KMeans(
         mean variance of the features. With 0 it stops only when no label changes.
     random_state : int, RandomState or None
 
-    Attributes
-    ----------
-    cluster_centers_, labels_, inertia_, n_iter_ : as in scikit-learn
+    `cluster_centers_`, `labels_`, `inertia_` and `n_iter_` are as in scikit-learn.
     """
 
     def __init__(

@@ -180,15 +180,13 @@ def squared(x: Values, origin: Values, centre: Values) -> float:
 
 
 @kernel
-def fill_errors(
-    data: Data, centres: Points, labels: Indices, out: Values, a: int, b: int
-) -> None:
-    for i in range(np.uint64(a), np.uint64(b)):
-        out[i] = data.weights[i] * squared(data.X[i], data.origin, centres[labels[i]])
+def weigh(data: Data, centres: Points, labels: Indices, out: Values, a: int) -> None:
+    for i, c in enumerate(labels, a):
+        out[i] = data.weights[i] * squared(data.X[i], data.origin, centres[c])
 
 
 def errors(data: Data, centres: Points, labels: Indices) -> Values:
     """Each point's weighted share of the WSS."""
     out, cycles = np.empty(len(labels)), data.X.size + 8 * len(labels)
-    share(partial(fill_errors, data, centres, labels, out), len(out), cycles)
+    share(lambda a, b: weigh(data, centres, labels[a:b], out, a), len(out), cycles)
     return out

@@ -64,13 +64,11 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
 
     def _queries(self, X: ArrayLike | None, ks: Iterable[int]) -> Points | None:
         check_is_fitted(self, "classes_")
-        most = self.n_samples_fit_ - (X is None)
+        n, most = self.n_samples_fit_, self.n_samples_fit_ - (X is None)
         for k in ks:
             if not isinstance(k, Integral) or not 1 <= k <= most:
-                raise ValueError(
-                    f"n_neighbors = {k} is impossible: give a whole number from 1 "
-                    f"to {most}, as n_samples_fit = {self.n_samples_fit_}."
-                )
+                fix = f"give a whole number from 1 to {most}, as n_samples_fit = {n}"
+                raise ValueError(f"n_neighbors = {k} is impossible: {fix}.")
         return None if X is None else as_points(X, self, fitting=False)
 
     def _vote(self, X: ArrayLike | None, ks: list[int], tally: bool = False) -> Ballot:

@@ -52,14 +52,11 @@ def quickselect(values: Values, rank: int) -> float:
         a, b, c = values[low], values[rank], values[high - 1]
         pivot = max(min(a, b), min(max(a, b), c))
         front = partition(values, low, high, pivot, False)
-        if rank < front:
-            high = front
-        elif front > low:
-            low = front
-        else:
-            low = partition(values, low, high, pivot, True)
-            if rank < low:
+        if front == low:  # the pivot is the least, so split off its equals
+            front = partition(values, low, high, pivot, True)
+            if rank < front:
                 return pivot
+        low, high = (low, front) if rank < front else (front, high)
 
 
 @kernel
@@ -83,15 +80,12 @@ def offer(lists: Candidates, q: int, keys: Values, ids: Indices) -> None:
     state = lists.states[q]
     beyond = fill(keys.dtype.type(state.limit)) < load(keys, 0)
     lanes = ~bits(beyond) & ((1 << len(ids)) - 1)
-    if lanes:
-        count = np.uint64(state.count)
-        while lanes:
-            lane = np.uint64(lowest_bit(lanes))
-            lists.keys[q, count], lists.ids[q, count] = keys[lane], ids[lane]
-            count, lanes = count + np.uint64(1), lanes & (lanes - 1)
-        state.count = count
-        if state.count >= state.prune_at:
-            prune(lists, q)
+    while lanes:
+        lane, at = np.uint64(lowest_bit(lanes)), np.uint64(state.count)
+        lists.keys[q, at], lists.ids[q, at] = keys[lane], ids[lane]
+        state.count, lanes = state.count + 1, lanes & (lanes - 1)
+    if state.count >= state.prune_at:
+        prune(lists, q)
 
 
 @kernel

@@ -14,10 +14,8 @@ from .candidates import Candidates, new_candidates, offer
 
 # A branch cuts its cell, which spans low to high along the axis, into the nodes `child`
 # and `child + 1`. A leaf has axis -1, and `child` is its first tile.
-NODE = np.dtype(
-    [(name, np.int32) for name in ("axis", "child", "parent", "start", "stop")]
-    + [(name, np.float64) for name in ("cut", "low", "high")]
-)
+LINKS = [(name, np.int32) for name in ("axis", "child", "parent", "start", "stop")]
+NODE = np.dtype([*LINKS, ("cut", float), ("low", float), ("high", float)])
 CELL = np.dtype([("node", int), ("floor", float)])  # and the least distance to it
 LEAF = 32
 SAFE = 1 - 1e-9  # a cell is skipped only if rounding cannot be the reason
@@ -124,7 +122,7 @@ def search(tree: Tree, queries: Points, lists: Candidates, stack: np.ndarray) ->
             for t, at in enumerate(range(node.start, node.stop, WIDTH)):
                 tile, total, opened = tiles[node.child + t], fill(0.0), opened + 1
                 for j in range(len(query)):
-                    total = add_term(total, load(tile, j) - fill(query[j]), metric)
+                    total = add_term(total, load(tile, j), fill(query[j]), metric)
                 store(lists.spare, 0, total)
                 offer(lists, q, lists.spare, rows[at : min(at + WIDTH, node.stop)])
     return opened

@@ -88,9 +88,8 @@ def poll(voters: Voters, ballot: Ballot, tally: Tally, winners: Indices) -> int:
     for m, k in enumerate(ballot.ks):
         while heard < k:
             end, key = count_shell(voters, start, ballot, shell), voters.keys[start]
-            weight = 1.0
-            if ballot.power and key > 0:
-                weight = (not touching) / (key if ballot.power == 1 else np.sqrt(key))
+            distance = key if ballot.power == 1 else np.sqrt(key)
+            weight = (not touching) / distance if ballot.power and key > 0 else 1.0
             for row in voters.ids[start:end]:
                 c = tally.running[running] = ballot.classes[row]
                 running += votes[c] == 0 and weight * shell[c] > 0
