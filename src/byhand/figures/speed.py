@@ -106,7 +106,7 @@ def speedups(rows: Mapping[str, Mapping[str, float]]) -> Figure:
     for group, who in enumerate(("byhand", "faiss", "pykdtree")):
         marks = [(row[who], y) for y, row in enumerate(rows.values()) if who in row]
         if marks:
-            look = {"color": style.colour(group), "ms": 8, "label": who}
+            look: dict = {"color": style.colour(group), "ms": 8, "label": who}
             ax.plot(*np.transpose(marks), style.marker(group), **look)
     style.legend_above(figure, ax)
     return figure
