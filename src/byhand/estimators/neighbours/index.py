@@ -12,7 +12,7 @@ from .brute import BruteForce
 from .candidates import Candidates, in_order, new_candidates
 from .duplicates import find_duplicates
 from .kdtree import KDTree
-from .voting import Ballot, Tally, poll_all
+from .voting import UNDECIDED, Ballot, Tally, Voters, poll_all
 
 BLOCK_ENTRIES = 2**19  # the most candidates held at once
 MOST_TREE_FEATURES = 15
@@ -73,18 +73,24 @@ class Index:
     def vote(self, X: Points | None, ks: Indices, weigh: bool, tally: bool) -> Ballot:
         """The winner at each of the rising ks and, if asked, the votes at the last."""
         n = len(points := self.X if X is None else X)
-        own = self.duplicates.first if X is None else np.full(n, -1, np.int32)
         power = (1.0 if self.manhattan else 0.5) if weigh else 0.0
-        winners, classes = np.empty((n, len(ks)), np.int32), self.n_classes
-        votes, counts = np.zeros((n if tally else 0, classes)), self.duplicates.counts
-        ballot = Ballot(self.classes, counts, own, ks, power, winners, votes)
+        winners, width = np.empty((n, len(ks)), np.int32), self.n_classes
+        votes = np.empty((n, width if tally else 0))
 
         def read(lists: Candidates, rows: Indices) -> None:
-            blank = Tally(np.zeros(classes), *np.zeros((3, classes + 1), int))
-            poll_all(lists, rows, ballot, blank)
+            ids = lists.ids.clip(max=len(self.X) - 1)  # past a list's end lies anything
+            classes, counts = self.classes.take(ids), self.duplicates.counts.take(ids)
+            if X is None:
+                counts -= ids == self.duplicates.first[rows, None]
+            part = Ballot(ks, power, winners[rows], np.zeros((len(rows), len(votes.T))))
+            voters = Voters(lists.keys, classes, counts, lists.whole)
+            blank = Tally(np.zeros(width), *np.zeros((3, width + 1), int))
+            poll_all(voters, lists.states["count"].copy(), part, blank)
+            winners[rows], votes[rows] = part.winners, part.votes
+            lists.states["count"][(part.winners == UNDECIDED).any(axis=1)] = 0
 
         self.ask(points, int(ks[-1]) + (X is None), read)
-        return ballot
+        return Ballot(ks, power, winners, votes)
 
     def nearest(self, X: Points | None, k: int) -> tuple[Points, Indices]:
         """The distances and row ids of exactly k neighbours; on a tie, the earlier."""

@@ -11,15 +11,11 @@ import numpy as np
 
 from ...arrays import Indices, Points, Values
 from ..kernels import helper, kernel
-from .candidates import Candidates
 
 UNDECIDED = -1  # the list is too short to tell; ask again with a longer one
 
 
 class Ballot(NamedTuple):
-    classes: Indices  # by training row
-    counts: Indices  # by training row: its number of duplicates
-    own: Indices  # by query: the row that stands for the query itself, or -1
     ks: Indices  # rising
     power: float  # a vote counts 1 / key ** power
     winners: Indices  # by query and k
@@ -36,19 +32,21 @@ class Tally(NamedTuple):
 
 
 class Voters(NamedTuple):
+    """One query's neighbours in order or, with a row for each, several queries'."""
+
     keys: Values
-    ids: Indices
-    own: int
-    whole: bool
+    classes: Indices
+    counts: Indices  # of duplicates
+    whole: bool  # is this all of the training set?
 
 
 @helper
-def count_shell(voters: Voters, start: int, ballot: Ballot, shell: Indices) -> int:
+def count_shell(voters: Voters, start: int, shell: Indices) -> int:
     """Count the shell that begins here, by class. Returns where it ends."""
     end = start
     while end < len(voters.keys) and voters.keys[end] == voters.keys[start]:
-        row, end = voters.ids[end], end + 1
-        shell[ballot.classes[row]] += ballot.counts[row] - (row == voters.own)
+        shell[voters.classes[end]] += voters.counts[end]
+        end += 1
     return end
 
 
@@ -65,14 +63,14 @@ def keep_best(scores: np.ndarray, classes: Indices, best: Indices) -> int:
 
 
 @helper
-def elect(voters: Voters, ballot: Ballot, tally: Tally, running: int) -> int:
+def elect(voters: Voters, tally: Tally, running: int) -> int:
     """The class with the most votes; of several, the one whose members are nearest."""
     count, start = keep_best(tally.votes, tally.running[:running], tally.tied), 0
-    while count > 1 and start < len(voters.ids):
-        end = count_shell(voters, start, ballot, tally.shell)
+    while count > 1 and start < len(voters.keys):
+        end = count_shell(voters, start, tally.shell)
         count = keep_best(tally.shell, tally.tied[:count], tally.tied)
-        for row in voters.ids[start:end]:
-            tally.shell[ballot.classes[row]] = 0
+        for c in voters.classes[start:end]:
+            tally.shell[c] = 0
         start = end
     winner = tally.tied[0]
     for c in tally.tied[:count]:
@@ -87,29 +85,27 @@ def poll(voters: Voters, ballot: Ballot, tally: Tally, winners: Indices) -> int:
     start, heard, running, touching = 0, 0, 0, False
     for m, k in enumerate(ballot.ks):
         while heard < k:
-            end, key = count_shell(voters, start, ballot, shell), voters.keys[start]
+            end, key = count_shell(voters, start, shell), voters.keys[start]
             distance = key if ballot.power == 1 else np.sqrt(key)
             weight = (not touching) / distance if ballot.power and key > 0 else 1.0
-            for row in voters.ids[start:end]:
-                c = tally.running[running] = ballot.classes[row]
+            for c in voters.classes[start:end]:
+                tally.running[running] = c
                 running += votes[c] == 0 and weight * shell[c] > 0
                 votes[c] += weight * shell[c]
                 heard, shell[c] = heard + shell[c], 0
             start, touching = end, touching or (key == 0 and heard > 0)
-        winners[m] = elect(voters, ballot, tally, running)
+        winners[m] = elect(voters, tally, running)
     return running
 
 
 @kernel
-def poll_all(lists: Candidates, queries: Indices, ballot: Ballot, tally: Tally) -> None:
-    for q, query in enumerate(queries):
-        state, winners = lists.states[q], ballot.winners[query]
-        keys, ids = lists.keys[q, : state.count], lists.ids[q, : state.count]
-        if state.count:
-            voters = Voters(keys, ids, ballot.own[query], lists.whole)
-            for c in tally.running[: poll(voters, ballot, tally, winners)]:
-                if len(ballot.votes):
-                    ballot.votes[query, c] = tally.votes[c]
+def poll_all(near: Voters, ends: Indices, ballot: Ballot, tally: Tally) -> None:
+    """Poll the queries whose lists, which stop at `ends`, are not empty."""
+    keys, classes, counts, whole = near
+    for q, end in enumerate(ends):
+        if end:
+            voters = Voters(keys[q, :end], classes[q], counts[q], whole)
+            for c in tally.running[: poll(voters, ballot, tally, ballot.winners[q])]:
+                if ballot.votes.size:
+                    ballot.votes[q, c] = tally.votes[c]
                 tally.votes[c] = 0
-            for winner in winners:
-                state.count *= winner != UNDECIDED
