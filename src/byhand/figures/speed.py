@@ -19,15 +19,12 @@ PALE = "#a9afb6"
 
 
 @picture
-def skipped(
-    X: Points, measured: Sequence[np.ndarray], centroids: Points, shown: int
-) -> Figure:
-    """Which points one round measured, and how many every round did."""
+def skipped(X: Points, often: np.ndarray, centroids: Points, shares: Values) -> Figure:
+    """Which points are often measured, and the share that each round measures."""
     figure = Figure(figsize=(style.WIDTH, 7), layout="constrained")
     plane, rounds = figure.subplots(2, height_ratios=[3, 1])
-    due = measured[shown - 1]
-    plane.scatter(X[~due, 0], X[~due, 1], s=7, color=PALE, lw=0, label="skipped")
-    plane.scatter(X[due, 0], X[due, 1], s=14, color=RED, lw=0, label="measured")
+    plane.scatter(*X[~often].T, s=7, color=PALE, lw=0, label="seldom measured")
+    plane.scatter(*X[often].T, s=12, color=RED, lw=0, label="often measured")
     plane.plot(*centroids.T, "X", color=INK, mec="white", ms=10, label="centroid")
     # Far corners close the outer cells, so that every border has two ends.
     corners = X.mean(axis=0) + 99 * np.ptp(X) * np.array(
@@ -36,12 +33,10 @@ def skipped(
     cells = Voronoi(np.vstack([centroids, corners]))
     borders = [cells.vertices[ends] for ends in cells.ridge_vertices if -1 not in ends]
     plane.add_collection(LineCollection(borders, color=INK, lw=0.7), autolim=False)
-    plane.set(title=f"Round {shown}", xlabel="x₁", ylabel="x₂")
+    plane.set(xlabel="x₁", ylabel="x₂")
     plane.set_aspect("equal", adjustable="datalim")
-    numbers = np.arange(1, len(measured) + 1)
-    colours = [RED if number == shown else PALE for number in numbers]
-    rounds.bar(numbers, [100 * mask.mean() for mask in measured], color=colours)
-    rounds.set(title="Every round", xlabel="Round", ylabel="Measured (%)")
+    rounds.bar(range(1, len(shares) + 1), 100 * shares, color=GREY)
+    rounds.set(xlabel="Round", ylabel="Measured (%)")
     style.whole_ticks(rounds)
     style.legend_above(figure, plane)
     return figure

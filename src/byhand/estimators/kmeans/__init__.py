@@ -127,7 +127,7 @@ class KMeans(
         """Checked points, and the centres as measured from their origin."""
         check_is_fitted(self, "cluster_centers_")
         points = as_points(X, self, fitting=False)
-        origin, centres = np.array(self._origin), np.array(self._centres)
+        origin, centres = np.array(self._origin), self._centres
         # The stored centres have more digits, but the user may have edited the public.
         if not np.array_equal(centres + origin, self.cluster_centers_):
             edited = as_points(self.cluster_centers_).astype(float)

@@ -79,13 +79,13 @@ def breathe(data: Data, fit: Fit, depth: int, rng: RandomState) -> Fit:
     rows = queue.take(fit.errors[queue].cumsum().searchsorted(spots), mode="clip")
     # With many features, a centre right on that point would win no other.
     extra = 0.7 * fit.centres[worst] + 0.3 * (data.X[rows] - data.origin)
-    grown = settle(data, np.vstack([fit.centres, extra]), fit.wss, rounds=3)
+    grown = settle(data, np.vstack([fit.centres, extra]), fit.wss, min(8, k // 3))
     start = ward(grown.centres, np.bincount(grown.labels, data.weights), k)
     return settle(data, start, fit.wss)
 
 
 def find_start(data: Data, k: int, init: str, rng: RandomState) -> Points:
-    size = max(CORESET_PER_CLUSTER * (k + 2), len(data.X) // 32)
+    size = max(CORESET_PER_CLUSTER * (k + 6), len(data.X) // 32)
     data = coreset(data, k, size, rng) if len(data.X) > 2 * size else data
     (n, d), count = data.X.shape, max(PATCHES, PATCHES_PER_CLUSTER * k)
     whole = n <= count or n * n * (d + 100) < 2e7  # so few rows need no patches
@@ -101,7 +101,8 @@ def find_start(data: Data, k: int, init: str, rng: RandomState) -> Points:
     if patience <= 0 and len(starts) == 1:
         return starts[0]
     with suppress(TooFewPoints):  # whether that is an error is for the full run to say
-        best = min((Lloyd(data, start).run(2, 0) for start in starts), key=by_wss)
+        rounds = min(8, max(2, k // 3 - 1))
+        best = min((Lloyd(data, start).run(rounds, 0) for start in starts), key=by_wss)
         while failures < patience and best.wss > 0:
             fit = breathe(data, best, (5 + k // 8) >> failures, rng)
             failures += fit.wss > best.wss * (1 - PROGRESS)
