@@ -95,8 +95,7 @@ class KMeans(
             raise ValueError(f"tol must be a number from 0 up, not {self.tol!r}.")
         points = as_points(X, self)
         weights = as_weights(sample_weight, len(points))
-        unit = weights.max()  # so that no product with a weight can overflow
-        weights /= unit
+        weights /= (unit := weights.max())  # so that no product with one can overflow
         if (count := np.count_nonzero(weights)) < k:
             why = " Rows of weight zero do not count." if count < len(points) else ""
             raise ValueError(f"n_samples={count} should be >= n_clusters={k}.{why}")
@@ -107,9 +106,10 @@ class KMeans(
         self._origin: Values = data.origin
         self._centres: Points = best.centres
         self.cluster_centers_: Points = best.centres + data.origin
-        self.inertia_, self.n_iter_ = best.wss * float(unit), best.n_iter
-        self.labels_ = best.labels.view(np.int32) if weights.all() else self.predict(X)
-        self._n_features_out = k
+        self.inertia_: float = best.wss * float(unit)
+        labels = best.labels.view(np.int32) if weights.all() else self.predict(X)
+        self.labels_: Indices = labels
+        self.n_iter_, self._n_features_out = best.n_iter, k
         return self
 
     def _starts(self, data: Data, k: int) -> list[Points]:
@@ -118,8 +118,7 @@ class KMeans(
             check_choice("init", self.init, BATCHES)
             rng = check_random_state(self.random_state)
             return [find_start(data, k, self.init, rng) for _ in range(n_init)]
-        start = as_points(self.init, fitting=False)
-        if start.shape != (k, len(data.origin)):
+        if (start := as_points(self.init, fitting=False)).shape != (k, data.X.shape[1]):
             raise ValueError(f"The shape of init is {start.shape}, not (k, features).")
         return [start - data.origin]
 

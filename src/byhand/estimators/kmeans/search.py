@@ -97,11 +97,11 @@ def find_start(data: Data, k: int, init: str, rng: RandomState) -> Points:
         starts = hartigan(points, small.weights, k, 1 if whole else 4, rng)
     else:
         starts = [ward(points, small.weights, k)]
-    patience, failures = min(3, k.bit_length() - 3), 0  # from 8 clusters up
+    patience = min(3, k.bit_length() - 3)  # so breathing begins at 8 clusters
+    failures, rounds = 0, min(8, max(2, k // 3 - 1))
     if patience <= 0 and len(starts) == 1:
         return starts[0]
     with suppress(TooFewPoints):  # whether that is an error is for the full run to say
-        rounds = min(8, max(2, k // 3 - 1))
         best = min((Lloyd(data, start).run(rounds, 0) for start in starts), key=by_wss)
         while failures < patience and best.wss > 0:
             fit = breathe(data, best, (5 + k // 8) >> failures, rng)
