@@ -58,9 +58,10 @@ def recovery(sets: list[tuple[np.ndarray, np.ndarray]]) -> dict[str, Any]:
 
 def excess(X: np.ndarray, k: int) -> float:
     """How far our mean WSS lies above that of n_init=10, as a share of it."""
+    # The best of ten starts varies little, and takes long, so it gets fewer seeds.
     ours, theirs = (
-        np.mean([CONTENDERS[who](k, seed).fit(X).inertia_ for seed in SEEDS[:5]])
-        for who in ("byhand", "scikit-learn, n_init=10")
+        np.mean([CONTENDERS[who](k, seed).fit(X).inertia_ for seed in seeds])
+        for who, seeds in (("byhand", SEEDS), ("scikit-learn, n_init=10", SEEDS[:5]))
     )
     return float(ours / theirs - 1)
 
