@@ -43,9 +43,9 @@ def gather(X: Points, rows: Indices, origin: Values, tile: Points) -> None:
 
 @helper
 def add_term(total: Any, a: Any, b: Any, metric: int) -> Any:
-    if metric >= EUCLIDEAN:  # faster, but not rounded as a plain loop is: not for ranks
-        x, y = (a, b) if metric == DOT else (a - b, a - b)
-        return simd.multiply_add(x, y, total)
+    # LLVM makes a loop for each of these three cases. With a fourth, it would not.
+    if metric == DOT:
+        return simd.multiply_add(a, b, total)
     return total + (simd.absolute(a - b) if metric == MANHATTAN else (a - b) * (a - b))
 
 
