@@ -82,7 +82,7 @@ def test_standardising_can_be_turned_off(call):
             CLEAN,
             "Did you mean 'bill_length_mm'",
         ),
-        ("cluster table.csv --features species", CLEAN, "line 2, column 'species'"),
+        ("cluster table.csv --features species", CLEAN, "takes no categories"),
         ("cluster table.csv --k 0", CLEAN, "--k 0 is impossible"),
         ("cluster table.csv --k 3", "x\n2\n2\n2\n8\n8\n", "only 2 distinct"),
         ("cluster table.csv", "a,b\nx,y\nz,w\n", "no numeric column"),

@@ -332,3 +332,130 @@ def test_elbow_and_gap_together_part_groups_that_overlap():
     rng, groups = default_rng(0), np.repeat([0, 1, 2], 70)
     X = (3.5 * groups + rng.normal(size=210))[:, None] + rng.normal(0, 0.5, (210, 3))
     assert study(X).choice == (3, "elbow and gap")
+
+
+def coin(n=600):
+    rng = default_rng(0)
+    return rng, pd.DataFrame({"x": rng.normal(size=n), "y": rng.integers(0, 2, n)})
+
+
+def accuracy(frame, **settings):
+    return byhand.classify(frame, "y", **settings).summary()["accuracy"]
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "unit"), [("weight_g", 1950, 6), ("Revenue", 1.5e9, 1e7)]
+)
+def test_a_measurement_of_the_size_of_a_date_is_kept(name, start, unit):
+    rng, frame = coin()
+    frame[name] = rng.normal(start + 10 * unit * frame.y, unit).round()
+    labels = byhand.cluster(frame).study.labels
+    assert metrics.adjusted_rand_score(frame.y, labels) == 1
+
+
+def test_a_file_may_be_sorted_by_the_measurement_that_decides():
+    rng, frame = coin()
+    hours = np.sort(rng.uniform(0, 40, 600).round(1))
+    assert accuracy(frame.assign(hours=hours, y=hours > 20)) > 0.95
+
+
+def test_a_unix_time_by_any_name_does_not_leak_when_classes_are_reordered():
+    rng, frame = coin()
+    frame = frame.assign(Zeit=T + rng.integers(1, 90, 600).cumsum())
+    frame["y"] = np.repeat(["b", "c", "a"], 200)
+    assert accuracy(frame.sort_values("y", kind="stable")) < 0.45
+
+
+@pytest.mark.parametrize("features", [["x"], ["x", "flag"]])
+def test_rounded_values_that_match_are_no_copies(features):
+    rng, frame = coin()
+    frame = frame.assign(x=frame.x.round(2), flag=rng.integers(0, 2, 600))
+    assert byhand.classify(frame, "y", features=features).study.groups.max() == 599
+    thrice = pd.concat([coin()[1].assign(flag=frame.flag)] * 3)
+    assert accuracy(thrice, features=features) < 0.6
+
+
+@pytest.mark.parametrize("features", [None, ["city"]])
+def test_a_category_of_sixty_values_is_learned(features):
+    towns = np.arange(600) % 60
+    frame = coin()[1].assign(city=[f"town{n}" for n in towns], y=towns % 2)
+    assert accuracy(frame, features=features) > 0.95
+
+
+@pytest.mark.parametrize("marks", [["x"], ["x", "X"], [1]])
+def test_a_ticked_column_is_a_flag(marks):
+    rng, frame = coin()
+    frame["smoker"] = pd.Series(rng.choice(marks, 600)).where(frame.y == 1)
+    result = byhand.classify(frame, "y", predict=frame[:20])
+    assert result.summary()["accuracy"] == 1 and not result.new.data.warnings
+    assert (result.predictions.prediction == frame.y[:20]).all()
+
+
+def test_nines_within_the_learned_range_are_values():
+    frame = coin()[1].assign(y=np.arange(600) < 6)
+    frame.loc[:5, "x"] = 900, 2500, 4000, 7000, 12000, 30000
+    new = byhand.classify(frame, "y", predict=pd.DataFrame({"x": [9999, 99999]})).new
+    assert new.data.X.tolist() == [[9999]]
+
+
+def test_scattered_codes_make_no_clusters():
+    X, truth = around([[0, 0], [12, 0], [6, 10]], 200)
+    X = np.column_stack([X, default_rng(0).choice([101, 102, 205, 310, 420], 600)])
+    assert metrics.adjusted_rand_score(truth, study(X).labels) == 1
+
+
+def test_k_is_not_put_down_to_groups_that_the_verdict_denies():
+    rng = default_rng(0)
+    bars = np.column_stack([rng.uniform(0, 40, 600), rng.normal(0, 0.1, 600)])
+    bars[300:, 1] += 2
+    result = study(bars, standardise=False)
+    assert result.choice == (2, "valleys")
+    assert not result.separate and "number of groups" not in findings(result)
+
+
+def test_new_rows_in_other_units_are_named_in_the_findings():
+    def said(new):
+        result = byhand.classify(BIRDS, "species", predict=new)
+        return result.sections[0].body()
+
+    assert "Far outside" in said(BIRDS.assign(body_mass_g=BIRDS.body_mass_g / 1000))
+    assert "Far outside" not in said(BIRDS.assign(body_mass_g=BIRDS.body_mass_g + 99))
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "people"),
+    [("patient_id", "P{}", 60), ("patient", "{}", 60), ("animal", "cow{}", 200)],
+)
+def test_a_subjects_rows_stay_on_one_side(name, form, people):
+    rng, who = default_rng(0), np.arange(10 * people) // 10
+    X = rng.normal(size=(people, 4))[who] + rng.normal(0, 0.05, (len(who), 4))
+    frame = pd.DataFrame(X).add_prefix("x").assign(y=rng.integers(0, 2, people)[who])
+    frame[name] = [form.format(n) for n in who]
+    result = byhand.classify(frame, "y").study
+    assert (np.ptp(result.part.reshape(people, 10), axis=1) == 0).all()
+    assert result.summary()["accuracy"] < 0.8 and name in findings(result)
+
+
+def test_an_identifier_of_the_class_itself_leaves_the_split_alone():
+    frame = coin()[1]
+    assert not byhand.classify(frame.assign(kind_id=frame.y), "y").study.subjects
+
+
+@pytest.mark.parametrize(
+    ("settings", "sentence"),
+    [
+        ({"table": BIRDS.set_index("species")}, "is the DataFrame's index"),
+        ({"target": BIRDS.species}, "a column in the table. It is a whole Series.$"),
+        ({"predict": BIRDS.assign(body_mass_g="x")}, "^Rows to predict: .*'x'"),
+    ],
+)
+def test_a_wrong_call_to_classify_gets_a_sentence(settings, sentence):
+    with pytest.raises(UserError, match=sentence):
+        byhand.classify(**{"table": BIRDS, "target": "species"} | settings)
+
+
+def test_cluster_takes_no_categories_and_calls_dates_dates():
+    frame = BIRDS.assign(seen=pd.date_range("2024-01-01", periods=36).astype(str))
+    assert byhand.cluster(frame).data.left_out["seen"] == "dates"
+    with pytest.raises(UserError, match="cluster takes no categories"):
+        byhand.cluster(frame, features=["species", "body_mass_g"])

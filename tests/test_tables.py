@@ -243,6 +243,7 @@ def test_options_settle_what_the_file_leaves_open(tmp_path):
         ("AaBb aabb AABB", "AaBb aabb AABB"),
         ("no no NO", "no no no"),
         ("EU NA AS", "EU NA AS"),
+        ("EU NA APAC", "EU NA APAC"),
         ("None mild None", "None mild None"),
         ("00123 00124 10001", "00123 00124 10001"),
     ],
@@ -250,6 +251,12 @@ def test_options_settle_what_the_file_leaves_open(tmp_path):
 def test_labels(tmp_path, labels, expected):
     path = saved(tmp_path, pd.DataFrame({"label": labels.split(), "x": [1.5, 2, 3]}))
     assert read_table(path).label.tolist() == expected.split()
+
+
+@pytest.mark.parametrize("labels", ["MALE NA FEMALE", "TRUE NA FALSE", "YES NA NO"])
+def test_na_among_words_is_a_gap(tmp_path, labels):
+    path = saved(tmp_path, pd.DataFrame({"label": labels.split(), "x": [1.5, 2, 3]}))
+    assert read_table(path).label.isna().tolist() == [False, True, False]
 
 
 SHUFFLED = np.random.default_rng(0).permutation(36)

@@ -46,7 +46,7 @@ TRUTH = "True or False", is_a(bool | np.bool_)
 KINDS: dict[str, tuple[str, Callable[[Any], bool], bool]] = {
     "table": (*TABLE, False),
     "predict": (*TABLE, True),
-    "target": ("a column's name", is_name, False),
+    "target": ("the name of a column in the table", is_name, False),
     "features": (*NAMES, True),
     "exclude": (*NAMES, True),
     "k": ("a whole number", is_whole, True),
@@ -65,7 +65,10 @@ def check(settings: dict[str, Any]) -> None:
         kind, fits, optional = KINDS[name]
         if not (optional and value is None) and not fits(value):
             also = ", or None" if optional else ""
-            raise UserError(f"`{name}=` must be {kind}{also}. It is {value!r:.60}.")
+            shown = f"{value!r:.60}"
+            if isinstance(value, pd.Series | pd.DataFrame | np.ndarray):
+                shown = f"a whole {type(value).__name__}".replace("ndarray", "array")
+            raise UserError(f"`{name}=` must be {kind}{also}. It is {shown}.")
 
 
 def as_names(names: Names) -> list[str] | None:
@@ -76,6 +79,22 @@ def opened(source: Source, decimal: str | None = None, **reading: Any) -> Table:
     if isinstance(source, pd.DataFrame):
         return from_frame(source, decimal)
     return load_table(source, decimal=decimal, **reading)
+
+
+def check_target(source: Source, read: Table, target: str) -> None:
+    indexed = isinstance(source, pd.DataFrame) and target in source.index.names
+    if indexed and not read.find(str(target)):
+        raise UserError(
+            f"the target {target!r} is the DataFrame's index. "
+            "Make it a column with reset_index()."
+        )
+
+
+def predicted(study: Classification, source: Source) -> Prediction:
+    try:
+        return Prediction(study, opened(source, like=study.data.table))
+    except UserError as error:
+        raise UserError(f"Rows to predict: {error}") from None
 
 
 def announce(data: Selection) -> None:
@@ -129,11 +148,12 @@ def classify(
     """KNN on a file or a DataFrame. docs/tables.md explains the settings."""
     check(locals())
     read = opened(table, decimal, sheet=sheet, header=header, encoding=encoding)
+    check_target(table, read, target)
     data = select(
         read, as_names(features), str(target), as_names(exclude), keep_extremes
     )
     study = Classification(data, k, standardise, default_rng(seed))
-    new = None if predict is None else Prediction(study, opened(predict, like=read))
+    new = None if predict is None else predicted(study, predict)
     announce(data)
     for note in new.data.notes + new.data.warnings if new else []:
         tell(f"Rows to predict: {note}")

@@ -15,6 +15,7 @@ from byhand.prose import counted
 from byhand.study import repeats
 from byhand.study.encoding import Encoding
 from byhand.study.sampling import sample
+from byhand.study.subjects import by_subject
 from byhand.tables.selection import Selection, select_alike
 from byhand.tables.table import Table
 
@@ -74,7 +75,11 @@ class Classification:
         number = {name: position for position, name in enumerate(self.classes)}
         self.y = np.array([number[name] for name in data.y])
         self.patterns = repeats.alike(data.X)
-        self.groups = repeats.cases(data.X, self.y, self.patterns)
+        # Ten rows for every town are no table pasted ten times.
+        self.cases: Indices = np.arange(len(self.y))
+        if data.X.shape[1] > 1 or not data.levels:
+            self.cases = repeats.cases(data.X, self.y, self.patterns)
+        self.groups, self.subjects = by_subject(data, self.y, self.cases)
         self.part = deal(self.groups, self.y, rng)
         self.test, self.train = (
             np.flatnonzero(self.part == TEST),

@@ -8,12 +8,14 @@ from byhand.figures import accuracy
 from byhand.prose import counted, grid, literal, say
 from byhand.study.classification import Classification, Prediction
 from byhand.study.sections import (
+    MOST_WARNINGS,
     Exhibit,
     Section,
     account_of_rows,
     bullets,
     in_brief,
     names,
+    noted,
     only,
 )
 
@@ -45,7 +47,7 @@ def against_baseline(study: Classification) -> str:
 
 
 def about_repeats(study: Classification) -> str:
-    n, cases = len(study.y), study.groups.max() + 1
+    n, cases = len(study.y), study.cases.max() + 1
     distinct = study.patterns.max() + 1
     if distinct > MANY_REPEATS * n:
         return ""
@@ -55,6 +57,20 @@ def about_repeats(study: Classification) -> str:
         how = """With so few values, rows match by chance, as a new row from the same
             source would. So each counts as a case of its own."""
     return f"The {n:,} rows hold only {distinct:,} different sets of values. {how}"
+
+
+def about_subjects(study: Classification) -> str:
+    return only(
+        study.subjects,
+        f"""Rows with the same {names(study.subjects)} share their class, so they stay
+        on one side of every split. The score is for a new one, and rests on
+        {counted(len(np.unique(study.groups[study.test])), "separate test case")}.""",
+    )
+
+
+def about_new_rows(new: Prediction | None) -> list[str]:
+    warnings = new.data.warnings[:MOST_WARNINGS] if new else []
+    return [f"**Rows to predict:** {noted(warning)}" for warning in warnings]
 
 
 def weak_spots(study: Classification) -> list[str]:
@@ -88,7 +104,7 @@ def about_giveaways(study: Classification) -> str:
     )
 
 
-def findings(study: Classification) -> Section:
+def findings(study: Classification, new: Prediction | None = None) -> Section:
     summary = study.summary()
     low, high = summary["interval"]
     return Section(
@@ -101,16 +117,18 @@ def findings(study: Classification) -> Section:
                 against_baseline(study),
                 about_giveaways(study),
                 *weak_spots(study),
+                about_subjects(study),
                 about_repeats(study),
                 how_chosen(study),
                 *in_brief(study.data),
+                *about_new_rows(new),
             )
         ],
     )
 
 
 def choice(study: Classification) -> Section:
-    curve, copies = study.validation, len(study.y) - study.groups.max() - 1
+    curve, copies = study.validation, len(study.y) - study.cases.max() - 1
     best = max(curve, key=curve.__getitem__)
     copied = f"""Likely copies of earlier rows, here {copies:,},
         stay on one side of every split, since a row that meets its own copy is no test,
@@ -206,5 +224,5 @@ def predictions(new: Prediction) -> Section:
 
 
 def sections(study: Classification, new: Prediction | None) -> list[Section]:
-    parts = [findings(study), choice(study), mistakes(study)]
+    parts = [findings(study, new), choice(study), mistakes(study)]
     return [*parts, predictions(new)] if new else parts

@@ -49,7 +49,9 @@ def rule(study: Clustering) -> str:
             f"We take **k = {study.k}** as you asked. The data gives {chosen} {also}."
         )
     why = {
-        "valleys": "the number of groups between which the rows thin out",
+        "valleys": "the number of groups between which the rows thin out"
+        if study.separate
+        else "the number of dense patches in the data",
         "silhouette": "the best division by the silhouette",
         "elbow and gap": "the choice of both the elbow and the gap statistic",
         "elbow": "the elbow's choice, as the silhouette only creeps up with k",

@@ -35,15 +35,21 @@ def times_copied(counts: Indices) -> int:
 
 def chance(X: Points, copies: Indices) -> Values:
     """How likely another row is to equal each, if the columns were independent."""
-    likely = np.ones(len(X))
+    n, likely, plainly = len(X), np.ones(len(X)), np.ones(len(X))
+    rarest = np.ones(n)
     for column in X.T:
         levels, which, counts = np.unique(
             column, return_inverse=True, return_counts=True
         )
+        share = counts[which] / n
+        plainly, rarest = plainly * share, np.minimum(rarest, share)
         # Of a measurement, a row's own copies are no sign that its value is common.
-        own = copies if len(levels) > FEW_LEVELS else 0
-        likely *= (counts[which] - own) / len(X)
-    return likely
+        likely *= share - copies / n if len(levels) > FEW_LEVELS else share
+    if X.shape[1] == 1:  # with nothing else to differ in, every match may be chance
+        return plainly
+    # That left only the rows that differ in another column: beside a flag, half.
+    differing = np.maximum(1 - plainly / rarest, 1 / n)
+    return np.minimum(likely / differing, plainly)
 
 
 def originals(X: Points) -> Indices:

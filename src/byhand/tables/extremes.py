@@ -31,6 +31,9 @@ def codes_in(values: Values, model: Values | None = None) -> np.ndarray:
     far = np.maximum(low - values, values - high) > high - low
     for code in np.unique(values[nines & far]):  # a long tail may reach it
         far[values == code] = np.abs(rest - code).min() > min(high - low, abs(code) / 2)
+    if model is not None:  # within what was learned, unless it was a code there too
+        inside = (rest.min() <= values) & (values <= rest.max())
+        far &= ~inside | np.isin(values, model[codes_in(model)])
     return nines & (far | ((values < 0) & (rest.min() >= 0)))
 
 

@@ -9,11 +9,14 @@ import numpy as np
 from byhand.arrays import Labels, Values
 from byhand.errors import UserError
 from byhand.tables import roles
-from byhand.tables.identifiers import why_identifier
+from byhand.tables.identifiers import is_timed, why_identifier
+from byhand.tables.labels import read_labels
 from byhand.tables.roles import Category
 from byhand.tables.table import Column, Table
 
 NOT_ASKED, EXCLUDED = "not asked for", "excluded"
+SELDOM = "text that seldom repeats"
+MANY = f"a category with over {roles.MOST_LEARNED} values"
 
 
 def is_constant(values: Values) -> bool:
@@ -43,11 +46,18 @@ class Features:
             return None
         words = [column.cells[i] for i in np.isinf(column.values).nonzero()[0].tolist()]
         typos = column.is_numeric and min(Counter(words).values(), default=0) < 3
-        return None if typos else roles.few_valued(column)
+        if typos and not roles.is_ticked(column):
+            return None
+        return roles.few_valued(column, roles.MOST_LEARNED)
 
     def take(self, column: Column) -> None:
         if self.labelled and (self.category(column) or not column.is_numeric):
             self.categories[column.name] = roles.as_category(column)
+        elif np.isinf(column.values).any() and not np.isfinite(column.values).any():
+            raise UserError(
+                f"{column.name!r} holds text, and cluster takes no categories. Leave "
+                "it out of `features=`, and the report compares it with the clusters."
+            )
         else:
             checked(column)
         self.columns.append(column)
@@ -71,8 +81,8 @@ class Features:
             self.categories[column.name] = category
 
     def why_not_category(self, column: Column, category: Category) -> str | None:
-        why = roles.why_no_category(column, category)
-        if why or not roles.is_timed(column):
+        why = roles.why_no_category(column, category.levels)
+        if why or not is_timed(column):
             return why
         return self.why_in_order(column, category.values)
 
@@ -87,13 +97,15 @@ class Features:
         if np.isfinite(column.values).mean() > 0.1:
             first = int(np.isinf(column.values).argmax())
             return f"numbers mixed with text ({column.place(first)})"
-        if self.labelled:
-            return (
-                "constant"
-                if len(set(column.cells)) == 1
-                else "text that seldom repeats"
-            )
-        return "text"
+        some = read_labels(column.cells[:1000])[0]
+        levels = [label for label in set(some) if label]
+        if levels and (why := roles.why_no_category(column, levels)):
+            return why
+        if not self.labelled:
+            return "text"
+        if (distinct := len(set(column.cells))) > max(3, len(column.cells) / 4):
+            return SELDOM
+        return MANY if distinct > roles.MOST_LEARNED else "constant"
 
     def why_in_order(self, column: Column, values: Values) -> str | None:
         if not roles.follows_the_file(values):

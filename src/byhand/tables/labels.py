@@ -13,6 +13,7 @@ MISSING = {
     "", "?", "NA", "N/A", "n/a", "NaN", "nan", "<NA>", "NULL", "null", "\\N",
     *map(str.upper, SPREADSHEET_ERRORS),
 }  # fmt: skip
+REGIONS = {"EU", "EMEA", "APAC", "APJ", "LATAM", "MENA", "ANZ"}
 
 
 def clean(text: str) -> str:
@@ -35,10 +36,9 @@ def read_labels(cells: Sequence[str]) -> tuple[list[str | None], list[str]]:
     cleaned = {cell: clean(cell) for cell in set(cells)}
     counts = Counter(cleaned[cell] for cell in cells)
     others = [label for label in counts if label not in MISSING]
-    # Among EU and AS, NA is a region.
-    codes = len(others) > 1 and all(
-        len(label) == 2 and label.isupper() for label in others
-    )
+    # Beside APAC, or among DE and FR, NA is a place. Among TRUE and FALSE it is not.
+    pairs = all(len(label) == 2 and label.isupper() for label in others)
+    codes = (pairs and len(others) > 1) or not REGIONS.isdisjoint(others)
     spellings = defaultdict(list)
     for label, _ in counts.most_common():
         if label not in MISSING or (codes and label == "NA"):

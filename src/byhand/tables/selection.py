@@ -12,6 +12,7 @@ from byhand.prose import counted, listed
 from byhand.tables.extremes import codes_in, wild_rows
 from byhand.tables.features import Features, is_constant, pick_features
 from byhand.tables.labels import MISSING, clean, identity, read_labels
+from byhand.tables.roles import BLANK
 from byhand.tables.table import Column, Table, about
 
 MOST_CLASSES = 200
@@ -194,9 +195,17 @@ def matching_numbers(
             f"{name!r} is in {column.unit} here, but was learned in {known.unit}."
         )
     values = column.numbers()
-    if model.keep_extremes:
-        return values
-    return without_codes(column, warnings, known.values)
+    if not model.keep_extremes:
+        values = without_codes(column, warnings, known.values)
+    learned = model.X[:, model.features.index(name)]
+    low, high = np.nanmin(learned), np.nanmax(learned)
+    if (far := np.maximum(low - values, values - high) > (high - low) / 2).any():
+        warnings.append(
+            f"Far outside the {low:,.10g} to {high:,.10g} that was learned, in "
+            f"{counted(far.sum(), 'row')}, first on {column.place(int(far.argmax()))}. "
+            "Check the units before you trust these predictions."
+        )
+    return values
 
 
 def matching_levels(
@@ -208,6 +217,8 @@ def matching_levels(
     place = dict.fromkeys(map(identity, MISSING), np.nan)
     for spelling in str.casefold, identity:  # m is M, unless both were learned
         place |= {spelling(level): i for i, level in enumerate(levels)}
+    if BLANK in levels:
+        place[""] = levels.index(BLANK)
     known = {
         c: place.get(identity(clean(c)), place.get(clean(c).casefold(), UNKNOWN))
         for c in set(column.cells)
