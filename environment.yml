@@ -8,7 +8,7 @@ dependencies:
   - pandas >=3,<4
   - matplotlib-base >=3.10,<4
   - scikit-learn >=1.9,<1.10
-  - numba >=0.68,<1
+  - numba >=0.68,<0.69 # the kernels use a private option
   - imageio >=2.37,<3
   - jupyter
   - ipywidgets >=8.1,<9

@@ -12,13 +12,14 @@ from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
-import defaults
 from joblib import cpu_count
 from numpy.random import default_rng
 from threadpoolctl import threadpool_info
 
 import byhand
+import defaults
 import quality
+import recovery
 import reports
 from byhand import chapters
 from cases import LARGE, MAIN, blobs
@@ -99,6 +100,7 @@ SECTIONS = {
     "compilation": lambda _: [*map(compilation, ("K-Means", "KNN", "Silhouette"))],
     "ladder": lambda _: ladder(),
     "quality": lambda _: quality.run(),
+    "groups": lambda _: recovery.measure(),
     "reports": lambda _: reports.run(),
 }
 

@@ -106,6 +106,7 @@ def test_going_back_leaves_the_controls_true_to_the_picture(visit, locate):
     page.get_by_role("button", name="Bad start").click()
     page.get_by_role("slider").fill("3")
     page.locator("footer a[rel=next]").click()
+    page.wait_for_url("**/kmeans.html")
     page.go_back()
     step = page.get_by_role("slider").input_value()
     assert page.locator(".status").inner_text().startswith(f"Step {step},")

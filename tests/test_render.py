@@ -66,7 +66,8 @@ def test_each_finding_links_to_the_place_that_has_its_numbers(built):
     def parsed(name):
         return BeautifulSoup((site / name).read_text("utf-8"), "html.parser")
 
-    quotes = parsed("index.html").select("#what-we-found li, tbody tr")
+    quotes = parsed("index.html").select("main li, tbody tr")
+    quotes = [quote for quote in quotes if "#" in quote.a["href"]]
     assert len(quotes) == 17
     for quote in quotes:
         page, section = quote.a["href"].split("#")

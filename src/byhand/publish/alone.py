@@ -4,7 +4,7 @@ import base64
 import copy
 import mimetypes
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -141,14 +141,37 @@ def portable_cells(
             yield cell
 
 
-def numbered(cells: Sequence[NotebookNode]) -> None:
-    """Give ids and execution counts, as from one run."""
+def luggage(
+    home: str, modules: Iterable[str], files: Mapping[str, bytes], made: set[str]
+) -> NotebookNode:
+    """The folded cell: code, folders for the files that cells make, and data."""
+    folders = {new_place(home, name).rpartition("/")[0] for name in made}
+    blocks = [
+        FOLDED + (HERE / "carried.py").read_text("utf-8").strip(),
+        *modules,
+        *(f"Path({f!r}).mkdir(parents=True, exist_ok=True)" for f in sorted(folders)),
+        *(
+            f"unpack({new_place(home, n)!r}, {quoted(c.decode())})"
+            for n, c in files.items()
+        ),
+    ]
+    hidden = {"jupyter": {"source_hidden": True}, "cellView": "form"}
+    return v4.new_code_cell("\n\n\n".join(blocks), metadata=hidden)
+
+
+def bound(cells: list[NotebookNode]) -> bytes:
+    """A notebook of these cells, with ids and execution counts as from one run."""
     for position, cell in enumerate(cells):
         cell.id = f"cell-{position}"
     for count, cell in enumerate((c for c in cells if c.cell_type == "code"), 1):
         for holder in (cell, *cell.outputs):
             if "execution_count" in holder:
                 holder.execution_count = count
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    metadata = {"kernelspec": kernel, "language_info": {"name": "python"}}
+    return (
+        nbformat.writes(v4.new_notebook(cells=cells, metadata=metadata)) + "\n"
+    ).encode()
 
 
 def compose(
@@ -159,44 +182,29 @@ def compose(
     Only `allowed` files go in. Data is unpacked into a folder that is named by its
     hash, so that it neither overwrites a file nor meets an older copy.
     """
-    used = {name for chapter in chapters for name in chapter.usage.files}
-    borrowed = Borrowed(folder, filter(is_code, used & set(allowed)))
+    code = {name for c in chapters for name in c.usage.files if is_code(name)}
+    borrowed = Borrowed(folder, code & set(allowed))
     for wanted in (pair for chapter in chapters for pair in imports(chapter.code())):
         borrowed.add(*wanted)
     data = data_files(chapters, folder)
     files = {n: c for n, c in data.items() if n in allowed and is_text(c)}
-    lacking = (set(data) - set(files)) | set(filter(is_code, used - set(allowed)))
+    lacking = (set(data) - set(files)) | (code - set(allowed))
 
     home = f"byhand-{outputs.digest(b''.join(files.values()))[:8]}"
-    names = {t: n for c in chapters for t, n in c.usage.names.items() if not is_code(n)}
-    names = {typed: name for typed, name in names.items() if name not in lacking}
-    made = {
-        new_place(home, n).rpartition("/")[0] for c in chapters for n in c.usage.written
+    names = {
+        t: n
+        for c in chapters
+        for t, n in c.usage.names.items()
+        if n not in code | lacking
     }
     adapt = partial(rehomed, home=home, names=names)
-    blocks = [
-        FOLDED + (HERE / "carried.py").read_text("utf-8").strip(),
-        *borrowed.blocks(defined_in_place(chapters, borrowed), adapt),
-        *(
-            f"Path({place!r}).mkdir(parents=True, exist_ok=True)"
-            for place in sorted(made)
-        ),
-        *(
-            f"unpack({new_place(home, n)!r}, {quoted(c.decode())})"
-            for n, c in files.items()
-        ),
-    ]
-    hidden = {"jupyter": {"source_hidden": True}, "cellView": "form"}
-    luggage = v4.new_code_cell("\n\n\n".join(blocks), metadata=hidden)
+    modules = borrowed.blocks(defined_in_place(chapters, borrowed), adapt)
+    made = {name for chapter in chapters for name in chapter.usage.written}
 
     cells = [v4.new_markdown_cell(cover)] if cover else []
     cells += [cell for c in chapters for cell in portable_cells(c, folder, allowed)]
-    code = [cell for cell in cells if cell.cell_type == "code"]
-    for cell in code:
-        cell.source = adapt(cell.source)
-    cells.insert(cells.index(code[0]) if code else len(cells), luggage)
-    numbered(cells)
-    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    metadata = {"kernelspec": kernel, "language_info": {"name": "python"}}
-    text = nbformat.writes(v4.new_notebook(cells=cells, metadata=metadata)) + "\n"
-    return Alone(text.encode(), sorted(lacking | borrowed.lacking))
+    places = [i for i, cell in enumerate(cells) if cell.cell_type == "code"]
+    for place in places:
+        cells[place].source = adapt(cells[place].source)
+    cells.insert(min(places, default=len(cells)), luggage(home, modules, files, made))
+    return Alone(bound(cells), sorted(lacking | borrowed.lacking))
