@@ -196,6 +196,7 @@ def test_knn_by_touch_on_a_phone(site, visit):
     for kind, (x, y) in zip(["Start"] + ["Move"] * 7, path, strict=True):
         touch = {"type": f"touch{kind}", "touchPoints": [{"x": x, "y": y}]}
         fingers.send("Input.dispatchTouchEvent", touch)
+    page.wait_for_timeout(300)  # or it is a fling, which swallows the next tap
     fingers.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
     assert lab.text() == "The 7 nearest vote: 7 orange. The query is orange."
 

@@ -165,12 +165,12 @@ Live.kmeans = (root) => {
   };
   ui.k.max = Math.max(ui.k.max, Live.data.kmeans.sheets[0].start.length);
   Live.python.onRetry(sync);
-  Live.offer(ui, Live.data.kmeans.sheets, () => setup.points, lay);
+  Live.offer(ui, Live.data.kmeans.sheets, () => setup, lay);
 
-  function lay(chosen, points) {
+  function lay(chosen, { points, start }) {
     [sheet, shown] = [chosen, null];
     plot.lay(sheet);
     tools.lay(sheet);
-    edit({ points, start: sheet.start });
+    edit({ points, start });
   }
 };

@@ -108,10 +108,10 @@ Live.knn = (root) => {
   }
   ui.k.oninput = redo;
   Live.python.onRetry(sync);
-  Live.offer(ui, Live.data.knn.sheets, () => points, lay);
+  Live.offer(ui, Live.data.knn.sheets, () => ({ points }), lay);
 
   function lay(chosen, laid) {
-    [sheet, points, ballot, grid, mapped] = [chosen, laid, null, null, null];
+    [sheet, points, ballot, grid, mapped] = [chosen, laid.points, null, null, null];
     for (const [i, point] of sheet.points.entries()) labels.set(point, sheet.labels[i]);
     plot.lay(sheet);
     tools.lay(sheet);

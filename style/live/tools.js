@@ -75,18 +75,18 @@
     };
   };
 
-  // Fills the menu of sheets, and lays the first. Each keeps its `points()` while another is out.
-  Live.offer = ({ sheets: menu, reset }, sheets, points, lay) => {
+  // Fills the menu of sheets, and lays the first. Each keeps its `state()` while another is out.
+  Live.offer = ({ sheets: menu, reset }, sheets, state, lay) => {
     const kept = new Map();
     let [sheet] = sheets;
     menu.append(...sheets.map(({ name }) => new Option(name)));
     menu.onchange = () => {
-      kept.set(sheet, points());
+      kept.set(sheet, state());
       sheet = sheets[menu.selectedIndex];
-      lay(sheet, kept.get(sheet) ?? sheet.points);
+      lay(sheet, kept.get(sheet) ?? sheet);
     };
-    reset.onclick = () => lay(sheet, sheet.points);
-    lay(sheet, sheet.points);
+    reset.onclick = () => lay(sheet, sheet);
+    lay(sheet, sheet);
   };
 
   Live.tally = (points, { noun, total, points: laid }) => {
