@@ -35,9 +35,9 @@ PAGE = """\
 
 def page(title: str, sections: Mapping[str, str]) -> str:
     """One offline file in the chapters' style, from each section's title and HTML."""
-    style, script = (
+    style, *scripts = (
         (template() / "style" / name).read_text("utf-8")
-        for name in ("report.css", "player.js")
+        for name in ("report.css", "player.js", "page.js")
     )
     links, body = [], []
     for number, (heading, html) in enumerate(sections.items(), 1):
@@ -46,7 +46,7 @@ def page(title: str, sections: Mapping[str, str]) -> str:
     return PAGE.format(
         title=escape(title),
         style=style,
-        script=script,
+        script="".join(scripts),
         contents="".join(links),
         body="\n".join(body),
         version=__version__,
