@@ -76,6 +76,8 @@ def run() -> dict[str, Any]:
         rng.normal(size=(1000, 10)),
         rng.lognormal(size=(20_000, 4)),
         datasets.load_digits().data,
+        rng.integers(2, size=(5000, 12)).astype(float),
+        rng.integers(5, size=(30_000, 4)).astype(float),
     ]
     excesses = [excess(X, k) for X in [X for X, _ in sets] + others for k in (2, 4, 7)]
     excesses += [excess(X, 20) for X in others]

@@ -256,3 +256,13 @@ def test_equal_weights_of_any_size_change_no_label(scale, weight):
     assert np.array_equal(
         model.fit(X * scale, sample_weight=np.full(len(X), weight)).labels_, expected
     )
+
+
+@pytest.mark.parametrize(
+    ("values", "shape", "k"), [(2, (5000, 12), 8), (5, (30_000, 4), 7)]
+)
+def test_flags_and_ratings_come_near_ten_starts(values, shape, k):
+    points = default_rng(0).integers(values, size=shape).astype(float)
+    theirs = cluster.KMeans(k, n_init=10, random_state=1).fit(points).inertia_
+    ours = [KMeans(k, random_state=seed).fit(points).inertia_ for seed in range(20)]
+    assert np.mean(ours) < 1.005 * theirs

@@ -16,7 +16,7 @@ from ..kernels.prefilter import typical
 from ..validation import as_points, as_weights, check_choice, check_count
 from .assignment import Data, errors, nearest
 from .lloyd import Lloyd, two_sum
-from .search import BATCHES, by_wss, find_start
+from .search import BATCHES, by_wss, find_start, searches_needed
 
 
 @kernel
@@ -113,7 +113,8 @@ class KMeans(
         return self
 
     def _starts(self, data: Data, k: int) -> list[Points]:
-        n_init = check_count("n_init", 1 if self.n_init == "auto" else self.n_init)
+        wanted = searches_needed(data.X, k) if self.n_init == "auto" else self.n_init
+        n_init = check_count("n_init", wanted)
         if isinstance(self.init, str) or callable(self.init):
             check_choice("init", self.init, BATCHES)
             rng = check_random_state(self.random_state)

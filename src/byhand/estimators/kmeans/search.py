@@ -84,6 +84,14 @@ def breathe(data: Data, fit: Fit, depth: int, rng: RandomState) -> Fit:
     return settle(data, start, fit.wss)
 
 
+def searches_needed(X: Points, k: int) -> int:
+    """A few columns of flags or ratings have many local minima, and deep ones."""
+    if k < 5 or len(X) < 1000 or X.shape[1] > 16:
+        return 1
+    rises = np.diff(np.sort(X[:: len(X) // 64], axis=0), axis=0) > 0
+    return 3 if rises.sum(axis=0).max() < 10 else 1
+
+
 def find_start(data: Data, k: int, init: str, rng: RandomState) -> Points:
     size = max(CORESET_PER_CLUSTER * (k + 6), len(data.X) // 32)
     data = coreset(data, k, size, rng) if len(data.X) > 2 * size else data
