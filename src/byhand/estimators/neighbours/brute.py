@@ -91,6 +91,9 @@ class BruteForce:
         self.integers = small_integers(X)
         self.cycles = len(ids) * (X.shape[1] + 6) / (16 if metric == SQUARED else 4)
 
+    def order(self, queries: Points) -> Indices:
+        return np.arange(len(queries))
+
     def search(self, queries: Points, lists: Candidates) -> None:
         rows, (count, d), blank = self.rows, queries.shape, lists.states.copy()
         if rows.metric == SQUARED:

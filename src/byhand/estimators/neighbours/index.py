@@ -65,8 +65,7 @@ class Index:
                 read(in_order(lists), some)
                 resolve(some[lists.states["count"] == 0], 8 * reach, 8 * room)
 
-        # In this order, a query finds the last one's tiles still in the cache.
-        order, room = queries[:, 0].argsort(), 2 * k + self.finder.room_for_ties
+        order, room = self.finder.order(queries), 2 * k + self.finder.room_for_ties
         cycles = len(order) * (self.finder.cycles + 200 * k)
         share(lambda a, b: resolve(order[a:b], k, room), len(order), cycles, most=1024)
 

@@ -128,6 +128,15 @@ def search(tree: Tree, queries: Points, lists: Candidates, stack: np.ndarray) ->
     return opened
 
 
+@kernel
+def locate(nodes: np.ndarray, queries: Points, places: Indices) -> None:
+    for q, query in enumerate(queries):
+        node = nodes[0]
+        while node.axis >= 0:
+            node = nodes[node.child + (query[node.axis] > node.cut)]
+        places[q] = node.start
+
+
 class KDTree:
     room_for_ties = 32
 
@@ -142,6 +151,11 @@ class KDTree:
         trials = X[rows[:: len(rows) // 16 + 1]].astype(float)
         opened = self.search(trials, new_candidates(len(trials), 8, 256, len(rows)))
         self.cycles = opened / len(trials) * (WIDTH * d / 3 + 40)
+
+    def order(self, queries: Points) -> Indices:
+        """By leaf, so that a query finds the last one's tiles still in the cache."""
+        locate(self.tree.nodes, queries, places := np.empty(len(queries), np.int32))
+        return places.argsort()
 
     def search(self, queries: Points, lists: Candidates) -> int:
         return search(self.tree, queries, lists, np.empty(len(self.tree.tiles), CELL))
