@@ -4,6 +4,7 @@ import re
 import shutil
 import zipfile
 from html import unescape
+from itertools import takewhile
 from urllib.parse import unquote, urlsplit
 
 import nbformat
@@ -72,11 +73,17 @@ def test_each_finding_links_to_the_place_that_has_its_numbers(built):
     for quote in quotes:
         page, section = quote.a["href"].split("#")
         there = parsed(page).find(id=section)
-        assert len(there.get_text()) < 4000  # a cell or a short section
-        for code in there.select("div.sourceCode, script"):
+        parts = [there]
+        if there.name == "h2":  # a short section, and not one cell
+            parts = list(
+                takewhile(lambda p: p.name != "h2", there.find_next_siblings())
+            )
+        for code in (code for part in parts for code in part.select("div.sourceCode")):
             code.decompose()
+        text = " ".join(part.get_text(" ") for part in parts)
+        assert len(text) < 2000
         numbers = r"\d+(?:[.,]\d+)*"
-        found = re.findall(numbers, there.get_text(" "))
+        found = re.findall(numbers, text)
         assert set(re.findall(numbers, quote.get_text(" "))) <= set(found), section
 
 

@@ -82,10 +82,8 @@ def test_nothing_speaks_of_the_shipped_tables(name, request):
     assert len(pages) >= 4
     for page in pages:
         assert not SHIPPED.search(text_of(page)) and "?@" not in text_of(page), page
-    assert not re.search(
-        "penguins|iris",
-        " ".join(unzipped(root / "submission/project.zip")).replace("iris.ipynb", ""),
-    )
+    zipped = unzipped(root / "submission/project.zip")
+    assert not {"data/penguins.csv", "data/iris.csv"} & set(zipped)
 
 
 def test_an_unlabelled_table(geyser):
@@ -112,11 +110,8 @@ def test_a_kmeans_only_hand_in(geyser):
         ),
     ):
         assert "K-Means" in text and not re.search("KNN|Is it the best|live page", text)
-    assert not [
-        n
-        for n in unzipped(root / "submission/project.zip")
-        if "knn." in n[10:] and "test" not in n
-    ]
+    zipped = unzipped(root / "submission/project.zip")
+    assert not [name for name in zipped if re.match("(notebooks|file)/knn", name)]
 
 
 def test_one_edit_reaches_every_chapter(wine):

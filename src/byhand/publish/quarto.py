@@ -1,6 +1,7 @@
 """Calls Quarto."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -32,7 +33,8 @@ def started(
         subprocess.Popen(
             [program, *arguments],
             cwd=folder,
-            env=os.environ | {"NO_COLOR": "1"},
+            # In the C locale, pandoc cannot open a path with an accent.
+            env=os.environ | {"NO_COLOR": "1", "LC_ALL": "C.UTF-8"},
             stdout=log,
             stderr=log,
             start_new_session=True,
@@ -62,9 +64,7 @@ def render(jobs: Mapping[Path, Sequence[str]]) -> None:
     warnings = []
     with ExitStack() as stack:
         running = [
-            stack.enter_context(
-                started(folder, ["render", *more, "--log-level", "warning"])
-            )
+            stack.enter_context(started(folder, ["render", *more]))
             for folder, more in jobs.items()
         ]
         for process, log in running:
@@ -72,8 +72,10 @@ def render(jobs: Mapping[Path, Sequence[str]]) -> None:
             log.seek(0)
             text = log.read().decode(errors="replace").partition("Stack trace:")[0]
             if failed:
+                # The log begins with pandoc's settings, which say nothing of the cause.
+                cause = re.search("(?ms)^(ERROR|pandoc:|Error).*", text)
                 raise UserError(
-                    f"Quarto failed:\n{text.strip()}\n"
+                    f"Quarto failed:\n{(cause[0] if cause else text[-1000:]).strip()}\n"
                     "The notebooks and the last site are as they were."
                 )
             warnings += [line for line in text.splitlines() if "WARN" in line]
