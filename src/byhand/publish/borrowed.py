@@ -62,7 +62,7 @@ class Borrowed:
 
     def __init__(self, folder: Path, available: Iterable[str]) -> None:
         self.local = {Path(name).stem: folder / name for name in available}
-        self.code: dict[str, list[Definition]] = {}  # each after those that it imports
+        self.code: dict[str, list[Definition]] = {}
         self.wanted: dict[str, set[str]] = {}
         self.lacking: set[str] = set()
 
@@ -89,11 +89,12 @@ class Borrowed:
             self.wanted.setdefault(module, set()).add(name)
             if package := module.rpartition(".")[0]:
                 self.add(package, EVERYTHING)
-            for inner in imports(self.source_of(module)):
-                self.add(*inner)
             self.code[module] = self.source_of(module)
+            for inner in imports(self.code[module]):
+                self.add(*inner)
 
     def in_order(self) -> list[str]:
+        """Each module after those that it imports."""
         done: list[str] = []
 
         def visit(module: str, waiting: set[str]) -> None:
