@@ -8,7 +8,7 @@ import nbformat
 import pytest
 
 from byhand import cli
-from byhand.publish import standalone
+from byhand.study.report import page as report_page
 
 from browser import assert_sound
 from helpers import ROOT, byhand, run, snapshot
@@ -204,7 +204,7 @@ def test_an_interrupted_run_leaves_earlier_output_whole(call, tmp_path, monkeypa
 
     call("classify table.csv --target species")
     before = snapshot(tmp_path)
-    monkeypatch.setattr(standalone, "page", interrupt)
+    monkeypatch.setattr(report_page, "page", interrupt)
     assert call("classify table.csv --target species --k 9")[0] == 130
     assert snapshot(tmp_path) == before and "table-classify/report.html" in before
 

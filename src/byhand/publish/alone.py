@@ -18,7 +18,6 @@ from byhand import definitions
 from byhand.definitions import Definition
 from byhand.publish import outputs, project
 from byhand.publish.borrowed import HERE, Borrowed, imports
-from byhand.publish.standalone import KERNEL
 from byhand.publish.usage import Usage
 
 FOLDED = """\
@@ -168,7 +167,8 @@ def bound(cells: list[NotebookNode]) -> bytes:
         for holder in (cell, *cell.outputs):
             if "execution_count" in holder:
                 holder.execution_count = count
-    metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    metadata = {"kernelspec": kernel, "language_info": {"name": "python"}}
     return (
         nbformat.writes(v4.new_notebook(cells=cells, metadata=metadata)) + "\n"
     ).encode()

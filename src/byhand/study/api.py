@@ -13,7 +13,7 @@ from byhand.progress import tell
 from byhand.prose import counted
 from byhand.study.classification import Classification, Prediction
 from byhand.study.clustering import Clustering
-from byhand.study.result import Result, Source
+from byhand.study.report import Result, Source
 from byhand.tables.features import EXCLUDED, NOT_ASKED
 from byhand.tables.frame import from_frame
 from byhand.tables.selection import Selection, select

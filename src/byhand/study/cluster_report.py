@@ -4,12 +4,18 @@ import numpy as np
 
 from byhand.figures import choosing, clusters, steps
 from byhand.prose import Prose, counted, grid, listed, say
-from byhand.study import portraits
-from byhand.study.cluster_findings import STABLE, figures, findings, rule, steadiness
-from byhand.study.cluster_pictures import pictures
 from byhand.study.clustering import RESAMPLES, Clustering
-from byhand.study.groups import means as means_of
-from byhand.study.judges import FEW
+from byhand.study.clustering import profiles as portraits
+from byhand.study.clustering.groups import means as means_of
+from byhand.study.clustering.k_criteria import FEW
+from byhand.study.report.cluster_findings import (
+    STABLE,
+    figures,
+    findings,
+    rule,
+    steadiness,
+)
+from byhand.study.report.cluster_pictures import pictures
 from byhand.study.sections import MOST_LISTED, Exhibit, Section, names, only
 
 PROFILED = 12  # features in the profile's figure

@@ -8,8 +8,8 @@ from typing import Any
 
 from byhand.progress import tell
 from byhand.publish import outputs
-from byhand.study import api, notebook, rows
-from byhand.study.result import Result
+from byhand.study import api
+from byhand.study.report import Result, notebook, rows
 from byhand.tables.labels import clean
 from byhand.tables.settings import options_in_html
 

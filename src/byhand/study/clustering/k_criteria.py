@@ -10,7 +10,7 @@ from numpy.random import Generator
 from byhand.arrays import Points
 from byhand.estimators.kmeans import KMeans
 from byhand.estimators.silhouette import silhouette_scores
-from byhand.study.sampling import seed_from
+from byhand.study.clustering.sampling import seed_from
 
 Curve = dict[int, float]
 

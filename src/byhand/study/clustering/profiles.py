@@ -7,7 +7,7 @@ from scipy.stats import chi2
 
 from byhand.arrays import Indices, Points, Values
 from byhand.study.clustering import Clustering
-from byhand.study.groups import means
+from byhand.study.clustering.groups import means
 from byhand.tables import roles
 from byhand.tables.table import Column
 

@@ -8,9 +8,16 @@ from scipy.spatial.distance import cdist
 from byhand.arrays import Indices, Points, Values
 from byhand.estimators.kmeans import KMeans
 from byhand.estimators.silhouette import silhouette_scores
-from byhand.study.groups import CLEAR, FEWEST_ROWS, means, merged, nested, whitening
-from byhand.study.judges import FEW, Evidence
-from byhand.study.valleys import DEEP, SHALLOW
+from byhand.study.clustering.groups import (
+    CLEAR,
+    FEWEST_ROWS,
+    means,
+    merged,
+    nested,
+    whitening,
+)
+from byhand.study.clustering.k_criteria import FEW, Evidence
+from byhand.study.clustering.valleys import DEEP, SHALLOW
 
 # In standard errors. They are lower than CLEAR, as only one division is put to them.
 FAINT, PLAIN = 2.5, 3.0

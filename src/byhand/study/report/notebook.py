@@ -6,8 +6,7 @@ from typing import Any
 
 import nbformat
 
-from byhand.publish import standalone
-from byhand.study.result import Result
+from byhand.study.report import Result, page
 
 NAME = "analysis.ipynb"
 INTRODUCTION = """\
@@ -42,7 +41,7 @@ def call(command: str, settings: dict[str, Any]) -> str:
 
 def content(command: str, settings: dict[str, Any], result: Result) -> bytes:
     introduction = INTRODUCTION.format(more=MORE[command])
-    return standalone.notebook(introduction, call(command, settings), result)
+    return page.notebook(introduction, call(command, settings), result)
 
 
 def source_of(folder: Path) -> tuple[Path, str | None] | None:

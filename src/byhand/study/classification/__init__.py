@@ -12,10 +12,9 @@ from byhand.errors import UserError
 from byhand.estimators.neighbours import KNeighborsClassifier, accuracy_by_k
 from byhand.progress import tell
 from byhand.prose import counted
-from byhand.study import repeats
-from byhand.study.encoding import Encoding
-from byhand.study.sampling import sample
-from byhand.study.subjects import by_subject
+from byhand.study.classification import repeats
+from byhand.study.classification.encoding import Encoding
+from byhand.study.classification.subjects import by_subject
 from byhand.tables.selection import Selection, select_alike
 from byhand.tables.table import Table
 
@@ -115,7 +114,7 @@ class Classification:
 
     @cached_property
     def validated(self) -> Indices:
-        return self.train[sample(len(self.train), VALIDATED_ROWS, self.rng)]
+        return np.sort(self.rng.permutation(self.train)[:VALIDATED_ROWS])
 
     @cached_property
     def validation(self) -> dict[int, float]:

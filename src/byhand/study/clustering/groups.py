@@ -6,8 +6,8 @@ from scipy.spatial.distance import cdist
 
 from byhand.arrays import Indices, Points, Values
 from byhand.estimators.kmeans import KMeans
-from byhand.study.sampling import seed_from
-from byhand.study.valleys import SHALLOW, between, valley
+from byhand.study.clustering.sampling import seed_from
+from byhand.study.clustering.valleys import SHALLOW, between, valley
 
 CLEAR = 3.7  # standard errors: high, since many valleys are looked for
 PIECE_ROWS, MOST_PIECES = 20, 100

@@ -4,7 +4,7 @@ import numpy as np
 
 from byhand.prose import counted, listed, literal
 from byhand.study.clustering import Clustering
-from byhand.study.portraits import Portraits
+from byhand.study.clustering.profiles import Portraits
 from byhand.study.sections import Section, bullets, in_brief, names, only
 
 STABLE = 0.75  # a mean overlap below this is called unstable

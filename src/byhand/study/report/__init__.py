@@ -7,11 +7,11 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from byhand.publish import standalone
 from byhand.study import classify_report, cluster_report
 from byhand.study.classification import Classification, Prediction
 from byhand.study.clustering import Clustering
-from byhand.study.rows import Study, results
+from byhand.study.report import page
+from byhand.study.report.rows import Study, results
 from byhand.study.sections import Section, the_data
 from byhand.tables.frame import as_frame
 from byhand.tables.labels import clean
@@ -97,7 +97,7 @@ class Result:
 
     def to_html(self) -> str:
         """The report as one offline page."""
-        return standalone.page(self.title, {s.title: s.body() for s in self.sections})
+        return page.page(self.title, {s.title: s.body() for s in self.sections})
 
     def _repr_html_(self) -> str:
         return "\n".join(section._repr_html_() for section in self.sections)

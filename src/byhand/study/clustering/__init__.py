@@ -12,12 +12,12 @@ from byhand.errors import UserError
 from byhand.estimators.kmeans import KMeans
 from byhand.estimators.silhouette import silhouette_samples
 from byhand.progress import tell
-from byhand.study import division
-from byhand.study.groups import means, renumbered, whitening
-from byhand.study.judges import Evidence
-from byhand.study.repeats import originals
-from byhand.study.sampling import sample, seed_from, some_of_each
-from byhand.study.valleys import unrounded
+from byhand.study.classification.repeats import originals
+from byhand.study.clustering import division
+from byhand.study.clustering.groups import means, renumbered, whitening
+from byhand.study.clustering.k_criteria import Evidence
+from byhand.study.clustering.sampling import sample, seed_from, some_of_each
+from byhand.study.clustering.valleys import unrounded
 from byhand.tables.selection import Selection
 
 MOST_CLUSTERS = 100
