@@ -8,7 +8,7 @@ import nbformat
 import pytest
 
 from byhand import cli
-from byhand.study.report import page as report_page
+from byhand.study import api
 
 from browser import assert_sound
 from helpers import ROOT, byhand, run, snapshot
@@ -204,7 +204,7 @@ def test_an_interrupted_run_leaves_earlier_output_whole(call, tmp_path, monkeypa
 
     call("classify table.csv --target species")
     before = snapshot(tmp_path)
-    monkeypatch.setattr(report_page, "page", interrupt)
+    monkeypatch.setattr(api, "page", interrupt)
     assert call("classify table.csv --target species --k 9")[0] == 130
     assert snapshot(tmp_path) == before and "table-classify/report.html" in before
 
@@ -217,7 +217,7 @@ def stored_notebook(command, folder):
 
 
 @pytest.mark.parametrize(
-    ("command", "finding"), [("cluster", "k = 3"), ("classify", "predictions.csv")]
+    ("command", "finding"), [("cluster", "k = 3"), ("classify", "result.predictions")]
 )
 def test_a_notebook_of_version_0_1_still_runs(tmp_path, command, finding):
     saved(tmp_path, CLEAN)

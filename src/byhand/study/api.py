@@ -1,8 +1,11 @@
-"""`byhand.cluster` and `byhand.classify`. The commands call these too."""
+"""`byhand.cluster`, `byhand.classify` and their result. The commands call these too."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import cached_property
+from inspect import Parameter, signature
 from os import PathLike
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -10,151 +13,184 @@ from numpy.random import default_rng
 
 from byhand.errors import UserError
 from byhand.progress import tell
-from byhand.prose import counted
+from byhand.prose import counted, listed
+from byhand.study import COLUMNS, REQUIRED, classify_report, cluster_report, options_of
 from byhand.study.classification import Classification, Prediction
 from byhand.study.clustering import Clustering
-from byhand.study.report import Result, Source
+from byhand.study.report import page, rows
+from byhand.study.sections import Section, the_data
 from byhand.tables.features import EXCLUDED, NOT_ASKED
-from byhand.tables.frame import from_frame
+from byhand.tables.frame import as_frame, from_frame
+from byhand.tables.labels import clean
 from byhand.tables.selection import Selection, select
-from byhand.tables.table import Table, load_table
+from byhand.tables.table import load_table
 
-Names = Sequence[str] | None
-
-
-def is_whole(value: object) -> bool:
-    return isinstance(value, int | np.integer) and not isinstance(value, bool)
+Source: TypeAlias = str | PathLike[str] | pd.DataFrame
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def is_name(value: object) -> bool:
-    """A DataFrame's columns may be named by numbers."""
-    return isinstance(value, str) or is_whole(value)
+class Result:
+    """A finished study. Jupyter shows it as its report."""
+
+    def __init__(self, options: SimpleNamespace, study: Any, new: Any = None) -> None:
+        self.study, self.data, self.new = study, study.data, new
+        self._options = options
+
+    def summary(self) -> dict[str, Any]:
+        """What the commands print for --json."""
+        return self.study.summary()
+
+    @cached_property
+    def _frame(self) -> pd.DataFrame:
+        return frame_of(self._options.table, self.data)
+
+    def _with_results(self, frame: pd.DataFrame, study: Any) -> pd.DataFrame:
+        added = study.results()
+        if self.data.target:
+            added["prediction"] = self._classes()[study.votes.winners]
+        return rows.as_frame(frame, study.data, added)
+
+    def _classes(self) -> np.ndarray:
+        """As the target column holds them, so that the two can be compared."""
+        names = [column.name for column in self.data.table.columns]
+        place = names.index(self.data.target)
+        if place == self._frame.shape[1]:  # the index
+            return self.study.classes
+        first = np.unique(self.study.y, return_index=True)[1]
+        values = self._frame.iloc[np.flatnonzero(self.data.used)[first], place]
+        return values.to_numpy() if values.is_unique else self.study.classes
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """Every row of the table, with the columns that rows.csv adds."""
+        return self._with_results(self._frame, self.study)
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame | None:
+        """The rows of `predict`, with the columns that predictions.csv adds."""
+        if not self.new:
+            return None
+        frame = frame_of(self._options.predict, self.new.data)
+        return self._with_results(frame, self.new)
+
+    @property
+    def title(self) -> str:
+        name, target = clean(self.data.table.path.name), self.data.target
+        if isinstance(self._options.table, pd.DataFrame):
+            name = "the table"
+        return f"Predicting {target} in {name}" if target else f"Clusters in {name}"
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        if self.data.target:
+            findings, *rest = classify_report.sections(self.study, self.new)
+        else:
+            findings, *rest = cluster_report.sections(self.study)
+        return [findings, the_data(self.data, self.study.standardise), *rest]
+
+    def to_html(self) -> str:
+        """The report as one offline page."""
+        return page(self.title, {s.title: s.body() for s in self.sections})
+
+    def _repr_html_(self) -> str:
+        return "\n".join(section._repr_html_() for section in self.sections)
+
+    def __repr__(self) -> str:
+        return f"<report: {self.title}>"
 
 
-def are_names(value: Any) -> bool:
-    return pd.api.types.is_list_like(value) and all(map(is_name, value))
+def frame_of(source: Source, data: Selection) -> pd.DataFrame:
+    return source if isinstance(source, pd.DataFrame) else as_frame(data.table)
 
 
-def is_a(kind: Any) -> Callable[[object], bool]:
-    return lambda value: isinstance(value, kind)
+def with_options(function: Function) -> Function:
+    """Spells out `**options`, for `help` and for Jupyter's completion."""
+    declared = signature(function)
+    *own, _ = declared.parameters.values()
+    keywords = [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=option.default)
+        for name, option in options_of(function.__name__).items()
+        if option.default is not REQUIRED
+    ]
+    vars(function)["__signature__"] = declared.replace(parameters=own + keywords)
+    return function
 
 
-# For each setting: what it must be, the test of that, and whether None will do.
-TABLE = "a file's path or a DataFrame", is_a(str | PathLike | pd.DataFrame)
-NAMES = "a list of column names", are_names
-TRUTH = "True or False", is_a(bool | np.bool_)
-KINDS: dict[str, tuple[str, Callable[[Any], bool], bool]] = {
-    "table": (*TABLE, False),
-    "predict": (*TABLE, True),
-    "target": ("the name of a column in the table", is_name, False),
-    "features": (*NAMES, True),
-    "exclude": (*NAMES, True),
-    "k": ("a whole number", is_whole, True),
-    "seed": ("a whole number from 0 up", lambda v: is_whole(v) and v >= 0, False),
-    "standardise": (*TRUTH, False),
-    "keep_extremes": (*TRUTH, False),
-    "header": (*TRUTH, True),
-    "sheet": ("a sheet's name", is_a(str), True),
-    "decimal": ('"point" or "comma"', lambda v: str(v) in ("point", "comma"), True),
-    "encoding": ("an encoding's name", is_a(str), True),
-}
-
-
-def check(settings: dict[str, Any]) -> None:
-    for name, value in settings.items():
-        kind, fits, optional = KINDS[name]
-        if not (optional and value is None) and not fits(value):
-            also = ", or None" if optional else ""
+def checked(command: str, **given: Any) -> SimpleNamespace:
+    """Every option of the command, as given or by default."""
+    known, values = options_of(command), {}
+    if unknown := sorted(set(given) - set(known)):
+        raise UserError(f"{command} takes no `{unknown[0]}=`, but {listed(known)}.")
+    for name, (kind, _, default, _) in known.items():
+        value = given.get(name, default)
+        if isinstance(value, np.generic):
+            value = value.item()
+        elif kind is COLUMNS and pd.api.types.is_list_like(value):
+            value = list(value)
+        elif isinstance(value, pd.DataFrame):  # later edits must not show in the rows
+            value = value.copy(deep=False)
+        if not (value is default is None or kind.fits(value)):
+            also = ", or None" if default is None else ""
             shown = f"{value!r:.60}"
             if isinstance(value, pd.Series | pd.DataFrame | np.ndarray):
                 shown = f"a whole {type(value).__name__}".replace("ndarray", "array")
-            raise UserError(f"`{name}=` must be {kind}{also}. It is {shown}.")
+            raise UserError(
+                f"`{name}=` must be {kind.description}{also}. It is {shown}."
+            )
+        values[name] = [*map(str, value)] if isinstance(value, list) else value
+    return SimpleNamespace(**values)
 
 
-def as_names(names: Names) -> list[str] | None:
-    return None if names is None else [str(name) for name in names]
-
-
-def opened(source: Source, decimal: str | None = None, **reading: Any) -> Table:
+def selected(options: SimpleNamespace, target: str | None = None) -> Selection:
+    source = options.table
     if isinstance(source, pd.DataFrame):
-        return from_frame(source, decimal)
-    return load_table(source, decimal=decimal, **reading)
+        table = from_frame(source, options.decimal)
+        if target and target in source.index.names and not table.find(target):
+            raise UserError(
+                f"the target {target!r} is the DataFrame's index. "
+                "Make it a column with reset_index()."
+            )
+    else:
+        reading = options.sheet, options.decimal, options.header
+        table = load_table(source, *reading, encoding=options.encoding)
+    return select(
+        table, options.features, target, options.exclude, options.keep_extremes
+    )
 
 
-def check_target(source: Source, read: Table, target: str) -> None:
-    indexed = isinstance(source, pd.DataFrame) and target in source.index.names
-    if indexed and not read.find(str(target)):
-        raise UserError(
-            f"the target {target!r} is the DataFrame's index. "
-            "Make it a column with reset_index()."
-        )
-
-
-def predicted(study: Classification, source: Source) -> Prediction:
+def finished(options: SimpleNamespace, study: Any, for_new_rows: Any) -> Result:
+    """Reads any new rows, and only when nothing is refused says how all were read."""
+    data, source, new = study.data, getattr(options, "predict", None), None
     try:
-        return Prediction(study, opened(source, like=study.data.table))
+        if isinstance(source, pd.DataFrame):
+            new = for_new_rows(study, from_frame(source, options.decimal))
+        elif source is not None:
+            new = for_new_rows(study, load_table(source, like=data.table))
     except UserError as error:
         raise UserError(f"Rows to predict: {error}") from None
-
-
-def announce(data: Selection) -> None:
     for note in (*data.notes, *data.warnings):
         tell(note)
     for name, why in data.left_out.items():
         if why not in (NOT_ASKED, EXCLUDED):
             tell(f"Left out {name!r}: {why}.")
     tell(f"Read {counted(len(data.table), 'row')}")
-
-
-def cluster(
-    table: Source,
-    *,
-    features: Names = None,
-    exclude: Names = None,
-    k: int | None = None,
-    standardise: bool = True,
-    keep_extremes: bool = False,
-    seed: int = 0,
-    sheet: str | None = None,
-    decimal: str | None = None,
-    header: bool | None = None,
-    encoding: str | None = None,
-) -> Result:
-    """K-Means on a file or a DataFrame. docs/tables.md explains the settings."""
-    check(locals())
-    read = opened(table, decimal, sheet=sheet, header=header, encoding=encoding)
-    data = select(read, as_names(features), None, as_names(exclude), keep_extremes)
-    study = Clustering(data, k, standardise, default_rng(seed))
-    announce(data)
-    return Result(table, study)
-
-
-def classify(
-    table: Source,
-    target: str,
-    *,
-    predict: Source | None = None,
-    features: Names = None,
-    exclude: Names = None,
-    k: int | None = None,
-    standardise: bool = True,
-    keep_extremes: bool = False,
-    seed: int = 0,
-    sheet: str | None = None,
-    decimal: str | None = None,
-    header: bool | None = None,
-    encoding: str | None = None,
-) -> Result:
-    """KNN on a file or a DataFrame. docs/tables.md explains the settings."""
-    check(locals())
-    read = opened(table, decimal, sheet=sheet, header=header, encoding=encoding)
-    check_target(table, read, target)
-    data = select(
-        read, as_names(features), str(target), as_names(exclude), keep_extremes
-    )
-    study = Classification(data, k, standardise, default_rng(seed))
-    new = None if predict is None else predicted(study, predict)
-    announce(data)
     for note in new.data.notes + new.data.warnings if new else []:
         tell(f"Rows to predict: {note}")
-    return Result(table, study, predict, new)
+    return Result(options, study, new)
+
+
+@with_options
+def cluster(table: Source, **options: Any) -> Result:
+    """K-Means on a file or a DataFrame. docs/tables.md explains the options."""
+    given = checked("cluster", table=table, **options)
+    data, rng = selected(given), default_rng(given.seed)
+    return finished(given, Clustering(data, given.k, given.standardise, rng), None)
+
+
+@with_options
+def classify(table: Source, target: str, **options: Any) -> Result:
+    """KNN on a file or a DataFrame. docs/tables.md explains the options."""
+    given = checked("classify", table=table, target=target, **options)
+    data, rng = selected(given, str(target)), default_rng(given.seed)
+    study = Classification(data, given.k, given.standardise, rng)
+    return finished(given, study, Prediction)

@@ -203,7 +203,7 @@ def mistakes(study: Classification) -> Section:
                 ["Class", "Test rows", "Recall", "95% interval", "Precision"],
                 [class_row(study, c) for c in range(len(study.classes))],
             ),
-            say("""`rows.csv` has a prediction for every row in use, each from a model
+            say("""`result.rows` has a prediction for each row in use, from a model
                 that had not seen that row, and the winner's share of the vote."""),
         ],
     )
@@ -214,7 +214,7 @@ def predictions(new: Prediction) -> Section:
     return Section(
         "Predictions",
         [
-            say(f"""`predictions.csv` has the rows of
+            say(f"""`result.predictions` has the rows of
                 {names([new.data.table.path.name])}, predicted from all the labelled
                 rows with the same k."""),
             *account_of_rows(new.data, new.data.notes + new.data.warnings),

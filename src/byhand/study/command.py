@@ -1,32 +1,63 @@
 """The work of `byhand cluster` and `byhand classify`."""
 
+import argparse
+import html
 import json
+import logging
 import os
+import re
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from byhand.progress import tell
+from byhand.errors import UserError
+from byhand.progress import logger, tell
 from byhand.publish import outputs
-from byhand.study import api
-from byhand.study.report import Result, notebook, rows
+from byhand.study import FLAG, OPTIONS, api, flag, options_of
+from byhand.study.report import notebook, rows
+from byhand.study.sections import SETTING
 from byhand.tables.labels import clean
-from byhand.tables.settings import options_in_html
 
 SLOW_TO_READ = 10_000_000  # bytes
+FILES = {"result.rows": "rows.csv", "result.predictions": "predictions.csv"}
 
 
-def run(command: str, settings: dict[str, Any]) -> Result:
+def as_typed(code: str) -> str:
+    """What the command line has for a Python name: `--header yes` for `header=True`."""
+    name, equals, value = code.strip("`").replace('"', "").partition("=")
+    if not equals or name not in OPTIONS:
+        return FILES.get(code, code)
+    if OPTIONS[name].kind is FLAG:
+        return flag(name)
+    value = {"True": "yes", "False": "no"}.get(value, value)
+    return f"{flag(name)} {value}".rstrip()
+
+
+def respell_message(message: str) -> str:
+    return SETTING.sub(lambda match: as_typed(match[0]), message)
+
+
+def respell_record(record: logging.LogRecord) -> bool:
+    record.msg = respell_message(record.msg)
+    return True
+
+
+def respell_page(page: str) -> str:
+    code = re.compile("(?<=<code>)[^<]*")
+    return code.sub(lambda m: html.escape(as_typed(html.unescape(m[0]))), page)
+
+
+def analyse(command: str, settings: dict[str, Any]) -> api.Result:
     path = Path(settings["table"])
     if path.is_file() and path.stat().st_size > SLOW_TO_READ:
         tell(f"Reading {clean(path.name)!r}")
-    return (api.cluster if command == "cluster" else api.classify)(**settings)
+    return getattr(api, command)(**settings)
 
 
 def summarise(command: str, settings: dict[str, Any]) -> str:
     if settings.get("predict"):
         tell("--json writes nothing, so there is no predictions.csv.")
-    return json.dumps(run(command, settings).summary(), allow_nan=False)
+    return json.dumps(analyse(command, settings).summary(), allow_nan=False)
 
 
 def seen_from(folder: Path, path: str) -> str:
@@ -64,19 +95,19 @@ def report(command: str, settings: dict[str, Any], out: Path | None) -> None:
         name: settings[name] for name in ("table", "predict") if settings.get(name)
     }
     sources = [Path(path) for path in inputs.values()]
-    tables = ["rows.csv", "predictions.csv"][: len(inputs)]
+    tables = list(FILES.values())[: len(inputs)]
     outputs.check(folder, ["report.html", notebook.NAME, *tables], sources)
 
-    result = run(command, settings)
-    page = options_in_html(result.to_html())
+    result = analyse(command, settings)
+    page = respell_page(result.to_html())
     portable = settings | {name: seen_from(folder, p) for name, p in inputs.items()}
     files = {
         "report.html": page.encode(errors="replace"),
         notebook.NAME: notebook.content(command, portable, result),
-        "rows.csv": rows.as_csv(result.study),
+        "rows.csv": rows.as_csv(result.data, result.study.results()),
     }
     if result.new:
-        files["predictions.csv"] = rows.as_csv(result.new)
+        files["predictions.csv"] = rows.as_csv(result.new.data, result.new.results())
 
     other = other_table(folder, settings)
     for stale in outputs.write(folder, files, sources):
@@ -84,3 +115,18 @@ def report(command: str, settings: dict[str, Any], out: Path | None) -> None:
     if other:
         tell(f"These replace the results for {other} in {folder}.")
     tell(f"Open {folder / 'report.html'}")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    command = arguments.command
+    settings = {name: getattr(arguments, name) for name in options_of(command)}
+    logger.addFilter(respell_record)
+    try:
+        if arguments.json:
+            print(summarise(command, settings))
+        else:
+            report(command, settings, arguments.out)
+    except UserError as error:
+        raise UserError(respell_message(str(error))) from None
+    finally:
+        logger.removeFilter(respell_record)

@@ -1,6 +1,7 @@
 """A section of a report, as HTML that a notebook and the page both show."""
 
 import base64
+import re
 from dataclasses import dataclass
 from html import escape
 from typing import NamedTuple
@@ -10,10 +11,12 @@ from markdown_it import MarkdownIt
 
 from byhand.figures.style import SHOWN_PIXELS, Picture
 from byhand.prose import Prose, counted, grid, listed, literal, say, share_of
+from byhand.study import OPTIONS
 from byhand.tables.selection import Selection
-from byhand.tables.settings import SETTING
 
 MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
+# Messages name an option as Python spells it: `exclude=`, `decimal="comma"`.
+SETTING = re.compile(rf'(`(?:{"|".join(OPTIONS)})=[-\w"]*`)')
 MOST_LISTED = 40
 MOST_WARNINGS = 4  # in the findings; the rest come with the notes
 

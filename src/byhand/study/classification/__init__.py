@@ -190,6 +190,13 @@ class Classification:
             winners[held], shares[held] = self.predict(train, self.data.X[held])
         return Votes(winners, shares)
 
+    def results(self) -> dict[str, np.ndarray]:
+        return {
+            "prediction": self.classes[self.votes.winners],
+            "split": np.where(self.part == TEST, "test", "train"),
+            "vote_share": self.votes.shares.round(4),
+        }
+
     def giveaways(self) -> list[str]:
         """The categories that are the target under other names."""
         found = []
@@ -219,3 +226,6 @@ class Prediction:
     @property
     def labels(self) -> Labels:
         return self.classes[self.votes.winners]
+
+    def results(self) -> dict[str, np.ndarray]:
+        return {"prediction": self.labels, "vote_share": self.votes.shares.round(4)}

@@ -206,6 +206,11 @@ class Clustering:
         final = self.model.transform(best[-1].centroids)
         return lloyd_steps(Z, best[0].centroids[linear_sum_assignment(final.T**2)[1]])
 
+    def results(self) -> dict[str, np.ndarray]:
+        scores = self.silhouettes
+        scores = np.full(len(self.labels), np.nan) if scores is None else scores
+        return {"cluster": self.labels + 1, "silhouette": scores.round(6)}
+
     def summary(self) -> dict[str, Any]:
         scores = self.silhouettes
         return {

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
+from nbformat import v4
 
-from byhand.study.report import Result, page
+from byhand.study import OPTIONS
+from byhand.study.api import Result
 
 NAME = "analysis.ipynb"
 INTRODUCTION = """\
@@ -22,26 +24,32 @@ MORE = {
     "cluster": "`result.study.model` is the `byhand.KMeans` fitted to `result.study.Z`",
     "classify": "`result.study.train` and `result.study.test` are row numbers in it",
 }
-HINTS = {
-    "features": "a list of column names, or None for the default",
-    "exclude": "a list of column names",
-    "k": "None lets the data choose",
-    "decimal": '"point" or "comma", if the file leaves it open',
-}
+KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
 def call(command: str, settings: dict[str, Any]) -> str:
     lines = ["import byhand", "", f"result = byhand.{command}("]
     for name, value in settings.items():
-        hint = f"  # {HINTS[name]}" if name in HINTS else ""
+        hint = f"  # {OPTIONS[name].kind.description}" if value is None else ""
         lines.append(f"    {name}={value!r},{hint}")
     # Quarto would expand a shortcode even inside a string.
     return "\n".join([*lines, ")", "result"]).replace("{{<", r"{\x7b<")
 
 
 def content(command: str, settings: dict[str, Any], result: Result) -> bytes:
-    introduction = INTRODUCTION.format(more=MORE[command])
-    return page.notebook(introduction, call(command, settings), result)
+    shown = {"text/html": result._repr_html_(), "text/plain": repr(result)}
+    output = v4.new_output("execute_result", shown, execution_count=1)
+    introduction, code = (
+        INTRODUCTION.format(more=MORE[command]),
+        call(command, settings),
+    )
+    cells = [
+        v4.new_markdown_cell(introduction, id="introduction"),
+        v4.new_code_cell(code, id="analysis", execution_count=1, outputs=[output]),
+    ]
+    metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
+    text = nbformat.writes(v4.new_notebook(cells=cells, metadata=metadata))
+    return (text + "\n").encode(errors="replace")
 
 
 def source_of(folder: Path) -> tuple[Path, str | None] | None:
