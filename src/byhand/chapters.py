@@ -4,20 +4,71 @@ The importnb package has the same idea, but its pytest plugin stops pytest 9 fro
 starting, and it trips over LaTeX in Markdown cells.
 """
 
+import ast
+import codeop
 import sys
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import chdir
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from importlib.util import spec_from_file_location
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
+from typing import Any
 
-from byhand.definitions import compiled, in_notebook
+from byhand.definitions import FUNCTIONS, IMPORTS, in_notebook, needed
+
+
+class Chapter(ModuleType):
+    """A saved notebook. Asking for a name runs what it depends on, and nothing else."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path.stem)
+        self.__file__ = str(path.absolute())
+        self._statements = in_notebook(path)
+        self._bindings = Counter(name for d in self._statements for name in d.binds)
+        self._done: set[ast.stmt] = set()
+        first = self._statements[0].place if self._statements else ""
+        self.__all__ = [
+            name
+            for d in self._statements
+            if d.place == first or isinstance(d.node, (*IMPORTS, *FUNCTIONS))
+            for name in d.binds
+        ]
+
+    def __getattr__(self, name: str) -> Any:
+        if name in self._bindings or not name.startswith("_"):
+            try:
+                self._run(name)
+            except AttributeError as error:  # `import` would hide it
+                raise ImportError(f"{self.__name__}.{name}: {error}") from error
+        if name not in vars(self):
+            raise AttributeError(f"{self.__name__}.ipynb does not define {name!r}")
+        return vars(self)[name]
+
+    def _run(self, name: str) -> None:
+        chosen = needed(self._statements, [name])
+        rebound = {n for d in chosen for n in d.binds if self._bindings[n] > 1}
+        settled = rebound & {*vars(self), name}.union(*(d.uses for d in chosen))
+        kept = {n: vars(self)[n] for n in settled if n in vars(self)}
+        compiler: Any = codeop.Compile()  # it remembers `from __future__`
+        try:
+            with chdir(Path(str(self.__file__)).parent):
+                for d in chosen:
+                    if d.node not in self._done or d.binds & rebound or not d.binds:
+                        code = compiler(ast.Module([d.node], []), d.place, "exec")
+                        exec(code, vars(self))
+                        self._done.add(d.node)
+            rebound -= settled
+        finally:
+            # Leave no name with a value that a later statement would replace.
+            for unsettled in rebound:
+                vars(self).pop(unsettled, None)
+            vars(self).update(kept)
 
 
 class NotebookImporter(MetaPathFinder, Loader):
-    """Runs a notebook's definitions, and none of its experiments."""
-
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
@@ -27,9 +78,11 @@ class NotebookImporter(MetaPathFinder, Loader):
                 return spec_from_file_location(name, notebook, loader=self)
         return None
 
+    def create_module(self, spec: ModuleSpec) -> Chapter:
+        return Chapter(Path(str(spec.origin)))
+
     def exec_module(self, module: ModuleType) -> None:
-        for definition in in_notebook(Path(str(module.__file__))):
-            exec(compiled(definition), vars(module))
+        """A chapter runs nothing until it is asked for a name."""
 
 
 def allow_imports() -> None:
@@ -37,7 +90,20 @@ def allow_imports() -> None:
     if not any(isinstance(finder, NotebookImporter) for finder in sys.meta_path):
         sys.meta_path.append(NotebookImporter())
     for name, module in list(sys.modules.items()):
-        if isinstance(
-            getattr(module, "__dict__", {}).get("__loader__"), NotebookImporter
-        ):
+        if type(module) is Chapter:
             del sys.modules[name]
+
+
+def export(name: str, namespace: dict[str, Any]) -> None:
+    """In a notebook of several chapters, let later ones import from the cells so far.
+
+    Functions are tied to a copy of the names, which later chapters may then reuse.
+    """
+    module = sys.modules[name] = ModuleType(name)
+    for key, value in namespace.items():
+        if isinstance(value, FunctionType) and value.__globals__ is namespace:
+            parts = value.__name__, value.__defaults__, value.__closure__
+            tied = FunctionType(value.__code__, vars(module), *parts)
+            tied.__kwdefaults__, tied.__dict__ = value.__kwdefaults__, value.__dict__
+            value = tied
+        vars(module).setdefault(key, value)

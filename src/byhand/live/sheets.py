@@ -8,7 +8,7 @@ from markdown_it.common.utils import unescapeAll
 from numpy.random import Generator, RandomState, default_rng
 from numpy.typing import NDArray
 
-from byhand.definitions import Definition, compiled, needed
+from byhand.definitions import Definition, program
 from byhand.prose import Noun
 
 SAMPLE, MOST_POINTS = 1000, 1200  # so that Python answers while a finger still moves
@@ -79,8 +79,7 @@ def for_clustering(opening: Opening | None) -> list[Sheet]:
 def wiggly_sheet(definitions: Sequence[Definition]) -> list[Sheet]:
     """The KNN chapter's training set, unless its author has taken `wiggly` out."""
     names: dict[str, Any] = {}
-    for definition in needed(definitions, ["wiggly"]):
-        exec(compiled(definition), names)
+    exec(program(definitions, ["wiggly"]), names)
     if "wiggly" not in names:
         return []
     X, y = names["wiggly"](100, RandomState(42))
