@@ -14,9 +14,10 @@ chapter-menu:
 
 project:
   type: website
-  output-dir: _site
+  # Files to publish whole, such as data/survey.csv. The downloads carry them too.
   resources: [style/math.woff2, style/math-font-licence.txt]
-  # For plain `quarto render`. `byhand render` follows the menu.
+  # For plain `quarto render`, which empties its folder. `byhand render` builds _site/.
+  output-dir: _preview
   render: ["*.qmd", "!report.qmd", notebooks/*.ipynb, "!notebooks/playground.ipynb", "!notebooks/practice.ipynb"]
 
 website:

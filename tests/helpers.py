@@ -1,24 +1,34 @@
 """What several test files share."""
 
+import ast
+import atexit
 import os
-import re
+import shutil
 import subprocess
 import sys
+import tempfile
 import zipfile
 from pathlib import Path
 
 import nbformat
 import numpy as np
 import pandas as pd
+import yaml
 from bs4 import BeautifulSoup
 from hypothesis import strategies as st
 from pypdf import PdfReader
 
-from byhand.publish import project
 from byhand.publish.menu import read_menu
 
+from settings import MENU, SETTINGS
+
 ROOT = Path(__file__).parents[1]
-CHAPTERS = [ROOT / page.source for page in read_menu(ROOT) if page.is_chapter]
+DATA = ROOT / "tests" / "data"
+TOP_FILES = """
+    _quarto.yml index.qmd report.qmd _findings.qmd live.qmd practice.qmd Makefile
+    environment.yml pyproject.toml hatch_build.py README.md CHANGELOG.md LICENSE
+    .gitattributes data/README.md notebooks/playground.ipynb notebooks/practice.ipynb
+"""
 T = 1.7e9  # the size of a timestamp
 seeds = st.integers(0, 2**32 - 1)
 
@@ -36,7 +46,7 @@ def column(*values):
 def penguins():
     """The bill and flipper lengths of the birds that have both, and their species."""
     names = ["bill_length_mm", "flipper_length_mm"]
-    birds = pd.read_csv(ROOT / "data" / "penguins.csv").dropna(subset=names)
+    birds = pd.read_csv(DATA / "penguins.csv").dropna(subset=names)
     return birds[names].to_numpy(), birds.species.to_numpy()
 
 
@@ -65,24 +75,47 @@ def settle_on(path, **settings):
     """Change a notebook's settings, as a student would in its first cell."""
     notebook = nbformat.read(path, as_version=4)
     cell = next(cell for cell in notebook.cells if cell.cell_type == "code")
-    for name, value in settings.items():
-        line = f"{name} = {value!r}".replace("\\", r"\\")
-        cell.source, found = re.subn(rf"(?m)^{name} = .*", line, cell.source)
-        assert found == 1, name
+    lines = cell.source.encode().split(b"\n")
+    for node in reversed(ast.parse(cell.source).body):
+        name = ast.unparse(node.targets[0]) if isinstance(node, ast.Assign) else None
+        if name in settings:
+            value, comment = settings.pop(name), lines[node.end_lineno - 1]
+            if ast.unparse(node.value) != repr(value):
+                line = f"{name} = {value!r}".encode() + comment[node.end_col_offset :]
+                lines[node.lineno - 1 : node.end_lineno] = [line]
+    assert not settings, f"{path.name} lacks {list(settings)}"
+    cell.source = b"\n".join(lines).decode()
     nbformat.write(notebook, path)
 
 
+def configure(root, **changes):
+    config = yaml.safe_load((root / "_quarto.yml").read_bytes())
+    (root / "_quarto.yml").write_text(yaml.safe_dump(config | changes), "utf-8")
+
+
 def copy_project(folder):
-    project.lay_out(project.contents(ROOT, project.sources(ROOT)), folder)
+    """The checkout's code and chapters, on the tests' own data, menu and settings."""
+    caches = shutil.ignore_patterns("__pycache__", ".*")
+    for name in "src", "style", "docs", "file", "benchmarks", ".ci", ".github":
+        shutil.copytree(ROOT / name, folder / name, ignore=caches)
+    shutil.copytree(DATA, folder / "data")
+    (folder / "notebooks").mkdir()
+    notebooks = [f"{e['page']}.ipynb" for e in MENU if "/" in e["page"]]
+    for name in *TOP_FILES.split(), *notebooks:
+        shutil.copyfile(ROOT / name, folder / name)
+    (folder / "cover.txt").write_text("title: A report\nauthor:\n")
+    (folder / ".gitignore").write_text("/_site/\n/submission/\n")
+    configure(folder, **{"chapter-menu": MENU})
+    for chapter, settings in SETTINGS.items():
+        settle_on(folder / "notebooks" / f"{chapter}.ipynb", **settings)
     return folder
 
 
 def keep_pages(root, *pages):
     """Delete the menu's other lines."""
-    lines = (root / "_quarto.yml").read_text().splitlines(keepends=True)
-    wanted = re.compile(rf"page: (notebooks/)?({'|'.join(['index', *pages])})\b")
-    kept = (line for line in lines if "page:" not in line or wanted.search(line))
-    (root / "_quarto.yml").write_text("".join(kept))
+    menu = yaml.safe_load((root / "_quarto.yml").read_bytes())["chapter-menu"]
+    kept = [e for e in menu if e["page"].rpartition("/")[2] in ("index", *pages)]
+    configure(root, **{"chapter-menu": kept})
 
 
 def text_of(page):
@@ -116,3 +149,9 @@ def snapshot(folder):
 def keep_complete_rows(root):
     path = root / "data" / "penguins.csv"
     pd.read_csv(path).dropna().to_csv(path, index=False)
+
+
+# Read it, and never change it. Its stored outputs may be a student's: see `built`.
+PROJECT = copy_project(Path(tempfile.mkdtemp(prefix="byhand-tests-")))
+atexit.register(shutil.rmtree, PROJECT, ignore_errors=True)
+CHAPTERS = [PROJECT / page.source for page in read_menu(PROJECT) if page.is_chapter]

@@ -14,13 +14,15 @@ class Page(NamedTuple):
     text: str
     source: str  # its file, within the project
     site_only: bool
+    group: str
 
     @property
     def is_chapter(self) -> bool:
         return self.source.endswith(".ipynb")
 
     def entry(self) -> dict[str, str]:
-        return {"text": self.text, "page": self.source.rpartition(".")[0]}
+        group = {"group": self.group} if self.group else {}
+        return {"text": self.text, "page": self.source.rpartition(".")[0], **group}
 
 
 def read_config(root: Path) -> dict[str, Any]:
@@ -34,7 +36,7 @@ def read_config(root: Path) -> dict[str, Any]:
 def page_for(entry: Any, root: Path) -> Page:
     keys = set(entry) if isinstance(entry, dict) else set()
     flag = keys and entry.get("site-only", False)
-    if keys - {"site-only"} != {"text", "page"} or not isinstance(flag, bool):
+    if keys - {"site-only", "group"} != {"text", "page"} or not isinstance(flag, bool):
         raise UserError(f"In chapter-menu, write {entry} in this form: {EXAMPLE}")
     name = Path(str(entry["page"]).removesuffix(".ipynb").removesuffix(".qmd"))
     suffix = {"notebooks": ".ipynb", ".": ".qmd"}.get(name.parent.as_posix(), "")
@@ -46,7 +48,7 @@ def page_for(entry: Any, root: Path) -> Page:
         )
     if name.name[0] in "._":
         raise UserError(f"Quarto skips {source} for its first letter. Rename it.")
-    return Page(str(entry["text"]), source, flag)
+    return Page(str(entry["text"]), source, flag, str(entry.get("group", "")))
 
 
 def read_menu(root: Path) -> list[Page]:
