@@ -6,11 +6,11 @@ import io
 import openpyxl
 import pandas as pd
 
-from helpers import ROOT
+from helpers import DATA
 
 FEATURES = ["bill_length_mm", "flipper_length_mm", "body_mass_g"]
 BIRDS = (
-    pd.read_csv(ROOT / "data" / "penguins.csv")
+    pd.read_csv(DATA / "penguins.csv")
     .dropna()
     .groupby("species")
     .head(12)[["species", *FEATURES]]

@@ -1,4 +1,4 @@
-"""Reading tables as people save them, and choosing what to use of them."""
+"""Reading tables as people save them."""
 
 import csv
 import io
@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from byhand import read_table
 from byhand.errors import UserError
 from byhand.tables import cells
+from byhand.tables.frame import from_frame
 from byhand.tables.numbers import Numbers
 from byhand.tables.selection import select, select_alike
 from byhand.tables.table import load_table
@@ -232,8 +233,8 @@ def test_options_settle_what_the_file_leaves_open(tmp_path):
     ]
     path = saved(tmp_path, "x\n1,2\n3,4\n")
     assert read_table(path, decimal="comma").x.tolist() == [1.2, 3.4]
-    book = saved(tmp_path, workbook(One=GRID, Two=[["x", "y"], [1.125, "2,5"]]))
-    assert read_table(book, sheet="two").to_numpy().tolist() == [[1.125, 2.5]]
+    book = saved(tmp_path, workbook(One=GRID, Two=[["x", "y"], [1.125, "2,05"]]))
+    assert read_table(book, sheet="two").to_numpy().tolist() == [[1.125, 2.05]]
 
 
 @pytest.mark.parametrize(
@@ -259,67 +260,6 @@ def test_na_among_words_is_a_gap(tmp_path, labels):
     assert read_table(path).label.isna().tolist() == [False, True, False]
 
 
-SHUFFLED = np.random.default_rng(0).permutation(36)
-
-
-@pytest.mark.parametrize(
-    ("name", "values", "reason"),
-    [
-        ("", range(36), "counter"),
-        ("bird", SHUFFLED + 1, "counter"),
-        ("Id", range(101, 137), "identifier"),
-        ("customerID", SHUFFLED * 7 // 20, "identifier"),
-        ("Sample code number", SHUFFLED * 977, "identifier"),
-        ("year", [2007] * 36, "constant"),
-        ("girth", [1.5, 2.5] + [None] * 34, "mostly empty"),
-        ("notes", ["ringed", "shy"] * 18, "free text"),
-        ("name", ["Al", "Bo", "Cy"] * 12, "names"),
-        ("seen", ["2024-01-05", "2024-02-09"] * 18, "date"),
-        ("Sample Number", [*range(1, 13)] * 3, "counter"),
-        ("stamp", 1.7e9 + SHUFFLED * 61.5, "date"),
-        ("elapsed", np.arange(36) ** 1.5, "order of entry"),
-        ("ticket no", np.arange(36) ** 2 // 50, "order of entry"),
-        ("batch", [f"b{n // 4}" for n in range(36)], "order of entry"),
-        ("ringed", ["yes", "no", "Yes"] * 12, None),
-        ("chicks", ["0", "1", "2", "3+"] * 9, None),
-        ("pain", ["none", "none", "mild"] * 12, None),
-        ("ticket", [f"A/{n}" if n % 3 == 0 else n for n in range(36)], "mixed"),
-        ("age", range(20, 56), None),
-        ("dose", np.arange(36) ** 2, None),
-        ("body_mass_index", SHUFFLED * 3, None),
-        ("day", 20240101 + SHUFFLED % 28, "date"),
-        ("passengerid", SHUFFLED * 7, "identifier"),
-        ("Mid", SHUFFLED * 2, None),
-        ("uric acid", SHUFFLED * 7, None),
-        ("number of eggs", SHUFFLED % 4, None),
-    ],
-)
-def test_default_features(tmp_path, name, values, reason):
-    frame = pd.concat([pd.DataFrame({name: values}), BIRDS], axis=1)
-    data = select(load_table(saved(tmp_path, frame)), target="species")
-    assert len(data.X) == 36
-    assert data.features == [name] * (reason is None) + FEATURES
-    assert all(reason in why for why in data.left_out.values())
-
-
-def test_only_faults_in_columns_in_use_count(tmp_path):
-    extra = (
-        "Adelie,?,190,3600\nGentoo,47.0,N/A,5000\n,40.0,190,3600\nGentoo,47,210,5OOO\n"
-    )
-    table = load_table(saved(tmp_path, CLEAN + extra))
-    data = select(table, ["Bill Length MM", "flipper_length_mm"])
-    assert data.reasons[36:].tolist() == [
-        "no value in bill_length_mm",
-        "no value in flipper_length_mm",
-        "",
-        "",
-    ]
-    assert select(table, FEATURES[:1], "SPECIES").reasons[38] == "no value in species"
-    assert select(table, exclude=["body mass g"]).features == FEATURES[:2]
-    with pytest.raises(UserError, match=r"line 41.*5OOO"):
-        select(table)
-
-
 def test_new_rows_follow_the_training_tables_decimal_mark_and_units(tmp_path):
     table = load_table(
         saved(tmp_path, "pay\tsize\n26.382\t4,5cm\n65.000\t3cm\n950\t2cm\n")
@@ -339,54 +279,121 @@ def test_a_total_that_does_not_add_up_is_kept_and_pointed_out(tmp_path):
     assert len(frame) == 37 and "Line 2: called a total" in frame.attrs["notes"][0]
 
 
-def selected(tmp_path, frame, **settings):
-    return select(load_table(saved(tmp_path, frame)), **settings)
+def column_of(tmp_path, cells, beside=1.5, **settings):
+    frame = pd.DataFrame({"x": cells, "y": beside})
+    return read_table(saved(tmp_path, frame), **settings)
 
 
 @pytest.mark.parametrize(
-    ("name", "values"),
+    ("cells", "values", "note"),
     [
-        ("sex", SHUFFLED % 2),
-        ("site", SHUFFLED % 3 * 2.5),
-        ("born", 1990 + SHUFFLED % 9),
-        ("true_label", SHUFFLED % 7),
+        (["0:44:30", "1:43:45", "59:15"], [44.5, 103.75, 59.25], "in minutes"),
+        (["0 days 00:44:30", "1 day, 0:01:00", "-"], [44.5, 1441, None], "in minutes"),
+        (["1h 20m", "45m", "2 h", "PT1M30S"], [80, 45, 120, 1.5], "in minutes"),
+        (["$3.50", "$(1,200.50)", "($2.00)", "$ (4)"], [3.5, -1200.5, -2, -4], None),
+        (["3.50", "50.00-", "1,200.50 -"], [3.5, -50, -1200.5], None),
+        (["3.5%", "(1.5)%", "(2%)"], [3.5, -1.5, -2], None),
+        ([" 3,264.79 ", " -   ", " (5.00)"], [3264.79, 0, -5], "dash is read as 0"),
+        ([" $   3.25 ", " $-   ", "$ -"], [3.25, 0, 0], "dash is read as 0"),
+        (["3,264.79", "-", "5.00"], [3264.79, None, 5], None),
+        ([" 3.5 ", " - ", " 5.0 "], [3.5, None, 5], None),
+        (["0.5", "<0.01", "< 0.01", ">100"], [0.5, 0.01, 0.01, 100], "its < or >"),
+        (["7.5", "7.8 p", "8 be"], [7.5, 7.8, 8], "without its flag"),
+        (["7.5 s", "7.8 s", "8 s"], [7.5, 7.8, 8], None),
+        (["3,5", "4,05", "2"], [3.5, 4.05, 2], None),
     ],
+    ids=str,
 )
-def test_codes_are_left_out_of_clusters_beside_measurements(tmp_path, name, values):
-    frame = BIRDS.assign(**{name: values})
-    assert selected(tmp_path, frame).features == FEATURES
-    assert selected(tmp_path, frame, target="species").features == [*FEATURES, name]
-    assert selected(tmp_path, frame[[name]]).features == [name]
-
-
-def test_a_table_of_ratings_and_flags_keeps_them_all(tmp_path):
-    frame = pd.DataFrame({f"q{n}": SHUFFLED % n for n in (2, 3, 5)})
-    assert selected(tmp_path, frame).features == list(frame)
+def test_numbers_as_people_write_them(tmp_path, cells, values, note):
+    frame = column_of(tmp_path, cells)
+    assert frame.x.tolist() == pytest.approx(np.array(values, float), nan_ok=True)
+    assert [note in told for told in frame.attrs["notes"]] == [True] * bool(note)
 
 
 @pytest.mark.parametrize(
-    ("column", "value", "reason"),
+    "cells",
+    [["<=50K", ">50K"], ["08:30", "17:45"], ["3,5", "4", "1,2,6"], ["10-", "a", "b"]],
+    ids=str,
+)
+def test_what_only_looks_like_numbers_stays_text(tmp_path, cells):
+    assert column_of(tmp_path, cells).x.tolist() == cells
+
+
+def test_a_bound_is_not_its_value(tmp_path):
+    assert column_of(tmp_path, ["<1", "1", "2", ">2"]).x.is_unique
+
+
+def test_a_list_is_told_by_the_decimal_points_beside_it(tmp_path):
+    cells = ["3,5", "4", "1,2"]
+    assert "this is a list" in column_of(tmp_path, cells).attrs["notes"][0]
+    assert column_of(tmp_path, cells, beside=7).x.tolist() == [3.5, 4, 1.2]
+    assert column_of(tmp_path, cells, decimal="comma").x.tolist() == [3.5, 4, 1.2]
+    frame = pd.DataFrame({"x": cells, "y": 1.5})
+    assert not from_frame(frame).column("x").is_numeric
+    book = workbook(Data=[["x", "y"], *frame.itertuples(index=False)])
+    assert read_table(saved(tmp_path, book)).x.tolist() == cells
+
+
+def test_timedeltas_are_minutes(tmp_path):
+    times = pd.to_timedelta([90, 86_400, None], unit="s")
+    values = from_frame(pd.DataFrame({"t": times})).columns[0].values
+    assert values == pytest.approx([1.5, 1440, np.nan], nan_ok=True)
+    book = workbook(Data=[["t"], *([t.to_pytimedelta()] for t in times[:2])])
+    assert read_table(saved(tmp_path, book)).t.tolist() == [1.5, 1440]
+
+
+def merged(rows, *areas):
+    book, content = openpyxl.load_workbook(io.BytesIO(workbook(A=rows))), io.BytesIO()
+    for area in areas:
+        book.active.merge_cells(area)
+    book.save(content)
+    return content.getvalue()
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
+    rows = [["Field notes"], *GRID, ["Source: a count in the field"]]
+    book = merged(rows, "A1:D1", "A3:A14", "A15:A26", "A27:A38", "A39:D39")
+    pd.testing.assert_frame_equal(read_table(saved(tmp_path, book)), BIRDS)
+
+
+@pytest.mark.parametrize("groups", [["Summer", "Winter"], [2022, 2023, 2024]], ids=str)
+@pytest.mark.parametrize("as_workbook", [False, True])
+def test_two_header_rows_are_joined(tmp_path, groups, as_workbook):
+    kinds = ["Sales", "Visits"]
+    rows = [["Shop", *(cell for group in groups for cell in (group, None))]]
+    rows += [[None, *kinds * len(groups)]]
+    rows += [
+        [f"shop {n}", *np.arange(2.5, 2.5 + 2 * len(groups)) * n] for n in range(6)
+    ]
+    content = pd.DataFrame(rows, dtype=object).to_csv(index=False, header=False)
+    content = merged(rows, "A1:A2", "B1:C1", "D1:E1") if as_workbook else content
+    frame = read_table(saved(tmp_path, content))
+    assert list(frame) == ["Shop", *(f"{g} {kind}" for g in groups for kind in kinds)]
+    assert len(frame) == 6 and not frame.attrs["notes"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "classes"),
     [
-        ("bill_length_mm", -999, "no value in bill_length_mm"),
-        ("bill_length_mm", 99.9, "no value in bill_length_mm"),
-        ("body_mass_g", -9, "no value in body_mass_g"),
-        ("body_mass_g", 9999, "no value in body_mass_g"),
-        ("body_mass_g", 37500, "wild value in body_mass_g"),
-        ("flipper_length_mm", 18, "wild value in flipper_length_mm"),
-        ("body_mass_g", 6999, ""),
+        (["hid"] * 20 + ["hId"] * 10, ["hid", "hId"]),
+        (["Adelie"] * 50 + ["ADELIE"] * 6, ["Adelie"]),
+        (["Yes", "yes", "No", "NO"] * 9, ["Yes", "NO"]),
     ],
 )
-def test_codes_and_wild_values_are_set_aside_and_named(tmp_path, column, value, reason):
-    frame = BIRDS.copy()
-    frame.loc[4, column] = value
-    data = selected(tmp_path, frame)
-    assert data.reasons.tolist() == [""] * 4 + [reason] + [""] * 31
-    assert (f"line 6, column '{column}': '{value}" in str(data.warnings)) == bool(
-        reason
-    )
-    assert len(selected(tmp_path, frame, keep_extremes=True).X) == 36
+def test_two_spellings_stay_apart_if_both_are_common(tmp_path, labels, classes):
+    assert column_of(tmp_path, labels).x.unique().tolist() == classes
 
 
-def test_a_price_of_999_is_no_code(tmp_path):
-    prices = pd.DataFrame({"price": [199, 249, 299, 349, 999] * 8})
-    assert len(selected(tmp_path, prices).X) == 40
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("x,y\n1,2\n" + "3," * 60_000, "line 3 is over 100,000 characters"),
+        ('x,y\n1,"2\n' + "3,4\n" * 30_000, 'line 2 opens a "'),
+        ("x,y\n" + "1,2\n" * 500 + "3," * 1001, "1,000 columns"),
+    ],
+    ids=["line", "quote", "columns"],
+)
+def test_reading_stops_at_a_limit(tmp_path, monkeypatch, text, cause):
+    monkeypatch.setattr(cells, "LONGEST", 100_000)
+    with pytest.raises(UserError, match=cause):
+        read_table(saved(tmp_path, text))

@@ -1,10 +1,8 @@
 """Delimited text to rows of cells, each with its line number."""
 
 import csv
-import io
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import NamedTuple
 
 import clevercsv
@@ -15,9 +13,11 @@ from byhand.tables.numbers import is_number
 
 MOST_BYTES = 400_000_000
 MOST_ROWS, MOST_COLUMNS, MOST_CELLS = 2_000_000, 1_000, 25_000_000
+LONGEST = 5_000_000  # characters in a line, or in a quoted cell
 PREAMBLE = 100  # lines allowed above and below the rows, for titles and notes
 
 SEPARATORS = [",", ";", "\t", "|"]
+UNCLOSED = 'line {} opens a " and does not close it.'
 
 Row = tuple[int, list[str]]
 
@@ -43,17 +43,28 @@ def filled(rows: Iterable[Row]) -> list[Row]:
     return [row for row in rows if "".join(row[1]).strip()]
 
 
+def lines_of(text: str) -> Iterator[str]:
+    """One at a time, since io.StringIO would take four bytes for every character."""
+    for number, line in enumerate(re.finditer(r"[^\r\n]+\r?\n?|\r?\n|\r", text), 1):
+        if line.end() - line.start() > LONGEST:
+            raise UserError(f"line {number} is over {LONGEST:,} characters, the limit.")
+        yield line[0]
+
+
 def records(text: str, separator: str, padded: bool) -> Iterator[Row]:
-    csv.field_size_limit(MOST_BYTES)  # check_quotes finds a quote that is left open
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=padded
-    )
-    line = 1
-    for cells in reader:
-        if reader.line_num > line:
-            check_quotes(cells, separator, line)
-        yield line, cells
-        line = reader.line_num + 1
+    csv.field_size_limit(LONGEST)
+    reader = csv.reader(lines_of(text), delimiter=separator, skipinitialspace=padded)
+    line, widest, rows = 1, 0, max(text.count("\n"), text.count("\r"))
+    try:
+        for cells in reader:
+            if len(cells) > widest:
+                check_size(rows, widest := len(cells))
+            if reader.line_num > line:
+                check_quotes(cells, separator, line)
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error:  # only a quote takes a cell past the end of a line
+        raise UserError(UNCLOSED.format(line)) from None
 
 
 def check_quotes(cells: list[str], separator: str, line: int) -> None:
@@ -64,7 +75,7 @@ def check_quotes(cells: list[str], separator: str, line: int) -> None:
             len(p) >= max(2, len(cells)) and any(map(is_number, p)) for p in inner
         )
         if rows > 1 or (rows and cell[-1] in "\r\n"):
-            raise UserError(f'line {line} opens a " and does not close it.')
+            raise UserError(UNCLOSED.format(line))
 
 
 def decoded(
@@ -104,9 +115,5 @@ def read_text(text: str, notes: list[str]) -> Cells:
     separator = (dialect and dialect.delimiter) or ","
     # Spaces are kept as typed, unless they separate or would hide a quote.
     padded = separator == " " or separator + ' "' in sample
-    first = [
-        len(cells) for _, cells in islice(records(text, separator, padded), PREAMBLE)
-    ]
-    check_size(max(text.count("\n"), text.count("\r")), max(first, default=0))
     quoted = 2 * sum(line.startswith('"') for line in lines) > len(lines)
     return Cells(filled(records(text, separator, padded)), separator, notes, quoted)

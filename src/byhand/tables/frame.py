@@ -1,6 +1,7 @@
 """A table as a DataFrame, and a DataFrame as a table."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,15 +11,15 @@ from byhand.errors import UserError
 from byhand.tables.cells import check_size
 from byhand.tables.identifiers import is_code, why_identifier
 from byhand.tables.labels import read_labels
-from byhand.tables.numbers import LARGEST, Numbers
+from byhand.tables.numbers import LARGEST
 from byhand.tables.table import (
     DECIMALS,
     Column,
     Table,
     about,
     load_table,
-    settle,
     unique_names,
+    with_values,
 )
 
 
@@ -70,16 +71,13 @@ def as_frame(table: Table) -> pd.DataFrame:
     return pd.DataFrame({column.name: series(column) for column in table.columns})
 
 
-def as_column(name: str, series: pd.Series, mark: str | None) -> Column:
+def as_column(name: str, series: pd.Series) -> Column:
     cells = series.astype("str").fillna("").tolist()
-    if series.dtype.kind in "iuf":
-        numbers = series.to_numpy(float, na_value=np.nan)
-        values, unit = np.where(np.abs(numbers) > LARGEST, np.inf, numbers), ""
-        doubt = None
-    else:
-        values, unit, doubt = settle(Numbers(cells), mark, wary=False)
-    heading = str(series.name)
-    return Column(name, heading, cells, series.index, values, unit, doubt, "row")
+    column = Column(name, str(series.name), cells, series.index, line_word="row")
+    if series.dtype.kind not in "iuf":
+        return column
+    numbers = series.to_numpy(float, na_value=np.nan)
+    return replace(column, values=np.where(np.abs(numbers) > LARGEST, np.inf, numbers))
 
 
 def from_frame(frame: pd.DataFrame, decimal: str | None = None) -> Table:
@@ -92,9 +90,8 @@ def from_frame(frame: pd.DataFrame, decimal: str | None = None) -> Table:
     series = [column for _, column in frame.items()]
     if pd.api.types.is_string_dtype(frame.index) and frame.index.is_unique:
         series.append(frame.index.to_series(name=frame.index.name or "row name"))
-    names, mark = (
-        unique_names([str(s.name) for s in series]),
-        DECIMALS.get(str(decimal)),
-    )
-    columns = [as_column(n, s, mark) for n, s in zip(names, series, strict=True)]
-    return Table(path, columns, [], mark)
+    names = unique_names([str(s.name) for s in series])
+    columns = [as_column(name, s) for name, s in zip(names, series, strict=True)]
+    pointed = any((np.floor(column.values) < column.values).any() for column in columns)
+    mark = DECIMALS.get(str(decimal))
+    return with_values(Table(path, columns, [], None), mark, False, pointed)

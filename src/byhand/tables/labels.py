@@ -13,6 +13,8 @@ MISSING = {
     "", "?", "NA", "N/A", "n/a", "NaN", "nan", "<NA>", "NULL", "null", "\\N",
     *map(str.upper, SPREADSHEET_ERRORS),
 }  # fmt: skip
+WORDS = {"yes", "no", "ok", "true", "false", "male", "female"}  # in any case at all
+COMMON_ROWS, COMMON_SHARE = 5, 0.25  # of the commonest spelling's rows
 REGIONS = {"EU", "EMEA", "APAC", "APJ", "LATAM", "MENA", "ANZ"}
 
 
@@ -28,11 +30,14 @@ def identity(label: str) -> str:
         r"(?<=[^\W\d]{3})\.$", "", unicodedata.normalize("NFKC", label).casefold()
     )
     is_code = sum(map(str.isalpha, word)) < 3 or re.fullmatch(r"(?:(.)\1+)+", word[:12])
-    return label if is_code and word not in ("no", "ok") else word
+    return label if is_code and word not in WORDS else word
 
 
 def read_labels(cells: Sequence[str]) -> tuple[list[str | None], list[str]]:
-    """Each cell's label in its commonest spelling, and notes on what was merged."""
+    """Each cell's label in its commonest spelling, and notes on the spellings.
+
+    A rare spelling is a slip. Two common ones, such as hid and hId, are two labels.
+    """
     cleaned = {cell: clean(cell) for cell in set(cells)}
     counts = Counter(cleaned[cell] for cell in cells)
     others = [label for label in counts if label not in MISSING]
@@ -40,13 +45,21 @@ def read_labels(cells: Sequence[str]) -> tuple[list[str | None], list[str]]:
     pairs = all(len(label) == 2 and label.isupper() for label in others)
     codes = (pairs and len(others) > 1) or not REGIONS.isdisjoint(others)
     spellings = defaultdict(list)
-    for label, _ in counts.most_common():
+    for label, _ in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
         if label not in MISSING or (codes and label == "NA"):
             spellings[identity(label)].append(label)
-    usual = {label: group[0] for group in spellings.values() for label in group}
-    notes = [
-        f"{listed(map(repr, group))} are one class, {group[0]!r}."
-        for group in spellings.values()
-        if len(group) > 1
-    ]
+    usual, notes = {}, []
+    for word, (first, *others) in spellings.items():
+        common = max(COMMON_ROWS, COMMON_SHARE * counts[first])
+        apart = [s for s in others if counts[s] >= common and word not in WORDS]
+        slips = [s for s in others if s not in apart]
+        usual |= {s: s for s in (first, *apart)} | dict.fromkeys(slips, first)
+        if slips:
+            notes.append(
+                f"{listed(map(repr, [first, *slips]))} are one class, {first!r}."
+            )
+        if apart:
+            notes.append(
+                f"{listed(map(repr, [first, *apart]))} are common, so stay apart."
+            )
     return [usual.get(cleaned[cell]) for cell in cells], notes

@@ -1,6 +1,8 @@
 """Finds the table among a file's rows: past any titles, and short of any totals."""
 
-from itertools import pairwise
+import re
+from collections import Counter
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +11,16 @@ from byhand.errors import UserError
 from byhand.prose import listed
 from byhand.tables.cells import PREAMBLE, Row
 from byhand.tables.numbers import is_missing, is_number, rough_value, tidy
-from byhand.tables.totals import without_totals
+
+TOTAL = re.compile(r"(?i)\b((sub)?totals?|sum|summe|gesamt|totale)\b")
+SUMMARY = re.compile(
+    r"(?i)((grand |sub)?totals?( ?\(.*\))?|sum|mean|average|avg|median|summe|gesamt):?"
+)
+# These may be people's names, so they count only below one of the above.
+STATISTIC = re.compile(
+    r"(?i)(s\.?d\.?|se|sem|st.*dev.*|std|var\w*|min\w*|max\w*|n|count):?"
+)
+LAST_ROWS = 20
 
 
 class Layout(NamedTuple):
@@ -70,6 +81,10 @@ class Pattern:
             names = [word for word in self.words(cells) if not word[0].isdigit()]
             return bool(names) and not self.has_known_label(cells)
         return bool(self.words(cells)) and 2 * self.width(cells) >= len(self.used)
+
+    def is_names(self, cells: list[str]) -> bool:
+        named = [at(cells, j) for j in self.numeric if at(cells, j)]
+        return 2 * len(named) > len(self.numeric) and all(map(is_word, named))
 
     def is_header_of_numbers(self, cells: list[str]) -> bool:
         """Years, wavelengths, or 0, 1, 2: in order, and unlike the cells below."""
@@ -145,11 +160,130 @@ def find_start(rows: list[Row], pattern: Pattern) -> tuple[int, bool]:
     return first, pattern.is_header_of_numbers(top[first])
 
 
+def two_headers(rows: list[Row], start: int, pattern: Pattern) -> int | None:
+    """The upper of two header rows, if this one leaves some numbers' names in doubt."""
+    names = [at(rows[start][1], j) for j in pattern.numeric]
+    if len(set(names)) == len(names) and all(names[1:]):
+        return None
+    for upper in start, start - 1:
+        if upper >= 0 and upper + 2 < len(rows):
+            (line, above), (next_line, below) = rows[upper : upper + 2]
+            titled = not any(cell.strip() for cell in above[1:])
+            if next_line == line + 1 and not titled and pattern.is_names(below):
+                return upper
+    return None
+
+
+def joined(above: list[str], below: list[str]) -> list[str]:
+    """Summer over Sales and Visits is Summer Sales and Summer Visits."""
+    names, group = [], ""
+    for upper, lower in zip_longest(above, below, fillvalue=""):
+        group = upper.strip() or (group if lower.strip() else "")
+        names.append(lower if group == lower.strip() else f"{group} {lower}".strip())
+    return names
+
+
+def label(cells: list[str]) -> str:
+    """A row's first filled cell."""
+    return next(filter(None, map(str.strip, cells)))
+
+
+def is_remark(cells: list[str], numeric: list[int]) -> bool:
+    """A lone text, unless it may be the name of a row that is all gaps."""
+    filled = [j for j, cell in enumerate(cells) if cell.strip()]
+    text = tidy(cells[filled[0]])
+    sentence = ":" in text or text.startswith("*") or len(text.split()) > 3
+    placed_as_one = len(cells) == 1 or filled[0] in numeric
+    worded = len(filled) == 1 and not is_number(text) and len(text.split()) > 1
+    return worded and (sentence or placed_as_one)
+
+
+def footer(body: list[Row], labels: list[str], numeric: list[int], wide: bool) -> int:
+    """How many of the last rows are summaries or remarks. A class's name repeats."""
+    counts, length, pending = Counter(labels), 0, 0
+    for (_, cells), name in zip(body[:0:-1][:LAST_ROWS], labels[::-1], strict=False):
+        if counts[name] > 1:
+            break
+        if SUMMARY.fullmatch(name) or (
+            wide and not pending and is_remark(cells, numeric)
+        ):
+            length, pending = length + pending + 1, 0
+        elif STATISTIC.fullmatch(name):
+            pending += 1
+        else:
+            break
+    return length
+
+
+def amounts(rows: list[Row], numeric: list[int]) -> np.ndarray:
+    values = [
+        [rough_value(c[j]) if j < len(c) else np.nan for j in numeric] for _, c in rows
+    ]
+    return np.reshape(values, (len(rows), len(numeric)))
+
+
+def called_totals(labels: list[str]) -> list[int]:
+    names = {name for name in set(labels) if TOTAL.search(name)}
+    return [i for i, name in enumerate(labels) if name in names]
+
+
+def adding_up(body: list[Row], called: list[int], numeric: list[int]) -> list[int]:
+    """Of the rows called a total, those that are one: of their block, or of all."""
+    if not called or not numeric:
+        return []
+    values = amounts(body, numeric)
+    whole = np.nansum(np.delete(values, called, axis=0), axis=0)
+    edges, found = [-1, *called, len(body)], []
+    for before, i, after in zip(edges, called, edges[2:], strict=False):
+        sums = (
+            whole,
+            *(
+                np.nansum(values[a + 1 : b], axis=0)
+                for a, b in ((before, i), (i, after))
+            ),
+        )
+        if any(
+            np.isclose(values[i], total, 1e-3, 0)[total != 0].sum() * 2 >= len(numeric)
+            for total in sums
+        ):
+            found.append(i)
+    # If only some add up, "total" is a class, and those are chance.
+    return found if len(found) >= 0.8 * len(called) else []
+
+
+def ends_in_bare_total(body: list[Row], numeric: list[int]) -> bool:
+    """Is the last row unlabelled, and the sum of the rest in every numeric column?"""
+    if len(body) < 6 or len(numeric) < 2 or not is_number(label(body[-1][1])):
+        return False
+    *above, last = amounts(body[-4:], numeric)
+    if not (last > np.max(above, axis=0)).all():  # spares a long table the sums
+        return False
+    return bool(
+        np.allclose(np.nansum(amounts(body[:-1], numeric), axis=0), last, 1e-4, 0)
+    )
+
+
+def without_totals(
+    body: list[Row], numeric: list[int], wide: bool
+) -> tuple[list[Row], list[Row], list[Row]]:
+    """The rows of data, the others, and those kept in spite of being called a total."""
+    labels = [label(cells) for _, cells in body]
+    end = len(body) - footer(body, labels, numeric, wide)
+    end -= ends_in_bare_total(body[:end], numeric)
+    called = called_totals(labels[:end])
+    dropped = {*adding_up(body[:end], called, numeric), *range(end, len(body))}
+    kept = [row for i, row in enumerate(body) if i not in dropped]
+    doubtful = [body[i] for i in called if i not in dropped]
+    if len(doubtful) > len(kept) / 5:  # so many are a class
+        doubtful = []
+    return kept, [body[i] for i in sorted(dropped)], doubtful
+
+
 def lines(rows: list[Row]) -> str:
     numbers = [line for line, _ in rows]
     if len(numbers) > 2 and all(b - a == 1 for a, b in pairwise(numbers)):
         return f"Lines {numbers[0]} to {numbers[-1]}"
-    some = listed(numbers[:9] + ["more"] * (len(rows) > 9))
+    some = listed([*numbers[:9], "more"] if rows[9:] else numbers)
     return f"Lines {some}" if len(rows) > 1 else f"Line {some}"
 
 
@@ -159,6 +293,10 @@ def find_table(rows: list[Row], has_header: bool | None) -> Layout:
     start, found = find_start(rows, pattern)
     header = rows[start][1] if (found if has_header is None else has_header) else None
     body = rows[start + bool(header) :]
+    first = header or []
+    if header and (upper := two_headers(rows, start, pattern)) is not None:
+        header, body = joined(rows[upper][1], rows[upper + 1][1]), rows[upper + 2 :]
+        start = upper
     skipped = {"above the table": rows[:start], "units": []}
     if header:
         skipped["the header again"] = [
@@ -186,9 +324,7 @@ def find_table(rows: list[Row], has_header: bool | None) -> Layout:
             f"Line {body[0][0]} looks like data, so the columns are numbered. "
             "If it names them, use `header=True`."
         )
-    elif (
-        header and has_header is None and not pattern.words(header) and pattern.numeric
-    ):
+    elif header and has_header is None and pattern.numeric and not pattern.words(first):
         notes.append(
             f"Line {rows[start][0]} looks like a header of numbers. "
             "If it is data, use `header=False`."

@@ -4,9 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
+from statistics import mode
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from byhand.arrays import Values
 
@@ -16,7 +19,8 @@ SPREADSHEET_ERRORS = {
 }  # fmt: skip
 # Statistical offices write : for a gap, and flag a value: 7.8 p is provisional.
 FLAGS = "bcdefnprsuz"
-FLAGGED = re.compile(rf"(.*\d) [{FLAGS}]{{1,3}}")
+# A laboratory writes <0.01 for what is too small to measure.
+MARKED = re.compile(rf"([<≤>≥]=?)? ?(.*?)(?: [{FLAGS}]{{1,3}})?")
 MISSING = {
     "", "na", "n/a", "n.a.", "nan", "<na>", "null", "none", "nil", "missing", "\\n",
     "?", ".", "..", "-", "--", "–", "—", ":", *(f": {flag}" for flag in FLAGS),
@@ -41,8 +45,19 @@ SPELLINGS = {
     )
     for decimal, group in ((".", ","), (",", r"\."))
 }
+# Accountants write a minus as (12.30), $(12.30), (12.3)% or 12.30-, and 0 as a dash.
+NEGATIVE = re.compile(r"([^\d(]*)\((.+)\)(\D*)|(\D*)([\d.,' ]*\d) ?-(\D*)")
+DASH = re.compile(r"[$€£¥₹]? *[-—] *[$€£¥₹]?")
+DURATION = re.compile(
+    r"(-?\d+ days?,? \+?)?\d+(:[0-5]\d){1,2}(\.\d+)?"
+    r"|(\d+ ?[dhms][a-z]* ?){2,4}|PT[\d.HMS]+"
+)
 MONTH = re.compile(r"(0[1-9]|1[0-2])\.(19|20)\d\d")
-CURRENCIES = set("$€£¥₹")
+CLOCK = re.compile(r"([01]\d|2[0-3])(:\d\d){1,2}")
+# Ticked answers, such as 3,5. Decimals would soon show a 3,3 or a 3,05.
+LIST = re.compile(r"([1-9]\d*)(,(?!\1\b)[1-9]\d*)*")
+AS_LIST = 'Beside decimal points this is a list, unless you set `decimal="comma"`'
+CURRENCIES, MINUTES = set("$€£¥₹"), "minutes"
 
 
 class Stored(str):
@@ -64,13 +79,25 @@ def is_missing(cell: str) -> bool:
     return tidy(cell).casefold() in MISSING
 
 
+def parse_duration(text: str) -> Written | None:
+    """In minutes. 44:11 is minutes and seconds."""
+    with suppress(ValueError, OverflowError):
+        whole = f"0:{text}" if text.count(":") == 1 else text
+        minutes = pd.Timedelta(whole).total_seconds() / 60
+        return Written(dict.fromkeys(".,", minutes), MINUTES)
+    return None
+
+
 def parse(cell: str) -> Written | None:
     if isinstance(cell, Stored):
         return Written(dict.fromkeys(".,", float(cell)), "")
-    text = tidy(cell)
-    if text[:1] == "(" and text[-1:] == ")":  # an accountant's minus
-        text = "-" + text[1:-1]
-    if len(text) > 100 or not (match := NUMBER.fullmatch(text)):
+    if len(text := tidy(cell)) > 100:
+        return None
+    if DURATION.fullmatch(text):
+        return parse_duration(text)
+    if negative := NEGATIVE.fullmatch(text):
+        text = "-" + "".join(part.strip() for part in negative.groups(""))
+    if not (match := NUMBER.fullmatch(re.sub(r"(?<=[$€£¥₹]) +", "", text))):
         return None
     values, digits = {}, match["digits"]
     for decimal, spelling in SPELLINGS.items():
@@ -109,39 +136,72 @@ def shows_decimal_point(cells: Sequence[str]) -> bool:
     return any(written and "," not in written.values for written in readings)
 
 
+def are_dates(cells: Sequence[str]) -> bool:
+    """Months, such as 01.2024, or times of day, which unlike durations pass noon."""
+
+    def all_like(pattern: re.Pattern[str]) -> bool:
+        return all(pattern.fullmatch(c.strip()) or is_missing(c) for c in cells)
+
+    return all_like(MONTH) or (
+        all_like(CLOCK) and any("12" <= cell.strip() < "24" for cell in cells)
+    )
+
+
 class Numbers:
     """What one column's cells would mean as numbers."""
 
     def __init__(self, cells: Sequence[str]) -> None:
-        self.cells = cells
-        dates = all(MONTH.fullmatch(cell.strip()) for cell in cells if cell.strip())
+        self.cells, dates = cells, are_dates(cells)
         self.plain = None if dates else read_plainly(cells)
         self.written: dict[str, Written | None] = {}
+        self.assumed: dict[str, str] = {}  # how some cells were read, and one of them
         if self.plain is None:
-            typed = dict.fromkeys(
-                cell for cell in cells if not isinstance(cell, Stored)
-            )
+            typed = dict.fromkeys(c for c in cells if not isinstance(c, Stored))
             self.written = {cell: None if dates else parse(cell) for cell in typed}
-        self.flagged = self.drop_flags()
+        units = Counter(w.unit for w in self.written.values() if w)
+        if self.plain is None and any(isinstance(cell, Stored) for cell in cells):
+            units[""] += 1
+        for cell, written in self.written.items() if units else ():
+            self.written[cell] = self.in_context(cell, written, units)
         readings = [written for written in self.written.values() if written]
-        self.marks = Counter(
-            next(iter(w.values)) for w in readings if len(w.values) == 1
-        )
+        self.unit = mode([w.unit for w in readings if any(w.values.values())] or [""])
+        self.marks = Counter(min(w.values) for w in readings if len(w.values) == 1)
         if self.plain is not None and shows_decimal_point(cells):
             self.marks["."] = 1
-        self.unit = (
-            Counter(w.unit for w in readings).most_common(1)[0][0] if readings else ""
-        )
 
-    def drop_flags(self) -> list[str]:
-        """Among bare numbers, a flag is no unit. Returns the cells that had one."""
-        with_unit = [cell for cell, w in self.written.items() if w and w.unit]
-        bare = any(w and not w.unit for w in self.written.values())
-        numbers = {cell: FLAGGED.fullmatch(tidy(cell)) for cell in with_unit}
-        if not bare or not all(numbers.values()):
-            return []
-        self.written |= {cell: parse(m[1]) for cell, m in numbers.items() if m}
-        return with_unit
+    @cached_property
+    def is_accounts(self) -> bool:
+        return any(re.search(r"[$€£¥₹(]|\d[.,]\d{3}\b", cell) for cell in self.written)
+
+    def in_context(
+        self, cell: str, written: Written | None, units: Counter[str]
+    ) -> Written | None:
+        """The forms that are numbers only beside the column's other numbers."""
+        text = tidy(cell)
+        if MINUTES in units and written and written.unit:  # 45m, beside 1h 20m
+            self.assumed.setdefault("A duration is read in minutes", cell)
+            return parse_duration(text)
+        if DASH.fullmatch(text):
+            padded = cell == " -   " or (cell[-1] == " " and self.is_accounts)
+            if len(text) > 1 or padded:
+                self.assumed.setdefault("An accountant's dash is read as 0", cell)
+                return Written(dict.fromkeys(".,", 0.0), "")
+        marked = MARKED.fullmatch(text)
+        bare = parse(marked[2]) if marked and marked[2] != text else None
+        if not marked or not bare or bare.unit not in units:
+            return written
+        self.assumed.setdefault("A number is read without its flag or its < or >", cell)
+        # Just beyond its bound, so that <1 and 1 stay two values.
+        beyond = {"<": -np.inf, ">": np.inf}.get(marked[1])
+        values = {m: np.nextafter(v, beyond or v) for m, v in bare.values.items()}
+        return Written(values, bare.unit)
+
+    def drop_lists(self) -> None:
+        """For a table of decimal points, in which 3,5 is two answers."""
+        cells = [cell for cell in self.written if not is_missing(cell)]
+        if self.mark == "," and all(LIST.fullmatch(tidy(cell)) for cell in cells):
+            self.assumed[AS_LIST] = next(cell for cell in cells if "," in cell)
+            self.written, self.marks = dict.fromkeys(self.written), Counter()
 
     @property
     def mark(self) -> str | None:

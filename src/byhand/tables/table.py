@@ -3,9 +3,9 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import pairwise, zip_longest
 from os import PathLike
 from pathlib import Path
@@ -15,11 +15,10 @@ import numpy as np
 from byhand.arrays import Values
 from byhand.errors import UserError
 from byhand.prose import listed
-from byhand.tables.cells import MOST_BYTES, Cells, Row, check_size, decoded, read_text
+from byhand.tables.cells import MOST_BYTES, PREAMBLE, Cells, Row, decoded, read_text
 from byhand.tables.labels import clean
 from byhand.tables.layout import find_table
-from byhand.tables.numbers import Numbers, is_number
-from byhand.tables.workbook import read_workbook
+from byhand.tables.numbers import AS_LIST, Numbers, Stored, is_number
 
 DECIMALS = {"point": ".", "comma": ","}
 
@@ -39,9 +38,10 @@ class Column:
     heading: str | None  # as typed; None if the file has no header
     cells: Sequence[str]
     lines: Sequence[object]  # or a DataFrame's index
-    values: Values  # NaN where missing, infinite where not a number
-    unit: str
-    ambiguous: str | None  # a cell whose decimal mark nothing settles
+    # NaN where missing, infinite where not a number
+    values: Values = field(default_factory=lambda: np.empty(0))
+    unit: str = ""
+    ambiguous: str | None = None  # a cell whose decimal mark nothing settles
     line_word: str = "line"
 
     @property
@@ -168,22 +168,42 @@ def unique_names(headings: Sequence[str | None]) -> list[str]:
     return names
 
 
-def shown_marks(readings: list[Numbers]) -> set[str]:
+def shown_marks(readings: Iterable[Numbers]) -> set[str]:
     """The decimal marks that the numeric columns show beyond doubt."""
     return {
         r.mark for r in readings if r.mark and np.isinf(r.values(r.mark)).mean() < 0.5
     }
 
 
-def settle(
-    reading: Numbers, shared: str | None, wary: bool
-) -> tuple[Values, str, str | None]:
-    """Values, unit and any cell in doubt, by the column's mark or else the file's."""
-    doubt = None if shared else reading.ambiguous()
-    # 1.234 is a decimal, unless something in the file hints at decimal commas.
-    if doubt and "." in doubt and not wary:
-        doubt = None
-    return reading.values(reading.mark or shared or "."), reading.unit, doubt
+def with_values(table: Table, asked: str | None, wary: bool, pointed: bool) -> Table:
+    """Reads the columns that have no values yet, by their own mark or else the table's.
+
+    `wary` tells of a hint of decimal commas, and `pointed` of fractions stored as such.
+    """
+    readings = {c.name: Numbers(c.cells) for c in table.columns if not len(c.values)}
+    pointed = pointed or "." in shown_marks(readings.values())
+    if (asked or table.decimal or ("." if pointed else None)) == ".":
+        for reading in readings.values():
+            reading.drop_lists()
+    shown = shown_marks(readings.values())
+    mark = asked or (next(iter(shown), table.decimal) if len(shown) < 2 else None)
+    columns, notes = {column.name: column for column in table.columns}, []
+    for name, reading in readings.items():
+        doubt = None if mark else reading.ambiguous()
+        if doubt and "." in doubt and not (wary or shown):  # then 1.234 is a decimal
+            doubt = None
+        values = reading.values(reading.mark or mark or ".")
+        column = replace(
+            columns[name], values=values, unit=reading.unit, ambiguous=doubt
+        )
+        columns[name] = column
+        notes += [
+            f"{how}, first on {column.place(column.cells.index(cell))}."
+            for how, cell in reading.assumed.items()
+            if how == AS_LIST or column.is_numeric
+        ]
+    notes = table.notes + notes
+    return replace(table, columns=list(columns.values()), notes=notes, decimal=mark)
 
 
 def transpose(
@@ -208,11 +228,12 @@ def read_cells(
     if path.stat().st_size > MOST_BYTES:
         raise UserError(f"the file is over the limit of {MOST_BYTES / 1e6:,.0f} MB.")
     content = path.read_bytes()
-    cells = (
-        read_workbook(content, sheet)
-        if content[:4] == b"PK\3\4"
-        else read_text(*decoded(content, encoding, usual))
-    )
+    if content[:4] == b"PK\3\4":
+        from byhand.tables.workbook import read_workbook  # openpyxl is slow to import
+
+        cells = read_workbook(content, sheet)
+    else:
+        cells = read_text(*decoded(content, encoding, usual))
     if not cells.rows:
         raise UserError("the file is empty.")
     return cells
@@ -237,22 +258,15 @@ def load_table(
         if separator == "," and is_cut_at_decimals(first, body, mark):
             body = [(line, [",".join(cells)]) for line, cells in body]
         first = fit_header(first, body, source)
-        check_size(len(body), max(len(cells) for _, cells in body))
     kept, lines = transpose(first, body), [line for line, _ in body]
-    readings = [Numbers(cells) for _, cells in kept]
-    shown = shown_marks(readings)
-    if not mark and len(shown) < 2:
-        mark = next(iter(shown), like.decimal if like else None)
-    wary = separator == ";" or bool(shown)
     names = unique_names([heading for heading, _ in kept])
     columns = [
-        Column(name, heading, cells, lines, *settle(reading, mark, wary))
-        for name, (heading, cells), reading in zip(names, kept, readings, strict=True)
+        Column(name, heading, cells, lines)
+        for name, (heading, cells) in zip(names, kept, strict=True)
     ]
-    notes += [
-        f"Letters after a number are read as a flag, and ignored, first on "
-        f"{column.place(column.cells.index(reading.flagged[0]))}."
-        for column, reading in zip(columns, readings, strict=True)
-        if reading.flagged and column.is_numeric
-    ]
-    return Table(path, columns, source.notes + notes, mark, encoding)
+    table = Table(
+        path, columns, source.notes + notes, like.decimal if like else None, encoding
+    )
+    top = (cell for _, cells in body[:PREAMBLE] for cell in cells)
+    pointed = any(isinstance(cell, Stored) and "." in cell for cell in top)
+    return with_values(table, mark, separator == ";", pointed)

@@ -4,11 +4,14 @@ import io
 import re
 import warnings
 import zipfile
+from bisect import bisect
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
+from xml.etree import ElementTree
 
 import openpyxl
+from openpyxl.utils import range_boundaries
 
 from byhand.errors import UserError
 from byhand.prose import counted, listed
@@ -16,12 +19,33 @@ from byhand.tables.cells import Cells, Row, check_size, filled
 from byhand.tables.numbers import Stored, is_number
 
 MOST_UNPACKED = 1_000_000_000
-# openpyxl's quick, read-only mode tells of neither, so they are looked up in the XML.
+# openpyxl's quick, read-only mode tells of none of these, so they are found in the XML.
+MERGED = re.compile(rb'mergeCell ref="(\w+:\w+)"')
 HIDDEN = re.compile(rb'<(row|col) [^>]*hidden="(?:1|true)"[^>]*>')
 UNCOMPUTED = re.compile(
     rb'<c r="(\w+)"(?![^>]*t="str")[^>]*>'
     rb"<f[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>"
 )
+
+
+def sheet_xml(archive: zipfile.ZipFile, title: str) -> bytes:
+    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    (sheet,) = (s for s in book.iterfind(".//{*}sheet") if s.get("name") == title)
+    (key,) = (value for name, value in sheet.items() if name.endswith("}id"))
+    (path,) = (link.attrib["Target"] for link in links if link.get("Id") == key)
+    return archive.read(path[1:] if path.startswith("/") else f"xl/{path}")
+
+
+def fill_merged(rows: list[Row], xml: bytes) -> None:
+    """A merged cell holds for each of its rows. Merged across, it is one title."""
+    lines = [line for line, _ in rows]
+    for area in MERGED.findall(xml):
+        left, top, _, bottom = range_boundaries(area.decode())
+        inside = rows[bisect(lines, top - 1) : bisect(lines, bottom)]
+        for _, cells in inside:
+            cells += [""] * (left - len(cells))
+            cells[left - 1] = inside[0][1][left - 1]
 
 
 def check_computed(xml: bytes) -> None:
@@ -84,23 +108,21 @@ def pick_sheet(book: Any, name: str | None) -> Any:
 
 def read_workbook(content: bytes, name: str | None) -> Cells:
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > MOST_UNPACKED:
-                raise UserError(
-                    f"unpacked, it is over the limit of {MOST_UNPACKED / 1e6:,.0f} MB."
-                )
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        if sum(entry.file_size for entry in archive.infolist()) > MOST_UNPACKED:
+            raise UserError(
+                f"unpacked, it is over the limit of {MOST_UNPACKED / 1e6:,.0f} MB."
+            )
         # They are about styles, which we do not read.
         with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(
                 io.BytesIO(content), read_only=True, data_only=True
             )
             sheet = pick_sheet(book, name)
-            with sheet._get_source() as source:
-                xml = source.read()
+            xml = sheet_xml(archive, sheet.title)
             check_computed(xml)
-            notes = about_hidden(xml)
-            del xml
-            rows = filled(sheet_rows(sheet))
+            rows, notes = filled(sheet_rows(sheet)), about_hidden(xml)
+            fill_merged(rows, xml)
     except UserError:
         raise
     except Exception as error:  # openpyxl fails in many ways on what is not a workbook
