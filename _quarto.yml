@@ -1,16 +1,22 @@
 # The one list of pages, in order. Delete a line to drop a chapter from everything.
-# A `site-only` chapter stays out of the hand-in. The title and author are in cover.txt.
+# A `site-only` chapter stays out of the hand-in: delete that key to hand it in too.
+# A line with no `group` joins the one above. The title and author are in cover.txt.
 chapter-menu:
-  - { text: Findings, page: index }
-  - { text: K-Means, page: notebooks/kmeans }
-  - { text: Choosing k, page: notebooks/choosing_k }
-  - { text: Proof, page: notebooks/proof, site-only: true }
-  - { text: KNN, page: notebooks/knn }
-  - { text: Real data, page: notebooks/iris }
-  - { text: Failures, page: notebooks/failures, site-only: true }
-  - { text: Speed, page: notebooks/speed, site-only: true }
-  - { text: Live, page: live }
-  - { text: Practice, page: practice }
+  - { text: Findings, page: index, group: The assignment }
+  - { text: K-Means, page: notebooks/kmeans, group: The assignment }
+  - { text: Choosing k, page: notebooks/choosing_k, group: The assignment }
+  - { text: KNN, page: notebooks/knn, group: The assignment }
+  - { text: Real data, page: notebooks/iris, group: The assignment }
+  - { text: K-Means fails, page: notebooks/kmeans_failures, group: Going further, site-only: true }
+  - { text: Gap statistic, page: notebooks/gap, group: Going further, site-only: true }
+  - { text: Proof, page: notebooks/proof, group: Going further, site-only: true }
+  - { text: Peeking, page: notebooks/peeking, group: Going further, site-only: true }
+  - { text: KNN fails, page: notebooks/failures, group: Going further, site-only: true }
+  - { text: Pictures, page: notebooks/pictures, group: Going further, site-only: true }
+  - { text: Variations, page: notebooks/variations, group: Going further, site-only: true }
+  - { text: Speed, page: notebooks/speed, group: Going further, site-only: true }
+  - { text: Live, page: live, group: Try it }
+  - { text: Practice, page: practice, group: Try it }
 
 project:
   type: website

@@ -22,6 +22,12 @@
     };
   }
 
+  // In the flow of the page, since a floating button would cover the text.
+  const toContents = document.querySelector(".to-contents");
+  for (const heading of toContents ? [...all("main h2")].slice(1) : []) {
+    heading.before(toContents.cloneNode(true));
+  }
+
   function enlarge(image) {
     const dialog = document.body.appendChild(make("dialog", { className: "enlarged" }));
     dialog.append(make("img", { src: image.src, alt: image.alt }), make("button", { textContent: "Close" }));

@@ -1,6 +1,21 @@
 -- Finishes a web page: its menu, its players, and what a keyboard needs.
 local project = require("project")
 
+-- Neighbouring entries of one `group`. An entry that names none joins the one above.
+local function grouped(menu)
+  local groups, text = pandoc.List(), pandoc.utils.stringify
+  for _, entry in ipairs(menu) do
+    local last = groups[#groups]
+    if not last or entry.group and text(entry.group) ~= text(last.name or "") then
+      last = { name = entry.group, first = entry.page, pages = pandoc.List() }
+      groups:insert(last)
+    end
+    last.pages:insert(entry)
+    last.current = last.current or entry.current
+  end
+  return groups
+end
+
 local function fill_menu(meta)
   local page, menu = project.this_page(), meta["chapter-menu"] or {}
   meta.root = pandoc.Inlines(quarto.project.offset .. "/")
@@ -10,6 +25,7 @@ local function fill_menu(meta)
       meta["previous-page"], meta["next-page"] = menu[position - 1], menu[position + 1]
     end
   end
+  meta["menu-groups"] = grouped(menu)
   for _, chapter in ipairs((project.downloads() or {}).chapters or {}) do
     if chapter.page == page then meta["own-notebook"] = pandoc.Inlines(chapter.file) end
   end

@@ -1,16 +1,23 @@
 """The menu and settings that the tests run on, whatever a student has made of them."""
 
+CORE, TRY = {"group": "The assignment"}, {"group": "Try it"}
+FURTHER = {"group": "Going further", "site-only": True}
 MENU = [
-    {"text": "Findings", "page": "index"},
-    {"text": "K-Means", "page": "notebooks/kmeans"},
-    {"text": "Choosing k", "page": "notebooks/choosing_k"},
-    {"text": "Proof", "page": "notebooks/proof", "site-only": True},
-    {"text": "KNN", "page": "notebooks/knn"},
-    {"text": "Real data", "page": "notebooks/iris"},
-    {"text": "Failures", "page": "notebooks/failures", "site-only": True},
-    {"text": "Speed", "page": "notebooks/speed", "site-only": True},
-    {"text": "Live", "page": "live"},
-    {"text": "Practice", "page": "practice"},
+    {"text": "Findings", "page": "index", **CORE},
+    {"text": "K-Means", "page": "notebooks/kmeans", **CORE},
+    {"text": "Choosing k", "page": "notebooks/choosing_k", **CORE},
+    {"text": "KNN", "page": "notebooks/knn", **CORE},
+    {"text": "Real data", "page": "notebooks/iris", **CORE},
+    {"text": "K-Means fails", "page": "notebooks/kmeans_failures", **FURTHER},
+    {"text": "Gap statistic", "page": "notebooks/gap", **FURTHER},
+    {"text": "Proof", "page": "notebooks/proof", **FURTHER},
+    {"text": "Peeking", "page": "notebooks/peeking", **FURTHER},
+    {"text": "KNN fails", "page": "notebooks/failures", **FURTHER},
+    {"text": "Pictures", "page": "notebooks/pictures", **FURTHER},
+    {"text": "Variations", "page": "notebooks/variations", **FURTHER},
+    {"text": "Speed", "page": "notebooks/speed", **FURTHER},
+    {"text": "Live", "page": "live", **TRY},
+    {"text": "Practice", "page": "practice", **TRY},
 ]
 SETTINGS = {
     "kmeans": {
@@ -23,6 +30,9 @@ SETTINGS = {
         "READING": {},
         "MAX_ROWS": 2000,
     },
+    "choosing_k": {"K_MAX": 7},
+    "knn": {"POINTS": 100, "KS": range(1, 31)},
+    "pictures": {"PICTURE": None},
     "iris": {
         "DATA": "../data/iris.csv",
         "COLUMNS": [

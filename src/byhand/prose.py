@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any, SupportsIndex, TypeGuard
 if TYPE_CHECKING:
     import pandas as pd
 
+MOST_NAMED = 6  # columns, in a sentence or across a table
+
 
 @dataclass(frozen=True)
 class Prose:
@@ -38,6 +40,15 @@ def findings(**sentences: str) -> Prose:
     """A chapter's summary. `{{< finding chapter name >}}` quotes one elsewhere."""
     unwrapped = {name: say(text).text for name, text in sentences.items()}
     return Prose("\n".join(f"- {text}" for text in unwrapped.values()), unwrapped)
+
+
+def finding(name: str, sentence: str, *more: str) -> Prose:
+    """A result, said where it is found. The front page quotes the first sentence.
+
+    The next text continues that paragraph, and each later one has its own.
+    """
+    text = say(" ".join([sentence, *more[:1]]), *more[1:]).text
+    return Prose(text, {name: say(sentence).text})
 
 
 def literal(value: object) -> str:
@@ -124,7 +135,9 @@ class Noun:
 
 
 def column_names(columns: Sequence[str]) -> str:
-    """`bill length and flipper length`."""
+    """`bill length and flipper length`, or for a wide table `64 measurements`."""
+    if len(columns) > MOST_NAMED:
+        return f"{len(columns):,} measurements"
     return listed(literal(name_and_unit(column)[0]) for column in columns)
 
 

@@ -22,12 +22,13 @@ def against_k(
     log: bool = False,
     xlabel: str = "Number of neighbours, k",
     ylabel: str = "Correct (%)",
+    ring_name: str = "chosen",
 ) -> Figure:
     """Percentages against k, or another quantity.
 
     Rings mark places on the first curve. `level` is a named horizontal line.
     """
-    figure, (ax,) = panels(height=3.4)
+    figure, (ax,) = panels(height=2.8)
     for group, (name, percent) in enumerate(percents.items()):
         ax.plot(
             ks, percent, label=name, color=style.colour(group),
@@ -37,8 +38,9 @@ def against_k(
         ax.plot(ks, yardstick, "x", color=INK, markersize=7, label="scikit-learn")
     if level:
         ax.axhline(level[1], color=INK, ls=":", label=level[0])
-    first = np.column_stack([ks, next(iter(percents.values()))])
-    style.ring(ax, first[np.isin(ks, ringed)], size=150)
+    if len(ringed):
+        first = np.column_stack([ks, next(iter(percents.values()))])
+        style.ring(ax, first[np.isin(ks, ringed)], ring_name, size=150)
     ax.set(xlabel=xlabel, ylabel=ylabel)
     ax.margins(y=0.1)
     ax.grid(axis="y")
@@ -51,30 +53,30 @@ def against_k(
         ax.minorticks_off()
     else:
         style.whole_ticks(ax)
-    if len(percents) > 1 or level:
-        style.legend_above(figure, ax)
+    style.legend_above(figure, ax)
     return figure
 
 
 @picture
-def flattery(errors: Mapping[str, Values]) -> Figure:
-    """For each way to choose k, reported minus real accuracy over many draws."""
+def selection_bias(errors: Mapping[str, Values]) -> Figure:
+    """For each way to choose k, reported minus real accuracy over many repeats."""
     figure, axes = panels(len(errors), columns=1, height=1.9, share=True)
     bins = np.histogram_bin_edges(np.concatenate(list(errors.values())), 18).tolist()
     for group, (ax, title) in enumerate(zip(axes, errors, strict=True)):
         mean = errors[title].mean()
         ax.hist(errors[title], bins, color=style.colour(group), ec="white")
         ax.axvline(0, color=style.GREY, lw=1)
-        ax.axvline(mean, color=INK, ls="--")
-        ax.set(title=f"{title}: mean {mean:+.1f}", ylabel="Draws")
+        ax.axvline(mean, color=INK, ls="--", label="mean")
+        ax.set(title=f"{title}: mean {mean:+.1f}", ylabel="Repeats")
     axes[-1].set_xlabel("Reported minus real accuracy (percentage points)")
+    style.legend_above(figure, axes[0])
     return figure
 
 
 @picture
 def tally(percents: Values) -> Figure:
     """How many splits gave each score."""
-    figure, (ax,) = panels(height=2.7)
+    figure, (ax,) = panels(height=2.3)
     scores, counts = np.unique(percents.round(1), return_counts=True)
     bars = ax.bar(
         scores, counts, 0.7 * np.diff(scores).min(initial=4), color=style.BLUE
@@ -92,7 +94,7 @@ def confusion(counts: np.ndarray, classes: Sequence[str]) -> Figure:
     """Counts by true and predicted class, shaded by their share of the true class."""
     labels, places = [style.shortened(name) for name in classes], range(len(classes))
     slanted = max(map(len, labels)) * len(labels) > 40
-    figure, (ax,) = panels(height=min(6.4, 1.5 + 0.45 * len(classes) + slanted))
+    figure, (ax,) = panels(height=min(6.4, 1 + 0.42 * len(classes) + slanted))
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=1.15, aspect="auto")
     size = min(

@@ -8,10 +8,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from scipy.optimize import linear_sum_assignment
 
 from byhand.arrays import Labels, Points
 from byhand.figures import style
-from byhand.figures.repeats import dots
+from byhand.figures.plane import Plane
 from byhand.figures.style import INK, name_axes, panels, picture, scatter
 
 
@@ -22,14 +23,19 @@ class Clustering(Protocol):
     def centroids(self) -> Points: ...
 
 
+def add_centroid_key(ax: Axes) -> None:
+    """In white, since each centroid has its cluster's colour."""
+    ax.scatter([], [], s=90, c="white", marker="X", edgecolors=INK, label="centroid")
+
+
 def draw_centroids(ax: Axes, centroids: Points, size: float = 130) -> None:
-    x, y = centroids[:, :2].T
+    x, y = centroids.T
     colours = [style.colour(group) for group in range(len(centroids))]
     ax.scatter(x, y, s=size, c=colours, marker="X", edgecolors=INK, zorder=5)
 
 
 def draw_borders(ax: Axes, centroids: Points) -> None:
-    """The edges of the Voronoi cells. With more columns, no line shows them truly."""
+    """The edges of the Voronoi cells. In a projection, no line shows them truly."""
     if centroids.shape[1] != 2:
         return
     reach = 10 * np.hypot(np.ptp(ax.get_xlim()), np.ptp(ax.get_ylim()))
@@ -50,57 +56,68 @@ def draw_borders(ax: Axes, centroids: Points) -> None:
     ax.add_collection(lines, autolim=False)
 
 
+def matched(fit: Clustering, model: Clustering) -> tuple[Labels, Points]:
+    """The fit's labels and centroids, with its clusters numbered like the model's."""
+    apart = ((fit.centroids[:, None] - model.centroids) ** 2).sum(axis=2)
+    _, partner = linear_sum_assignment(apart)
+    return partner[fit.labels], fit.centroids[partner.argsort()]
+
+
 @picture
-def unlabelled(X: Points, axis_names: Sequence[str]) -> Figure:
-    """The data as the algorithm meets it."""
-    X = dots(X)
-    figure, (ax,) = panels(height=3.6)
-    ax.scatter(X[:, 0], X[:, 1], s=16, color=style.GREY, edgecolors="white", lw=0.3)
-    name_axes(figure, [ax], axis_names)
+def data(plane: Plane, classes: Labels | None = None) -> Figure:
+    """The rows in grey, or styled by their classes."""
+    figure, (ax,) = panels(height=2.8)
+    if classes is None:
+        ax.scatter(*plane.dots.T, s=16, c=style.GREY, edgecolors="white", lw=0.3)
+    else:
+        names, groups = np.unique(classes, return_inverse=True)
+        scatter(ax, plane.dots, groups, list(names), size=20)
+        style.legend_above(figure, ax)
+    name_axes(figure, [ax], plane.names)
     return figure
 
 
 @picture
-def side_by_side(
-    X: Points, clusterings: Mapping[str, Clustering], axis_names: Sequence[str]
-) -> Figure:
-    """One titled panel for each clustering of the same points."""
-    figure, axes = panels(len(clusterings), height=3.5, share=True)
-    for ax, (title, clustering) in zip(axes, clusterings.items(), strict=True):
-        scatter(ax, dots(X), clustering.labels)
-        draw_centroids(ax, clustering.centroids)
+def side_by_side(plane: Plane, fits: Mapping[str, Clustering]) -> Figure:
+    """A titled panel for each clustering of the same points, in matching colours."""
+    figure, axes = panels(len(fits), height=3.2, share=True)
+    *_, model = fits.values()
+    for ax, (title, fit) in zip(axes, fits.items(), strict=True):
+        labels, centroids = matched(fit, model)
+        scatter(ax, plane.dots, labels)
+        draw_centroids(ax, plane(centroids))
         ax.set_title(title)
-    name_axes(figure, axes, axis_names)
+    add_centroid_key(axes[0])
+    name_axes(figure, axes, plane.names)
+    style.legend_above(figure, axes[0])
     return figure
 
 
 @picture
 def cells(
-    X: Points,
+    plane: Plane,
     fit: Clustering,
-    axis_names: Sequence[str],
     truth: Labels | None = None,
-    strays: np.ndarray | None = None,
+    outnumbered: np.ndarray | None = None,
 ) -> Figure:
     """Centroids and borders, over points styled by cluster or else by true class."""
-    X = dots(X)
-    figure, (ax,) = panels(height=4.6)
+    figure, (ax,) = panels(height=3.7)
     if truth is None:
-        scatter(ax, X, fit.labels, size=20)
+        scatter(ax, plane.dots, fit.labels, size=20)
     else:
         names, groups = np.unique(truth, return_inverse=True)
         # In the order of their usual clusters, so that the colours correspond.
         homes = [np.bincount(fit.labels[truth == name]).argmax() for name in names]
         order = np.argsort(homes, kind="stable")
-        # Matplotlib leaves a name that starts with _ out of the legend.
-        shown = [f" {name}" if name[:1] == "_" else name for name in names[order]]
-        scatter(ax, X, order.argsort()[groups], shown, size=20)
-    if strays is not None and strays.any():
-        style.ring(ax, X[strays], "stray", size=70)
-    x, y = fit.centroids[:, :2].T
+        scatter(ax, plane.dots, order.argsort()[groups], list(names[order]), size=20)
+    if outnumbered is not None and outnumbered.any():
+        # Hundreds of rings would hide the points.
+        size = 70 if outnumbered.sum() < 100 else 25
+        style.ring(ax, plane.dots[outnumbered], "outnumbered", size)
+    x, y = plane(fit.centroids).T
     ax.scatter(x, y, s=150, c=INK, marker="X", ec="white", zorder=5, label="centroid")
     draw_borders(ax, fit.centroids)
-    name_axes(figure, [ax], axis_names)
+    name_axes(figure, [ax], plane.names)
     style.legend_above(figure, ax)
     return figure
 
@@ -120,7 +137,9 @@ def shapes(
         draw_centroids(below, clustering.centroids, size=80)
     for ax in axes:
         ax.set_aspect("equal", adjustable="datalim")
-        ax.set_axis_off()
+        ax.set(xticks=[], yticks=[], frame_on=False)
+    axes[0].set_ylabel("True groups")
+    axes[count].set_ylabel("K-Means")
     return figure
 
 

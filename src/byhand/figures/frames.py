@@ -37,13 +37,18 @@ def pixels(figure: Figure) -> np.ndarray:
     return np.array(canvas.buffer_rgba())[..., :3]
 
 
+def durations(frames: Sequence[object]) -> list[int]:
+    """How many milliseconds to show each frame. The last is held."""
+    return [FRAME_MS] * (len(frames) - 1) + [HOLD_MS]
+
+
 def gif(frames: Sequence[Frame]) -> bytes:
     """A GIF that holds its last frame and loops for ever."""
     return iio.imwrite(
         "<bytes>",
         [frame.pixels for frame in frames],
         extension=".gif",
-        duration=[FRAME_MS] * (len(frames) - 1) + [HOLD_MS],
+        duration=durations(frames),
         loop=0,
     )
 
@@ -81,10 +86,10 @@ def save_player(
 def show(image: str | Path, alt: str) -> Prose:
     """Show a saved image. Markdown's syntax is the one that keeps a GIF moving.
 
-    Only file/ is published with the notebooks, so any other image goes inside.
+    A link leads somewhere only in a project's file/, so any other image goes inside.
     """
     address = Path(image).as_posix()
-    if not address.startswith("../file/") and Path(image).exists():
+    if not (address.startswith("../file/") and Path("../_quarto.yml").exists()):
         encoded = base64.b64encode(Path(image).read_bytes()).decode()
         address = f"data:image/{Path(image).suffix[1:]};base64,{encoded}"
     return Prose(f"![{alt}]({address})")

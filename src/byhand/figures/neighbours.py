@@ -1,7 +1,7 @@
 """Figures of nearest neighbours in the plane."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,8 +10,8 @@ from matplotlib.patches import Circle
 
 from byhand.arrays import Labels, Points, Values
 from byhand.figures import style
-from byhand.figures.frames import FRAME_DPI, Frame, add_caption, pixels
-from byhand.figures.repeats import spiral
+from byhand.figures.frames import FRAME_DPI, Frame, pixels
+from byhand.figures.plane import spiral
 from byhand.figures.style import GREY, INK, name_axes, panels, picture, scatter
 from byhand.prose import counted
 
@@ -37,7 +37,7 @@ def draw_boundary(ax: Axes, boundary: Boundary) -> None:
 @picture
 def samples(sets: Mapping[str, tuple[Points, Labels]], boundary: Boundary) -> Figure:
     """Labelled samples with the boundary that made them."""
-    figure, axes = panels(len(sets), height=3.6, share=True)
+    figure, axes = panels(len(sets), height=3.3, share=True)
     for ax, (title, (X, y)) in zip(axes, sets.items(), strict=True):
         scatter(ax, X, y, CLASSES, size=22)
         ax.set_title(title)
@@ -48,101 +48,71 @@ def samples(sets: Mapping[str, tuple[Points, Labels]], boundary: Boundary) -> Fi
     return figure
 
 
-@dataclass(frozen=True)
-class Regions:
-    """What a classifier says on a lattice and on some points: a column for each k."""
+class Regions(NamedTuple):
+    """What a classifier says on a lattice, under some points, a few of them ringed."""
 
-    ks: Sequence[int]
     grid: Points
     on_grid: Labels
     X: Points
     y: Labels
-    on_X: Labels
+    ringed: np.ndarray | None = None
     boundary: Boundary | None = None
 
-    def wrong(self, k: int) -> np.ndarray:
-        return self.on_X[:, self.ks.index(k)] != self.y
-
-    def same(self, k: int, other: int) -> bool:
-        first, second = self.on_grid[:, [self.ks.index(k), self.ks.index(other)]].T
-        return np.array_equal(first, second)
-
-    def percent(self, k: int) -> float:
-        return 100 * (1 - self.wrong(k).mean())
-
-    def shade(self, ax: Axes, k: int) -> None:
+    def draw(
+        self, ax: Axes, ring_name: str, classes: Sequence[str], size: float
+    ) -> None:
         side = round(len(self.grid) ** 0.5)
         x1, x2 = self.grid.T.reshape(2, side, side)
-        predicted = self.on_grid[:, self.ks.index(k)].reshape(side, side)
-        for group in np.unique(predicted):
-            inside, colours = (predicted == group) * 1.0, [style.colour(group)]
+        for group in np.unique(self.on_grid):
+            inside = np.reshape(self.on_grid == group, (side, side)) * 1.0
+            colours = [style.colour(group)]
             ax.contourf(x1, x2, inside, [0.5, 1.5], colors=colours, alpha=0.2)
-
-    def draw(self, ax: Axes, k: int, size: float) -> None:
-        self.shade(ax, k)
-        scatter(ax, self.X, self.y, size=size)
-        style.ring(ax, self.X[self.wrong(k)], size=4 * size)
+        scatter(ax, self.X, self.y, classes, size)
+        if self.ringed is not None:
+            style.ring(ax, self.X[self.ringed], ring_name, 4 * size)
         if self.boundary:
             draw_boundary(ax, self.boundary)
 
 
 @picture
 def regions(
-    result: Regions, ks: Sequence[int], axis_names: Sequence[str] = AXES
+    cases: Mapping[str, Regions],
+    ring_name: str = "wrong",
+    classes: Sequence[str] = CLASSES,
+    axis_names: Sequence[str] = AXES,
 ) -> Figure:
-    """Decision regions for a few k, with the misclassified points ringed."""
-    figure, axes = panels(len(ks), height=2.9 if len(ks) > 1 else 4.6, share=True)
-    for ax, k in zip(axes, ks, strict=True):
-        result.draw(ax, k, size=15)
-        ax.set_title(f"k = {k}: {result.percent(k):.0f}% correct")
+    """Titled panels of decision regions, shaded by the predicted class."""
+    columns = 3 if len(cases) % 3 == 0 else 2
+    height = {1: 4.6, 2: 3.5, 3: 3}.get(len(cases), 2.6)
+    figure, axes = panels(len(cases), columns, height, share=True)
+    for ax, (title, case) in zip(axes, cases.items(), strict=True):
+        case.draw(ax, ring_name, classes, size=15 if len(case.X) <= 300 else 6)
+        ax.set_title(title)
     name_axes(figure, axes, axis_names)
+    style.legend_above(figure, axes[0])
     return figure
 
 
-@picture
-def training_and_test(
-    result: Regions,
-    train: tuple[Points, Labels],
-    flipped: np.ndarray,
-    classes: Sequence[str],
-    axis_names: Sequence[str],
-) -> Figure:
-    """One k's regions twice: under what it learned from, and under the test points."""
-    (k,), (X, y) = result.ks, train
-    figure, (learned, tested) = panels(2, height=4, share=True)
-    result.shade(learned, k)
-    scatter(learned, X, y, classes)
-    x1, x2 = X[flipped].T
-    learned.scatter(x1, x2, 60, marker="s", fc="none", ec=INK, label="label flipped")
-    style.ring(learned, X[:0], "predicted wrongly")
-    learned.set_title("Training set")
-    result.draw(tested, k, size=15)
-    tested.set_title(f"Test set: {result.percent(k):.0f}% correct")
-    name_axes(figure, [learned, tested], axis_names)
-    style.legend_above(figure, learned)
-    return figure
-
-
-def region_frames(result: Regions) -> list[Frame]:
+def region_frames(by_k: Mapping[int, Regions], percent: Values) -> list[Frame]:
     """For every k, the regions beside that k's place on the accuracy curve."""
-    percent = [result.percent(k) for k in result.ks]
     drawn = []
     with style.styled():
-        for k in result.ks:
-            figure = Figure(figsize=(style.WIDTH, 4.4), dpi=FRAME_DPI)
-            ax = figure.add_axes((0.11, 0.13, 0.52, 0.74))
-            result.draw(ax, k, size=20)
+        for (k, case), score in zip(by_k.items(), percent, strict=True):
+            figure = Figure(figsize=(style.WIDTH, 4.7), dpi=FRAME_DPI)
+            ax = figure.add_axes((0.11, 0.12, 0.52, 0.68))
+            case.draw(ax, "wrong", CLASSES, size=20)
             name_axes(figure, [ax], AXES)
-            curve = figure.add_axes((0.73, 0.13, 0.24, 0.64))
-            curve.plot(result.ks, percent, color=GREY)
-            curve.plot(k, result.percent(k), "o", color=INK, markersize=8)
+            figure.legend(loc="center", bbox_to_anchor=(0.5, 0.845), ncols=4)
+            curve = figure.add_axes((0.73, 0.12, 0.24, 0.6))
+            curve.plot(list(by_k), percent, color=GREY)
+            curve.plot(k, score, "o", color=INK, markersize=8)
             curve.set_xlabel("Neighbours, k")
             curve.set_title("Correct (%)", fontweight="normal")
-            wrong = counted(int(result.wrong(k).sum()), "test point")
-            caption = f"k = {k}: {result.percent(k):.0f}% correct, {wrong} wrong"
-            if k == 2 and 1 in result.ks and result.same(1, 2):
+            wrong = counted(len(case.X[case.ringed]), "test point")
+            caption = f"k = {k}: {score:.0f}% correct, {wrong} wrong"
+            if k == 2 and 1 in by_k and np.array_equal(case.on_grid, by_k[1].on_grid):
                 caption += ". The same as k = 1"
-            add_caption(figure, caption)
+            # The player shows the caption as text, so the picture needs none.
             drawn.append(Frame(pixels(figure), caption))
     return drawn
 
@@ -152,7 +122,7 @@ def neighbourhood(
     X: Points, y: Labels, query: Values, voters: Points, axis_names: Sequence[str]
 ) -> Figure:
     """A close view of a query point, joined to the neighbours that vote."""
-    figure, (ax,) = panels(height=3.8)
+    figure, (ax,) = panels(height=3.3)
     names, groups = np.unique(y, return_inverse=True)
     votes = (X[:, None] == voters).all(axis=2).any(axis=1)
     radius = float(np.linalg.norm(voters - query, axis=1).max())

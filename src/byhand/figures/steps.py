@@ -1,18 +1,23 @@
 """The steps of Lloyd's algorithm, as frames and as a strip."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from itertools import pairwise
+from typing import Any, Protocol
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from byhand.arrays import Points
 from byhand.figures import style
-from byhand.figures.clusters import Clustering, draw_borders, draw_centroids
+from byhand.figures.clusters import (
+    Clustering,
+    add_centroid_key,
+    draw_borders,
+    draw_centroids,
+)
 from byhand.figures.frames import FRAME_DPI, Frame, add_caption, pixels
-from byhand.figures.repeats import dots
+from byhand.figures.plane import Plane
 from byhand.prose import counted
 
 MOST_FRAMES = 40
@@ -23,6 +28,32 @@ class Step(Clustering, Protocol):
     def kind(self) -> str: ...
     @property
     def wss(self) -> float: ...
+
+
+def worth_watching(runs: Sequence[Sequence[Any]]) -> list[Any]:
+    """Of the runs that end lowest, a short one that is not over in its first steps.
+
+    Its clusters end numbered from left to right, to wear the colours of the result.
+    """
+    lowest = min(run[-1].wss for run in runs)
+
+    def merit(run: Sequence[Step]) -> tuple[bool, bool, bool, float]:
+        # The refilling of an empty cluster would look like a centroid's random jump.
+        smooth = all(
+            np.array_equal(before.centroids, step.centroids)
+            for before, step in pairwise(run)
+            if step.kind == "assign"
+        )
+        return smooth, run[-1].wss <= 1.01 * lowest, len(run) < 20, run[:4][-1].wss
+
+    chosen = max(runs, key=merit)
+    order = chosen[-1].centroids[:, 0].argsort()
+    return [
+        step._replace(
+            centroids=step.centroids[order], labels=order.argsort()[step.labels]
+        )
+        for step in chosen
+    ]
 
 
 def switched(steps: Sequence[Step]) -> np.ndarray:
@@ -47,16 +78,18 @@ def amount(wss: float) -> str:
     return f"{wss:,.1f}" if 10 <= wss < 1e7 else f"{wss:.3g}"
 
 
-def draw_history(ax: Axes, X: Points, steps: Sequence[Step], size: float) -> None:
+def draw_history(ax: Axes, plane: Plane, steps: Sequence[Step], size: float) -> None:
     """The centroids' trails, and rings round the points that have just moved."""
-    style.ring(ax, X[switched(steps)], size=size * 1.9)
-    for trail in np.stack([step.centroids[:, :2] for step in steps], axis=1):
-        ax.plot(*trail.T, ".-", color=style.INK, lw=1.1, markersize=4, zorder=4)
+    add_centroid_key(ax)
+    trails = np.stack([plane(step.centroids) for step in steps])
+    paths = ax.plot(*trails.transpose(2, 0, 1), ".-", c=style.INK, lw=1.1, zorder=4)
+    paths[0].set_label("its path")
+    style.ring(ax, plane.dots[switched(steps)], "changed cluster", size * 1.9)
 
 
-def draw_step(ax: Axes, X: Points, steps: Sequence[Step], size: float = 15) -> None:
-    style.scatter(ax, X, steps[-1].labels, size=size)
-    draw_centroids(ax, steps[-1].centroids, size=size * 9)
+def draw_step(ax: Axes, plane: Plane, step: Step, size: float = 15) -> None:
+    style.scatter(ax, plane.dots, step.labels, size=size)
+    draw_centroids(ax, plane(step.centroids), size=size * 9)
 
 
 def draw_descent(ax: Axes, steps: Sequence[Step], shown: int) -> None:
@@ -75,43 +108,38 @@ def draw_descent(ax: Axes, steps: Sequence[Step], shown: int) -> None:
 
 def stage() -> tuple[Figure, Axes]:
     """A frame and its main panel. The layout is fixed, so that nothing jitters."""
-    figure = Figure(figsize=(style.WIDTH, 4.6), dpi=FRAME_DPI)
-    FigureCanvasAgg(figure)
-    return figure, figure.add_axes((0.14, 0.13, 0.56, 0.74))
+    figure = Figure(figsize=(style.WIDTH, 4.9), dpi=FRAME_DPI)
+    return figure, figure.add_axes((0.14, 0.12, 0.56, 0.68))
 
 
-def decorate(
+def annotate(
     figure: Figure,
-    X: Points,
+    plane: Plane,
     steps: Sequence[Step],
     shown: int,
-    axis_names: Sequence[str],
     borders: bool = True,
-) -> None:
-    """Add trails, rings, borders, the WSS so far and a caption to step `shown`."""
+) -> Figure:
+    """Add trails, rings, borders, a key, the WSS so far and a caption to one step."""
     ax = figure.axes[0]
-    draw_history(ax, X, steps[:shown], size=15)
+    draw_history(ax, plane, steps[:shown], size=15)
     if borders:
         draw_borders(ax, steps[shown - 1].centroids)
-    across, up = (style.shortened(name, 36) for name in axis_names[:2])
+    across, up = (style.shortened(name, 36) for name in plane.names[:2])
     ax.set(xlabel=across, ylabel=up)
     ax.locator_params(nbins=5)
-    draw_descent(figure.add_axes((0.74, 0.13, 0.16, 0.62)), steps, shown)
+    figure.legend(loc="center", bbox_to_anchor=(0.5, 0.845), ncols=4)
+    draw_descent(figure.add_axes((0.74, 0.12, 0.16, 0.6)), steps, shown)
     add_caption(figure, describe(steps[:shown]))
+    return figure
 
 
 def scene(
-    X: Points,
-    steps: Sequence[Step],
-    shown: int,
-    axis_names: Sequence[str],
-    borders: bool = True,
+    plane: Plane, steps: Sequence[Step], shown: int, borders: bool = True
 ) -> Figure:
     """One step beside the WSS so far."""
     figure, ax = stage()
-    draw_step(ax, X, steps[:shown])
-    decorate(figure, X, steps, shown, axis_names, borders)
-    return figure
+    draw_step(ax, plane, steps[shown - 1])
+    return annotate(figure, plane, steps, shown, borders)
 
 
 still = style.picture(scene)
@@ -127,25 +155,30 @@ def captioned(images: Sequence[np.ndarray], steps: Sequence[Step]) -> list[Frame
     return list(map(Frame, images, captions))
 
 
-def frames(X: Points, steps: Sequence[Step], axis_names: Sequence[str]) -> list[Frame]:
-    """Frames with no borders, which would mislead if X is a view of more columns."""
+def film(plane: Plane, steps: Sequence[Step], borders: bool = True) -> list[Frame]:
     with style.styled():
-        scenes = (scene(X, steps, n, axis_names, borders=False) for n in filmed(steps))
+        scenes = (scene(plane, steps, shown, borders) for shown in filmed(steps))
         return captioned([pixels(figure) for figure in scenes], steps)
 
 
+def frames(X: Points, steps: Sequence[Step], axis_names: Sequence[str]) -> list[Frame]:
+    """The film of a run that is already projected, where borders would mislead."""
+    return film(Plane(X, axis_names), steps, borders=False)
+
+
 @style.picture
-def strip(X: Points, steps: Sequence[Step], axis_names: Sequence[str]) -> Figure:
+def strip(plane: Plane, steps: Sequence[Step]) -> Figure:
     """The first four steps, one from the middle, and the last."""
-    X, last = dots(X), len(steps)
+    last = len(steps)
     picks = sorted({*range(1, min(last, 4) + 1), min(last, (last + 4) // 2), last})
     height = 2.6 if len(picks) > 3 else 3.2
     figure, axes = style.panels(len(picks), columns=3, height=height, share=True)
     for ax, shown in zip(axes, picks, strict=True):
         step = steps[shown - 1]
-        draw_step(ax, X, steps[:shown], size=8)
-        draw_history(ax, X, steps[:shown], size=8)
+        draw_step(ax, plane, step, size=8)
+        draw_history(ax, plane, steps[:shown], size=8)
         draw_borders(ax, step.centroids)
         ax.set_title(f"{shown}: {step.kind}\nWSS {amount(step.wss)}")
-    style.name_axes(figure, axes, axis_names)
+    style.name_axes(figure, axes, plane.names)
+    style.legend_above(figure, axes[0])
     return figure

@@ -152,11 +152,12 @@ def scatter(
             marker=marker(group),
             edgecolors="white",
             linewidths=0.3,
-            label=names[group] if len(names) else None,
+            # The space keeps a name that starts with _ in Matplotlib's legend.
+            label=f" {names[group]}" if len(names) else None,
         )
 
 
-def ring(ax: Axes, X: Points, label: str | None = None, size: float = 55) -> None:
+def ring(ax: Axes, X: Points, label: str, size: float = 55) -> None:
     """Circle some points. Small rings are thin, so that a crowd keeps its colour."""
     width = min(0.9, size / 60)
     ax.scatter(X[:, 0], X[:, 1], s=size, fc="none", ec=INK, lw=width, label=label)
@@ -172,6 +173,8 @@ def name_axes(figure: Figure, axes: Sequence[Axes], names: Sequence[str]) -> Non
     """Label a single panel, or a grid once along its edges."""
     across, up = map(wrapped, names[:2], figure.get_size_inches() - 0.3)
     if len(axes) == 1:
+        # Automatic ticks could widen after the layout, and push the label off the page.
+        axes[0].locator_params(axis="y", nbins=5)
         axes[0].set(xlabel=across, ylabel=up)
     else:
         figure.supxlabel(across)
@@ -179,9 +182,12 @@ def name_axes(figure: Figure, axes: Sequence[Axes], names: Sequence[str]) -> Non
 
 
 def legend_above(figure: Figure, ax: Axes) -> None:
-    """In as few rows as fit. The figure grows to make room for them."""
+    """The key to a panel, in as few rows as fit. The figure grows to make room.
+
+    Jupyter shows no captions, so every mark that needs explaining must be in it.
+    """
     handles, labels = ax.get_legend_handles_labels()
-    labels = [shortened(label, 32) for label in labels]
+    labels = [shortened(label.strip(), 32) for label in labels]
 
     def letters(columns: int) -> int:
         parts = np.array_split([len(label) + 5 for label in labels], columns)
