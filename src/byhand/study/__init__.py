@@ -89,11 +89,12 @@ MARK = Kind(
 OPTIONS = {
     "table": Option(TABLE, "a CSV, TSV or xlsx table", REQUIRED),
     "target": Option(COLUMN, "the column of classes", REQUIRED, only_for="classify"),
-    "predict": Option(TABLE, "a table of new rows to label", only_for="classify"),
+    "predict": Option(TABLE, "a table of new rows to label"),
     "features": Option(COLUMNS, "the columns to use; default: all that describe a row"),
     "exclude": Option(COLUMNS, "columns to leave out"),
     "k": Option(WHOLE, "how many clusters or neighbours; default: the data chooses"),
     "standardise": Option(FLAG, "keep the features in their own units", True),
+    "log": Option(FLAG, "keep skewed amounts off the log scale", True, "cluster"),
     "keep_extremes": Option(
         FLAG, "take codes such as -999, and outliers, as they stand", False
     ),

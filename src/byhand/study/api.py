@@ -16,7 +16,7 @@ from byhand.progress import tell
 from byhand.prose import counted, listed
 from byhand.study import COLUMNS, REQUIRED, classify_report, cluster_report, options_of
 from byhand.study.classification import Classification, Prediction
-from byhand.study.clustering import Clustering
+from byhand.study.clustering import Assignment, Clustering
 from byhand.study.report import page, rows
 from byhand.study.sections import Section, the_data
 from byhand.tables.features import EXCLUDED, NOT_ASKED
@@ -82,10 +82,9 @@ class Result:
 
     @cached_property
     def sections(self) -> list[Section]:
-        if self.data.target:
-            findings, *rest = classify_report.sections(self.study, self.new)
-        else:
-            findings, *rest = cluster_report.sections(self.study)
+        if not self.data.target:
+            return cluster_report.sections(self.study, self.new)
+        findings, *rest = classify_report.sections(self.study, self.new)
         return [findings, the_data(self.data, self.study.standardise), *rest]
 
     def to_html(self) -> str:
@@ -184,7 +183,8 @@ def cluster(table: Source, **options: Any) -> Result:
     """K-Means on a file or a DataFrame. docs/tables.md explains the options."""
     given = checked("cluster", table=table, **options)
     data, rng = selected(given), default_rng(given.seed)
-    return finished(given, Clustering(data, given.k, given.standardise, rng), None)
+    study = Clustering(data, given.k, given.standardise, rng, given.log)
+    return finished(given, study, Assignment)
 
 
 @with_options

@@ -9,9 +9,9 @@ import pandas as pd
 
 from byhand.errors import UserError
 from byhand.tables.cells import check_size
-from byhand.tables.identifiers import is_code, why_identifier
 from byhand.tables.labels import read_labels
 from byhand.tables.numbers import LARGEST
+from byhand.tables.roles import Role, is_code, role_of
 from byhand.tables.table import (
     DECIMALS,
     Column,
@@ -26,7 +26,11 @@ from byhand.tables.table import (
 def as_series(column: Column) -> pd.Series:
     if np.isnan(column.values).all() and len(set(column.cells)) == 1:
         return pd.Series(column.values)
-    mixed_ids = np.isinf(column.values).any() and why_identifier(column)
+    mixed_ids = np.isinf(column.values).any() and role_of(column) in (
+        Role.IDENTIFIER,
+        Role.COUNTER,
+        Role.DATES,
+    )
     if not column.is_numeric or is_code(column) or mixed_ids:
         return pd.Series(read_labels(column.cells)[0], dtype="str")
     values = column.numbers()

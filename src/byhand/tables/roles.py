@@ -1,171 +1,237 @@
-"""What a column is, if it is no measurement: a code, a category, an order of entry."""
+"""What a column is, by its name and its values. The order of the rows has no say."""
 
 import math
 import re
+from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from byhand.arrays import Labels, Values
-from byhand.tables.identifiers import (
-    LAST_WORDS,
-    SUBJECTS,
-    is_named_id,
-    is_nameless,
-    is_timed,
-    words_of,
-)
 from byhand.tables.labels import read_labels
 from byhand.tables.layout import are_years
 from byhand.tables.table import Column
 
-MOST_LEVELS, MOST_LEARNED = 50, 100  # of a category to tabulate, and of a feature
-MOST_CODES = 20
+MOST_LEVELS = 100  # of a category
+FEW_VALUES = 12  # up to here, `customer` holds kinds of customer, and years are waves
+MOST_WORDS = 6  # in a name or a level, on average. More are free text.
 BLANK = "(blank)"
-LABELS = {
-    "target", "label", "class", "cluster", "group", "category", "type", "kind",
-    "species", "variety", "outcome", "segment", "diagnosis", "region", "code",
+
+# The columns that the two commands add to a table.
+OUTPUTS = {
+    "cluster", "silhouette", "flags", "prediction", "split", "vote_share", "set_aside"
 }  # fmt: skip
-YEARS = {"year", "yr", "date", "born", "built", "founded"}
-REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks", "surname"}
-PERSONAL = SUBJECTS | {"first", "last", "full", "given", "family"}
-CALENDAR = re.compile(r"\d+([-/.])\w+\1\d+|\d:\d\d|\d{4}-\d\d$")
+IDS = {"id", "uid", "uuid", "guid", "identifier", "zip", "zipcode", "postcode", "phone"}
+NUMBERING = {"no", "nr", "number", "num", "code", "key", "idx", "ref"}
+PEOPLE = {
+    "subject", "participant", "patient", "respondent", "student", "user", "customer",
+    "client", "member", "employee", "passenger", "person",
+}  # fmt: skip
+RECORDS = PEOPLE | {
+    "index", "row", "rownames", "unnamed", "serial", "obs", "record", "sample", "case",
+    "order", "product", "item", "transaction",
+}  # fmt: skip
+LABELS = {
+    "target", "label", "class", "cluster", "group", "category", "type", "kind", "code",
+    "species", "variety", "outcome", "segment", "diagnosis", "region", "branch",
+}  # fmt: skip
+TIMES = {
+    "t", "ts", "time", "timestamp", "stamp", "datetime", "date", "epoch", "unix", "at",
+    "elapsed", "clock", "when", "created", "recorded", "logged", "entered", "updated",
+    "modified", "day", "week", "month", "batch", "run", "session", "seq", "sequence",
+}  # fmt: skip
+REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks"}
+NAMES = {f"{whose}name" for whose in (*PEOPLE, "", "first", "last", "full", "sur")}
+# The words of a survey's answers, from the lowest up, and those that temper them.
+ANSWERS = {
+    -2: "never",
+    -1: "disagree dissatisfied unsatisfied unlikely unimportant rarely poor bad low",
+    0: "neutral neither undecided sometimes fair average medium moderate",
+    1: "agree satisfied likely important often usually good high",
+    2: "always excellent",
+}
+DEGREES = {"strongly": 1.5, "very": 1.5, "somewhat": 0.5, "slightly": 0.5, "not": -1}
+WRITTEN_DATE = re.compile(r"\d+([-/.])\w+\1\d+|\d:\d\d|\d{4}-\d\d$")
+PACKED_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d")
+
+
+class Role(StrEnum):
+    """Each value is the reason that the report gives for leaving such a column out."""
+
+    MEASUREMENT = "a measurement"
+    CATEGORY = "a category"
+    FLAG = "only two or three values"
+    LABEL = "named like a label"
+    YEARS = "a few survey years"
+    IDENTIFIER = "an identifier"
+    COUNTER = "a row counter"
+    DATES = "dates"
+    TEXT = "names or free text"
+    MIXED = "numbers mixed with text"
+    CONSTANT = "constant"
+    EMPTY = "mostly empty"
 
 
 class Category(NamedTuple):
-    levels: list[str]  # in order of appearance
+    levels: list[str]  # in the order of their scale, or else of the alphabet
     values: Values  # each row's place among them, or NaN
 
 
-def is_ticked(column: Column) -> bool:
-    """One mark, such as x or 1, in some rows, and nothing in the others."""
-    said = column.values[~np.isnan(column.values)]
-    if not 3 <= len(said) < len(column.values) or not np.isin(said, [1, np.inf]).all():
-        return False
-    marks = {cell.strip().casefold() for cell in set(column.cells)}
-    return len(marks) == 2 and "" in marks
+def words_of(column: Column) -> list[str]:
+    """The words of its heading, if it has any."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.heading or "")
+    return re.findall(r"[^\W\d_]+", spaced.casefold()) or [""]
 
 
-def as_category(column: Column) -> Category:
-    if is_ticked(column):
-        blank = np.isnan(column.values)
-        return Category([column.cells[int(blank.argmin())].strip(), BLANK], 1.0 * blank)
+def rank_of(answer: str) -> float:
+    """Its place on a scale such as "strongly disagree" to "strongly agree", or NaN."""
+    words = re.findall(r"[a-z]+", answer.casefold())
+    ranks = (
+        r for word in words for r, known in ANSWERS.items() if word in known.split()
+    )
+    return next(ranks, math.nan) * math.prod(DEGREES.get(word, 1) for word in words)
+
+
+def is_scale(levels: list[str]) -> bool:
+    ranks = np.array([rank_of(level) for level in levels])
+    return len(levels) > 2 and bool((np.diff(np.sort(ranks)) > 0).all())
+
+
+def as_category(column: Column, blank_is_level: bool = False) -> Category:
+    """In most rows, or beside one mark such as x, a blank always means "none"."""
     labels = read_labels(column.cells)[0]
-    levels = [label for label in dict.fromkeys(labels) if label is not None]
-    place = {None: np.nan} | {level: i for i, level in enumerate(levels)}
-    return Category(levels, np.array([place[label] for label in labels], float))
+    levels = sorted(set(filter(None, labels)), key=lambda text: (text.casefold(), text))
+    if is_scale(levels):
+        levels.sort(key=rank_of)
+    place: dict[str | None, float] = {level: i for i, level in enumerate(levels)}
+    blanks = labels.count(None)
+    if blanks and (blank_is_level or len(levels) == 1 or blanks > len(labels) / 2):
+        place[None], levels = len(levels), [*levels, BLANK]
+    return Category(levels, np.array([place.get(label, np.nan) for label in labels]))
 
 
-def is_named_name(column: Column) -> bool:
-    whole = "".join(words_of(column.name))
-    return whole.endswith("name") and whole.removesuffix("name") in PERSONAL
+def is_constant(values: Values) -> bool:
+    known = values[~np.isnan(values)]
+    return not (len(known) and np.ptp(known) > 1e-100)
 
 
-def few_valued(column: Column, most: int = MOST_LEVELS) -> Category | None:
-    """The column as a category, if it has few values and these repeat."""
-    if len(set(column.cells[:2000])) > 4 * most:  # spares reading the rest
-        return None
-    category = as_category(column)
-    most = min(most, max(3, len(column.cells) // 4))
-    return category if 1 < len(category.levels) <= most else None
-
-
-def why_no_category(column: Column, levels: list[str]) -> str | None:
-    if is_named_id(column, len(levels)):
-        return "an identifier"
-    if all(CALENDAR.search(level) for level in levels if level != BLANK):
-        return "dates"
-    wordy = np.mean([len(level.split()) for level in levels]) > 6
-    free = wordy or words_of(column.name)[-1] in REMARKS or is_named_name(column)
-    return "names or free text" if free else None
-
-
-def has_few_values(values: Values, most: int) -> bool:
-    known = values[np.isfinite(values)]
-    return all(len(np.unique(some)) <= most for some in (known[:1000], known))
-
-
-def why_stripes(values: Values) -> str | None:
-    """A flag, or whole numbers such as 101, 205 and 420 that follow no scale."""
-    if has_few_values(values, 3):
-        return "only two or three values"
-    known = values[np.isfinite(values)]
-    if (known % 1).any() or not has_few_values(known, min(MOST_CODES, len(known) // 5)):
-        return None
-    steps = np.diff(np.unique(known))
-    scattered = np.median(steps) > 2 * math.gcd(*map(int, steps))
-    return "a few scattered numbers, like codes" if scattered else None
-
-
-def is_measured(values: Values) -> bool:
-    """More than a flag, a code, or a rating from 0 to 10."""
-    rating = np.isin(values[np.isfinite(values)], range(11)).all()
-    return not rating and not why_stripes(values)
-
-
-def why_code(column: Column) -> str | None:
-    """A year or a label, written as a number."""
-    values, words = column.values[np.isfinite(column.values)], words_of(column.name)
-    if (values % 1).any():
-        return None
-    short_year = len(words) < 3 and words[-1] in ("year", "yr") and values.max() < 100
-    # A weight in grams may lie near 2000 too, but it has its own name and many values.
-    dated = is_nameless(column) or YEARS.intersection(words)
-    few = has_few_values(values, min(MOST_CODES, len(values) // 3))
-    if short_year or (are_years(values).all() and (dated or few)):
-        return "a year"
-    named = words[-1] in LABELS and has_few_values(values, 2 * MOST_LEVELS)
-    return "named like a label" if named else None
-
-
-def codes_among(columns: list[Column]) -> dict[str, str]:
-    """The columns that would draw stripes across the clusters of the others."""
-    codes = {c.name: why for c in columns if (why := why_code(c))}
-    others = [c for c in columns if c.name not in codes]
-    if any(is_measured(column.values) for column in others):
-        return codes | {c.name: why for c in others if (why := why_stripes(c.values))}
-    return codes if others else {}
-
-
-def comes_in_runs(y: Labels) -> bool:
-    """Does the class change far less often down the file than it would by chance?"""
-    some = y[:: 1 + len(y) // 2000]
-    return 2 * np.mean(some[1:] != some[:-1]) < np.mean(some[:, None] != some)
-
-
-def follows_the_file(values: Values) -> bool:
-    """Does it rise, or fall, from the first row to the last, near enough?"""
-    some = values[np.isfinite(values)][:: 1 + len(values) // 2000]
-    if len(some) < 12 or has_few_values(some, 3):
-        return False
-    orders = (np.argsort(signed, kind="stable") for signed in (some, -some))
-    return any(np.corrcoef(o, np.arange(len(some)))[0, 1] > 0.995 for o in orders)
-
-
-def is_entry_order(column: Column, values: Values, sorted_by_class: bool) -> bool:
-    """For a column that follows the file: is it a time or an id, and no measurement?"""
-    known, words = values[np.isfinite(values)], words_of(column.name)
-    if is_timed(column):
+def is_named_id(column: Column, distinct: int) -> bool:
+    """`customerID`, `Sample Number`, or `patient` with many values."""
+    words = words_of(column)
+    if words[-1] in IDS or (words[0] in IDS and len(words) < 3):
         return True
-    nameless, steps = is_nameless(column), np.diff(known)
-    serial = bool(steps.all()) and not (known % 1).any()
-    if not sorted_by_class:
-        return nameless and serial
-    # Sorted measurements may climb steadily too, but with ties or uneven fractions.
-    counts = len(known) >= 100 and (serial or np.allclose(steps, steps[0]))
-    steady = abs(np.corrcoef(known, np.arange(len(known)))[0, 1]) > 0.99
-    hinted = words[-1] in LAST_WORDS or np.abs(known).min() > 1e8
-    return nameless or hinted or (steady and counts)
+    numbered = words[-1] in NUMBERING
+    what = "".join(words[:-1] if numbered else words).removesuffix("id")
+    many = distinct > FEW_VALUES
+    return what in (RECORDS if column.is_numeric else PEOPLE) and (numbered or many)
 
 
-def name_column(columns: list[Column]) -> Column | None:
-    """The text column that names the rows: short cells that seldom repeat."""
+def is_code(column: Column) -> bool:
+    """Digits that a number would spoil: 00123, or too many of them to hold."""
+    cells = (text for cell in column.cells if (text := cell.strip()))
+    width, padded = 0, False
+    for cell in cells:
+        width, padded = width or len(cell), padded or cell[0] == "0"
+        if not cell.isdigit() or len(cell) != width:
+            return False
+    return width > 15 or (width > 3 and padded)
 
-    def names_rows(column: Column) -> bool:
-        some = [cell.strip() for cell in column.cells[:1000]]
-        short = np.mean([len(cell.split()) for cell in some]) <= 6
-        dated = CALENDAR.search(some[0])
-        return bool(short) and not dated and len(set(some)) >= 0.8 * len(some)
 
-    texts = [c for c in columns if not c.is_numeric and names_rows(c)]
-    return max(texts, key=lambda c: "name" in c.name.casefold(), default=None)
+def expected_repeats(distinct: Values) -> float:
+    """How many pairs would be equal, if these were measured, and not issued."""
+    return len(distinct) ** 2 / 2 / (np.ptp(distinct) + 1)
+
+
+def role_of_whole_numbers(column: Column, distinct: Values, rows: int) -> Role | None:
+    words = words_of(column)
+    from_the_start = distinct[0] in (0, 1) and distinct[-1] <= rows and rows >= 8
+    if len(distinct) == rows and (from_the_start or expected_repeats(distinct) > 20):
+        return Role.COUNTER
+    numbered = words[-1] in NUMBERING or column.heading == ""
+    if (
+        is_named_id(column, len(distinct))
+        or is_code(column)
+        or (numbered and len(distinct) >= 0.9 * rows)
+    ):
+        return Role.IDENTIFIER
+    if words[-1] == "date" or all(PACKED_DATE.fullmatch(f"{v:.0f}") for v in distinct):
+        return Role.DATES
+    years = are_years(distinct).all() or words in (["year"], ["yr"])
+    if years and len(distinct) <= min(FEW_VALUES, rows // 3):
+        return Role.YEARS
+    return Role.LABEL if words[-1] in LABELS and len(distinct) <= MOST_LEVELS else None
+
+
+def role_of_numbers(column: Column) -> Role:
+    known, words = column.values[np.isfinite(column.values)], words_of(column)
+    if len(known) < len(column.values) / 2:
+        return Role.EMPTY
+    if is_constant(known):
+        return Role.CONSTANT
+    distinct = np.unique(known)
+    # Seconds or milliseconds since 1970. A revenue may be as large, but has its name.
+    unix = any(
+        unit <= distinct[0] and distinct[-1] < 2.2 * unit for unit in (1e9, 1e12)
+    )
+    if unix and (words == [""] or TIMES.intersection(words)):
+        return Role.DATES
+    whole = not (distinct % 1).any()
+    if whole and (role := role_of_whole_numbers(column, distinct, len(known))):
+        return role
+    return Role.FLAG if len(distinct) <= min(3, len(known) // 2) else Role.MEASUREMENT
+
+
+def role_of_text(column: Column) -> Role:
+    cells, words = sorted(set(column.cells)), words_of(column)
+    if is_named_id(column, len(cells)):
+        return Role.IDENTIFIER
+    # A category has few spellings. Past that many, a part tells what the rest is.
+    some = set(read_labels(cells[:: 1 + len(cells) // (20 * MOST_LEVELS)])[0])
+    levels = [level for level in some if level is not None]
+    if not levels:
+        return Role.EMPTY
+    if all(map(WRITTEN_DATE.search, levels)):
+        return Role.DATES
+    if len(levels) > min(MOST_LEVELS, max(3, len(column.cells) // 4)):
+        return Role.MIXED if np.isfinite(column.values).mean() > 0.1 else Role.TEXT
+    wordy = np.mean([len(level.split()) for level in levels]) > MOST_WORDS
+    if wordy or words[-1] in REMARKS or "".join(words) in NAMES:
+        return Role.TEXT
+    if len(some) == 1:
+        return Role.CONSTANT
+    return Role.LABEL if words[-1] in LABELS else Role.CATEGORY
+
+
+def holds_words(column: Column) -> bool:
+    """Text, ticks (1 or blank), or 0, 1, 2, 3+. A word that is rare is a typo."""
+    if not column.is_numeric:
+        return True
+    blank = np.isnan(column.values)
+    if blank.any() and (column.values[~blank] == 1).all():
+        return True
+    words = pd.Series(
+        [column.cells[i] for i in np.flatnonzero(np.isinf(column.values)).tolist()]
+    )
+    repeated = len(words) and words.value_counts().min() >= 3
+    return bool(repeated) and len(set(column.cells)) <= 2 * FEW_VALUES
+
+
+def role_of(column: Column) -> Role:
+    return role_of_text(column) if holds_words(column) else role_of_numbers(column)
+
+
+def is_issued_by_class(column: Column, y: Labels) -> bool:
+    """A time or a serial number that climbs evenly through one class after another."""
+    known = np.isfinite(column.values) & pd.notna(y)
+    values, words = column.values[known], words_of(column)
+    order = np.lexsort((pd.factorize(y[known], sort=True)[0], values))
+    values, classes = values[order], y[known][order]
+    if len(np.unique(values)) <= FEW_VALUES:
+        return False
+    in_blocks = np.sum(classes[1:] != classes[:-1]) < 2 * len(set(classes))
+    even = np.corrcoef(values, np.arange(len(values)))[0, 1] > 0.98
+    serial = np.diff(values).all() and not (values % 1).any()
+    unlikely = words == [""] or values[0] > 1e8 or expected_repeats(values) > 2
+    timed = "per" not in words and TIMES.intersection(words)
+    return bool(in_blocks and even and (timed or (serial and unlikely)))

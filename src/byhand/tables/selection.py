@@ -1,7 +1,7 @@
 """Which of a table's columns and rows an analysis uses, and why not the others."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,16 +9,17 @@ import numpy as np
 from byhand.arrays import Labels, Points, Values
 from byhand.errors import UserError
 from byhand.prose import counted, listed
-from byhand.tables.extremes import codes_in, wild_rows
-from byhand.tables.features import Features, is_constant, pick_features
+from byhand.tables import roles
+from byhand.tables.features import gap_codes, pick_features
 from byhand.tables.labels import MISSING, clean, identity, read_labels
-from byhand.tables.roles import BLANK
+from byhand.tables.roles import BLANK, Role
 from byhand.tables.table import Column, Table, about
 
 MOST_CLASSES = 200
-FEWEST_ROWS = 3  # of a class: one to test on, one to validate on, one to learn from
+FEWEST_PER_CLASS = 3  # one to test on, one to validate on, one to learn from
 MOST_NAMED = 10
 KEEP = "`keep_extremes=True` takes such values as they stand."
+NAMING = Role.IDENTIFIER, Role.TEXT, Role.MIXED
 UNKNOWN = -1  # a category's value that the training table does not have
 
 
@@ -28,6 +29,7 @@ class Selection:
     features: list[str]
     levels: dict[str, list[str]]  # of the features that are categories
     left_out: dict[str, str]  # from a column's name to the reason
+    subjects: list[str]  # the left-out columns that may say whose row it is
     reasons: Labels  # for every row, why it is set aside, or ""
     X: Points  # the rows in use. A category is its place in `levels`; a gap is NaN.
     target: str | None
@@ -66,60 +68,39 @@ def class_labels(target: Column) -> tuple[Labels, list[str]]:
     return np.array(labels, object), notes
 
 
-def without_codes(
-    column: Column, warnings: list[str], model: Values | None = None
+def numbers_of(
+    column: Column, keep_extremes: bool, warnings: list[str], learned: Values | None
 ) -> Values:
-    codes = codes_in(column.values, model)
-    if not codes.any():
-        return column.values
+    values = column.numbers()
+    if keep_extremes or not (codes := gap_codes(values, learned)).any():
+        return values
     warnings.append(
         f"Read as a code for a gap, in {counted(codes.sum(), 'row')}, first on "
         f"{column.place(int(codes.argmax()))}. {KEEP}"
     )
-    return np.where(codes, np.nan, column.values)
+    return np.where(codes, np.nan, values)
 
 
-def set_aside_gaps(values: dict[str, Values], reasons: Labels) -> None:
-    names = np.array(list(values))
-    absent = np.column_stack([np.isnan(column) for column in values.values()])
-    for row in absent.any(axis=1).nonzero()[0]:
-        reasons[row] = f"no value in {listed(names[absent[row]])}"
-
-
-def set_aside_blanks(values: dict[str, Values], reasons: Labels) -> None:
-    blank = np.all([np.isnan(column) for column in values.values()], axis=0)
-    reasons[blank] = "no value in any feature"
-
-
-def set_aside_wild(
-    table: Table, values: dict[str, Values], reasons: Labels
-) -> list[str]:
-    rows, places = np.flatnonzero(reasons == ""), []
-    for name, wild in wild_rows(values, rows).items():
-        reasons[wild] = f"wild value in {name}"
-        places += [table.column(name).place(row) for row in wild[:MOST_NAMED].tolist()]
-    if not places:
-        return []
-    aside = counted(len(rows) - np.sum(reasons == ""), "row")
-    among = ", among them" if len(places) >= MOST_NAMED else ""
-    return [
-        f"Set aside {aside} far from all the others{among}: "
-        f"{'; '.join(places[:MOST_NAMED])}. {KEEP}"
-    ]
+def blank_rows(values: Iterable[Values]) -> Labels:
+    """For each row, the reason to set it aside if it has no value, or else ""."""
+    blank = np.all([np.isnan(column) for column in values], axis=0)
+    return np.array(["", "no value in any feature"], object)[blank.astype(int)]
 
 
 def set_aside_strays(y: Labels, reasons: Labels) -> list[str]:
     sizes = Counter(y[reasons == ""])
-    strays = [label for label, size in sizes.items() if size < FEWEST_ROWS]
+    strays = [label for label, size in sizes.items() if size < FEWEST_PER_CLASS]
     for label in strays:
-        reasons[(y == label) & (reasons == "")] = f"a class of under {FEWEST_ROWS} rows"
+        reasons[(y == label) & (reasons == "")] = (
+            f"a class of under {FEWEST_PER_CLASS} rows"
+        )
     if not strays:
         return []
     aside = counted(sum(sizes[label] for label in strays), "row")
     some = listed(map(repr, strays[:MOST_NAMED]))
     among = ", among them" if len(strays) > MOST_NAMED else ""
     return [
-        f"Set aside {aside} whose class has under {FEWEST_ROWS} rows, too few to "
+        f"Set aside {aside} whose class has under {FEWEST_PER_CLASS} rows, too few to "
         f"learn and test{among}: {some}."
     ]
 
@@ -131,6 +112,24 @@ def check_enough(reasons: Labels) -> None:
         raise UserError(f"3 usable rows are needed, and it has {complete}.{why}")
 
 
+def feature_values(
+    columns: list[Column], labelled: bool, keep_extremes: bool, warnings: list[str]
+) -> tuple[dict[str, Values], dict[str, list[str]]]:
+    """Each feature's values, and the levels of those that are categories."""
+    values, levels = {}, {}
+    for column in columns:
+        if roles.holds_words(column):
+            levels[column.name], values[column.name] = roles.as_category(
+                column, labelled
+            )
+            continue
+        try:
+            values[column.name] = numbers_of(column, keep_extremes, warnings, None)
+        except UserError as error:
+            raise UserError(f"{error} `exclude=` leaves a column out.") from None
+    return values, levels
+
+
 def select(
     table: Table,
     features: Sequence[str] | None = None,
@@ -139,31 +138,30 @@ def select(
     keep_extremes: bool = False,
 ) -> Selection:
     """The rows and columns to cluster, or with a target, to learn from."""
+    warnings: list[str] = []
     with about(table.path):
         label = None if target is None else table.column(target)
         y, notes = class_labels(label) if label else (None, [])
-        picked = pick_features(table, features, exclude, label, y)
-        warnings, reasons = picked.warnings, np.full(len(table), "", object)
-        values = feature_values(picked, keep_extremes)
+        columns, left_out = pick_features(table, features, exclude, label, y)
+        values, levels = feature_values(columns, bool(label), keep_extremes, warnings)
+        reasons = blank_rows(values.values())
         if label and y is not None:
-            set_aside_blanks(values, reasons)
             reasons[np.equal(y, np.array(None))] = f"no value in {label.name}"
             warnings += set_aside_strays(y, reasons)
-        else:
-            set_aside_gaps(values, reasons)
         check_enough(reasons)
-        if not label and not keep_extremes:
-            warnings += set_aside_wild(table, values, reasons)
         used = reasons == ""
-        constant = {n: "constant" for n, v in values.items() if is_constant(v[used])}
-        names = [name for name in values if name not in constant]
+        names = [name for name in values if not roles.is_constant(values[name][used])]
         if not names:
             raise UserError("the rows in use are all alike.")
+    others = [
+        c for c in table.columns if label and c is not label and c.name in left_out
+    ]
     return Selection(
         table=table,
         features=names,
-        levels={n: c.levels for n, c in picked.categories.items() if n in names},
-        left_out=picked.left_out | constant,
+        levels={name: levels[name] for name in names if name in levels},
+        left_out=left_out | {n: Role.CONSTANT.value for n in values if n not in names},
+        subjects=[c.name for c in others if roles.role_of(c) in NAMING],
         reasons=reasons,
         X=np.column_stack([values[name][used] for name in names]),
         target=label.name if label else None,
@@ -174,18 +172,6 @@ def select(
     )
 
 
-def feature_values(picked: Features, keep_extremes: bool) -> dict[str, Values]:
-    values = {}
-    for column in picked.columns:
-        if column.name in picked.categories:
-            values[column.name] = picked.categories[column.name].values
-        elif keep_extremes:
-            values[column.name] = column.values
-        else:
-            values[column.name] = without_codes(column, picked.warnings)
-    return values
-
-
 def matching_numbers(
     table: Table, model: Selection, name: str, warnings: list[str]
 ) -> Values:
@@ -194,9 +180,7 @@ def matching_numbers(
         raise UserError(
             f"{name!r} is in {column.unit} here, but was learned in {known.unit}."
         )
-    values = column.numbers()
-    if not model.keep_extremes:
-        values = without_codes(column, warnings, known.values)
+    values = numbers_of(column, model.keep_extremes, warnings, known.values)
     learned = model.X[:, model.features.index(name)]
     low, high = np.nanmin(learned), np.nanmax(learned)
     if (far := np.maximum(low - values, values - high) > (high - low) / 2).any():
@@ -214,13 +198,12 @@ def matching_levels(
     if not (column := table.find(name)):
         warnings.append(f"There is no column {name!r}, so it plays no part.")
         return np.full(len(table), float(UNKNOWN))
-    place = dict.fromkeys(map(identity, MISSING), np.nan)
-    for spelling in str.casefold, identity:  # m is M, unless both were learned
+    gap = levels.index(BLANK) if BLANK in levels else np.nan
+    place = dict.fromkeys(map(str.casefold, MISSING), gap)
+    for spelling in identity, str:  # m is M, unless both were learned
         place |= {spelling(level): i for i, level in enumerate(levels)}
-    if BLANK in levels:
-        place[""] = levels.index(BLANK)
     known = {
-        c: place.get(identity(clean(c)), place.get(clean(c).casefold(), UNKNOWN))
+        c: place.get(clean(c), place.get(identity(clean(c)), UNKNOWN))
         for c in set(column.cells)
     }
     values = np.array([known[cell] for cell in column.cells], float)
@@ -250,8 +233,8 @@ def select_alike(table: Table, model: Selection) -> Selection:
             else matching_numbers(table, model, name, warnings)
             for name in model.features
         }
-    reasons = np.full(len(table), "", object)
-    set_aside_blanks({n: v for n, v in values.items() if table.find(n)}, reasons)
+    present = [values[name] for name in values if table.find(name)]
+    reasons = blank_rows([np.full(len(table), np.nan), *present])
     X = np.column_stack(list(values.values()))[reasons == ""]
     return replace(
         model, table=table, left_out={}, reasons=reasons, X=X, target=None, y=None,

@@ -3,11 +3,11 @@
 import numpy as np
 
 from byhand.arrays import Indices, Points, Values
-from byhand.tables.roles import MOST_LEARNED
+from byhand.tables.roles import MOST_LEVELS
 from byhand.tables.selection import Selection
 
 # A category's commonest values get a column each: so many, or as fit in so many cells.
-MOST_COLUMNS, MOST_CELLS = MOST_LEARNED, 100_000_000
+MOST_COLUMNS, MOST_CELLS = MOST_LEVELS, 100_000_000
 
 
 def commonest(values: Values) -> Indices:

@@ -7,7 +7,7 @@ chance, as will the next row from the same source, and to part those is too hars
 import numpy as np
 
 from byhand.arrays import Indices, Points, Values
-from byhand.tables.selection import FEWEST_ROWS
+from byhand.tables.selection import FEWEST_PER_CLASS
 
 # Equal rows expected by chance, from which one more copy would hardly matter. Fewer
 # will do if equal rows never differ in class.
@@ -75,9 +75,11 @@ def cases(X: Points, y: Indices, patterns: Indices) -> Indices:
     natural = (expected >= common) | (pairs <= by_chance + 3 * np.sqrt(2 * by_chance))
     # A class made of one or two values, over and over, could not be tested otherwise.
     firsts = np.unique(twins, return_index=True)[1]
-    natural |= (np.bincount(y[firsts]) < FEWEST_ROWS)[y]
+    natural |= (np.bincount(y[firsts]) < FEWEST_PER_CLASS)[y]
     order = np.argsort(twins, kind="stable")
     turn = np.empty(len(X), int)
     turn[order] = np.arange(len(X)) - np.searchsorted(twins[order], twins[order])
-    batch = np.where((np.bincount(y) >= FEWEST_ROWS * pasted)[y], turn // pasted, turn)
+    batch = np.where(
+        (np.bincount(y) >= FEWEST_PER_CLASS * pasted)[y], turn // pasted, turn
+    )
     return alike(np.column_stack([patterns, np.where(natural, [y, batch], -1).T]))

@@ -6,11 +6,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from byhand.arrays import Indices
-from byhand.tables.features import MANY, SELDOM
-from byhand.tables.identifiers import is_named_id
 from byhand.tables.labels import read_labels
-from byhand.tables.roles import is_named_name
-from byhand.tables.selection import FEWEST_ROWS, Selection
+from byhand.tables.selection import FEWEST_PER_CLASS, Selection
 from byhand.tables.table import Column
 
 REPEATING = 0.1  # of the rows, at least, share their subject with another
@@ -19,10 +16,7 @@ PURE = 0.9  # of those, at least, have a subject of one class
 
 def subjects_in(column: Column, data: Selection) -> Indices | None:
     """A number for each row's subject, if the column is an identifier that repeats."""
-    n, why = len(column.cells), data.left_out[column.name]
-    named = is_named_id(column, n) or is_named_name(column)
-    if not (named or why in ("an identifier", SELDOM, MANY)):
-        return None
+    n = len(column.cells)
     if len(set(column.cells)) > (1 - REPEATING / 2) * n:
         return None
     ids = pd.factorize(np.array(read_labels(column.cells)[0], object)[data.used])[0]
@@ -48,12 +42,12 @@ def by_subject(
 ) -> tuple[Indices, list[str]]:
     """The groups with each subject's rows together, and the columns that name them."""
     names: list[str] = []
-    for name in data.left_out:
+    for name in data.subjects:
         subjects = subjects_in(data.table.column(name), data)
         if subjects is None or not decides_class(subjects, y):
             continue
         merged = joined(groups, subjects)
         # The class under another name leaves nothing to test on.
-        if pd.Series(merged).groupby(y).nunique().median() >= FEWEST_ROWS:
+        if pd.Series(merged).groupby(y).nunique().median() >= FEWEST_PER_CLASS:
             groups, names = merged, [*names, name]
     return groups, names

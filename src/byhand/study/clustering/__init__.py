@@ -1,147 +1,155 @@
 """K-Means on a user's table. Each result is worked out when it is first asked for."""
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.random import Generator
-from scipy.optimize import linear_sum_assignment
+from numpy.random import Generator, default_rng
 
-from byhand.arrays import Indices, Points, Values
+from byhand.arrays import Indices, Labels, Points, Values
 from byhand.errors import UserError
 from byhand.estimators.kmeans import KMeans
 from byhand.estimators.silhouette import silhouette_samples
 from byhand.progress import tell
-from byhand.study.classification.repeats import originals
-from byhand.study.clustering import division
-from byhand.study.clustering.groups import means, renumbered, whitening
-from byhand.study.clustering.k_criteria import Evidence
-from byhand.study.clustering.sampling import sample, seed_from, some_of_each
-from byhand.study.clustering.valleys import unrounded
-from byhand.tables.selection import Selection
+from byhand.prose import listed
+from byhand.study.clustering import k_criteria
+from byhand.study.clustering.groups import means
+from byhand.study.clustering.k_criteria import Groups, KScores, sample_size
+from byhand.study.clustering.preparation import Preparation, is_skewed
+from byhand.tables.selection import Selection, select_alike
+from byhand.tables.table import Table
 
 MOST_CLUSTERS = 100
-JUDGED_ROWS, JUDGED_CELLS = 4000, 100_000
-PLOTTED_ROWS = 1500
 SILHOUETTE_WORK = 2e11  # rows × rows compared × (features + the cost of a root)
-RESAMPLES, MOST_ROUNDS = 20, 12
 
 
-class Step(NamedTuple):
-    kind: str
-    centroids: Points
-    labels: Indices
-    wss: float
-
-
-def check_k(X: Points, k: int) -> None:
-    most = min(len(X) - 1, MOST_CLUSTERS)
+def check_k(Z: Points, k: int) -> None:
+    most = min(len(Z) - 1, MOST_CLUSTERS)
     if not 1 <= k <= most:
         raise UserError(
-            f"`k={k}` is impossible: with {len(X):,} rows in use, "
+            f"`k={k}` is impossible: with {len(Z):,} rows in use, "
             f"it must be from 1 to {most}."
         )
     # The first rows nearly always settle it, and save sorting them all.
-    if all((distinct := len(np.unique(A, axis=0))) < k for A in (X[:JUDGED_ROWS], X)):
+    if all((distinct := len(np.unique(A, axis=0))) < k for A in (Z[:1000], Z)):
         raise UserError(f"`k={k}` is impossible: only {distinct} distinct rows exist.")
+
+
+def flags(data: Selection, is_outlier: np.ndarray) -> Labels:
+    """For each row in use, what was done to its values."""
+    names, gaps = np.array(data.features), np.isnan(data.X)
+    words = np.full(len(gaps), "", object)
+    for row in np.flatnonzero((gaps | is_outlier).any(axis=1)):
+        done = ("gap filled in", gaps[row]), ("outlier tamed in", is_outlier[row])
+        words[row] = "; ".join(f"{a} {listed(names[b])}" for a, b in done if b.any())
+    return words
 
 
 class Clustering:
     def __init__(
-        self, data: Selection, k: int | None, standardise: bool, rng: Generator
+        self,
+        data: Selection,
+        k: int | None,
+        standardise: bool,
+        rng: Generator,
+        log: bool = True,
     ) -> None:
         if k is not None:
             check_k(data.X, k)
         self.data, self.asked_k, self.standardise = data, k, standardise
-        X = data.X
-        self.scaled = (X - X.mean(axis=0)) / X.std(axis=0) if standardise else X
-        # A stream for each result, so that none depends on which others were asked for.
-        names = "judges", "fit", "silhouettes", "stability", "plot", "steps", "groups"
-        self.rng = dict(zip(names, rng.spawn(len(names)), strict=True))
-        self.sample_size = min(JUDGED_ROWS, max(300, JUDGED_CELLS // X.shape[1]))
-        self.judged = sample(len(X), self.sample_size, self.rng["judges"])
-        if not np.ptp(X[self.judged], axis=0).any():  # it drew one point, many times
-            self.judged = np.union1d(self.judged, [X[:, 0].argmin(), X[:, 0].argmax()])
-        self.judged = self.judged[originals(X[self.judged])]
+        self.log = log and standardise
+        # Every step takes the rows in this order, so the file's own has no say, and
+        # the first so many are a random sample.
+        self.order = rng.permutation(np.lexsort(data.X.T))
+        # Every step starts from this seed, so none depends on which others have run.
+        self.seed = int(rng.integers(2**31))
+
+    def attempt(self, logged: list[int], spare: bool) -> tuple[Preparation, Groups]:
+        prepared = Preparation(self.data, self.order, self.standardise, logged, spare)
+        rng, Z, core = default_rng(self.seed), prepared.Z, prepared.core
+        return prepared, k_criteria.find_groups(Z, core, rng, self.standardise)
+
+    def has_room(self, Z: Points, groups: Groups) -> bool:
+        """May a small far group have a cluster, with none taken from the main rows?"""
+        if not groups.settle_k or not self.asked_k:
+            return groups.settle_k
+        structured = k_criteria.are_correlated(Z[groups.rows], groups.labels)
+        return self.asked_k >= max(groups.count, 3 if structured else 2)
 
     @cached_property
-    def blurred(self) -> Points:
-        """The judged rows, as valleys are looked for in them."""
-        rng = self.rng["groups"]
-        return np.column_stack([unrounded(c, rng) for c in self.scaled[self.judged].T])
-
-    @cached_property
-    def groups(self) -> Indices:
-        """The separate group of each judged row."""
+    def outcome(self) -> tuple[Preparation, Groups]:
+        """Groups come first, since a far one looks like skew, or like outliers."""
         tell("Looking for separate groups")
-        return division.separate_groups(self.blurred, self.rng["groups"])
+        prepared, groups = self.attempt([], spare=True)
+        logged = [
+            j
+            for j, name in enumerate(self.data.features)
+            if self.log
+            and name not in self.data.levels
+            and is_skewed(self.data.X[:, j], groups.rows, groups.labels)
+        ]
+        if logged:
+            prepared, groups = self.attempt(logged, spare=True)
+        if prepared.has_far_group and not self.has_room(prepared.Z, groups):
+            return self.attempt(logged, spare=False)
+        return prepared, groups
 
     @property
-    def group_count(self) -> int:
-        return int(self.groups.max()) + 1
+    def prepared(self) -> Preparation:
+        return self.outcome[0]
 
-    @cached_property
-    def evidence(self) -> Evidence:
-        tell("Weighing the number of clusters")
-        return Evidence(self.scaled[self.judged], self.rng["judges"])
-
-    @cached_property
-    def choice(self) -> tuple[int, str]:
-        """The k that the data gives, and the criterion that gave it."""
-        k, criterion = division.choose_k(self.evidence, self.blurred, self.groups)
-        return min(k, MOST_CLUSTERS), criterion
-
-    @cached_property
-    def k(self) -> int:
-        return int(self.asked_k or self.choice[0])
-
-    @cached_property
-    def start(self) -> tuple[Points | None, Points]:
-        """Any whitening that K-Means needs to follow the groups, and centroids."""
-        X, k = self.scaled, self.k
-        tell(f"Clustering {len(X):,} rows at k = {k}")
-        repeats, seed = 5 if X.size < JUDGED_CELLS else 1, seed_from(self.rng["fit"])
-        plain = KMeans(k, n_init=repeats, random_state=seed).fit(X)
-        if k == 1 or k != self.group_count:
-            return None, plain.cluster_centers_
-        judged, groups = X[self.judged], self.groups
-        stretch = whitening(self.blurred, groups)
-        if not division.misplaces(judged @ stretch, groups, plain.labels_[self.judged]):
-            return None, plain.cluster_centers_
-        Z = judged @ stretch if self.standardise else judged
-        if not division.follows(Z, groups):
-            return None, plain.cluster_centers_
-        return stretch if self.standardise else None, means(Z, groups)
+    @property
+    def groups(self) -> Groups:
+        return self.outcome[1]
 
     @property
     def whitening(self) -> Points | None:
-        return self.start[0]
+        """Only to find the groups. Any other division is of the columns as they are."""
+        wanted = self.asked_k in (None, self.groups.count)
+        return self.groups.whitening if wanted else None
+
+    def whitened(self, Z: Points) -> Points:
+        return Z if self.whitening is None else Z @ self.whitening
 
     @cached_property
     def Z(self) -> Points:
         """The rows as K-Means sees them."""
-        return self.scaled if self.whitening is None else self.scaled @ self.whitening
+        return self.whitened(self.prepared.Z)
+
+    @cached_property
+    def scores(self) -> KScores:
+        tell("Weighing the number of clusters")
+        sample = self.Z[self.prepared.core[: sample_size(self.Z)]]
+        return KScores(sample, self.groups, [self.asked_k or 1], self.seed)
+
+    @cached_property
+    def chosen_k(self) -> int:
+        count = self.groups.count
+        return count if self.groups.settle_k else [*self.scores.ranked(count), 1][0]
+
+    @cached_property
+    def k(self) -> int:
+        return int(self.asked_k or self.chosen_k)
+
+    def fitted(self, k: int) -> KMeans:
+        """On every row until no label changes, with the largest cluster first."""
+        tell(f"Clustering {len(self.Z):,} rows at k = {k}")
+        Z, core = self.Z[self.order], self.Z[self.prepared.core]
+        check_k(Z, k)
+        if self.whitening is not None and k == self.groups.count:
+            start = means(self.Z[self.groups.rows], self.groups.labels)
+        else:
+            enough = len(np.unique(core[: sample_size(Z)], axis=0)) >= k
+            start = k_criteria.centroids(core if enough else Z, k, self.seed)
+        model = KMeans(k, init=start, tol=0).fit(Z)
+        rank = np.lexsort((model.cluster_centers_[:, 0], -np.bincount(model.labels_)))
+        model = KMeans(k, init=model.cluster_centers_[rank], tol=0).fit(Z)
+        model.labels_ = model.labels_[np.argsort(self.order)]
+        return model
 
     @cached_property
     def model(self) -> KMeans:
-        """Fitted to every row until no label changes, the largest cluster first."""
-        found = KMeans(self.k, init=self.start[1], tol=0).fit(self.Z)
-        order = np.lexsort((found.cluster_centers_[:, 0], -np.bincount(found.labels_)))
-        return KMeans(self.k, init=found.cluster_centers_[order], tol=0).fit(self.Z)
-
-    @cached_property
-    def separate(self) -> bool:
-        labels, stretch = renumbered(self.labels[self.judged]), self.whitening
-        X = self.blurred if stretch is None else self.blurred @ stretch
-        return labels.max() + 1 == self.k and division.are_separate(X, labels)
-
-    @cached_property
-    def wss(self) -> float:
-        """Before any whitening, like the silhouettes, so that it compares across k."""
-        if self.whitening is None:
-            return self.model.inertia_
-        inside = self.scaled - means(self.scaled, self.labels)[self.labels]
-        return float((inside**2).sum())
+        return self.fitted(self.k)
 
     @property
     def labels(self) -> Indices:
@@ -151,6 +159,29 @@ class Clustering:
     def sizes(self) -> list[int]:
         return np.bincount(self.labels).tolist()
 
+    @cached_property
+    def separate(self) -> bool:
+        """Are the clusters the groups, and do both survive resampling?"""
+        groups = self.groups
+        if not groups.are_sure or groups.count != self.k:
+            return False
+        alike = k_criteria.overlaps(groups.labels, self.labels[groups.rows])
+        return bool(min(*alike, *self.stability) >= k_criteria.STABLE)
+
+    def sample(self, rows: Indices, size: int, each: int = 3) -> Indices:
+        """The first of these rows, and a few of any cluster that they would miss."""
+        firsts = (
+            self.order[self.labels[self.order] == c][:each] for c in range(self.k)
+        )
+        both = np.concatenate([rows[:size], *firsts])
+        return both[np.sort(np.unique(both, return_index=True)[1])]
+
+    @cached_property
+    def stability(self) -> Values:
+        tell("Resampling")
+        rows = self.sample(self.prepared.core, sample_size(self.Z), each=1)
+        return k_criteria.stability(self.Z[rows], self.labels[rows], self.seed).round(2)
+
     @property
     def batches(self) -> int:
         """Into how many random parts the rows go for their silhouettes: 1 is exact."""
@@ -158,90 +189,47 @@ class Clustering:
         return int(np.ceil(n * n * (d + 8) / SILHOUETTE_WORK))
 
     @cached_property
-    def silhouettes(self) -> Values | None:
-        if self.k == 1:
-            return None
-        rng, scores = self.rng["silhouettes"], np.empty(len(self.Z))
-        anchors = some_of_each(self.labels, 20, rng)
+    def silhouettes(self) -> Values:
+        scores = np.full(len(self.Z), np.nan)
         tell("Measuring silhouettes")
-        for batch in np.array_split(rng.permutation(len(self.Z)), self.batches):
-            rows = np.union1d(batch, anchors)
-            scores[rows] = silhouette_samples(self.scaled[rows], self.labels[rows])
+        for batch in np.array_split(self.order, self.batches) if self.k > 1 else []:
+            rows = self.sample(batch, len(batch), each=20)
+            scores[rows] = silhouette_samples(self.Z[rows], self.labels[rows])
         return scores
 
-    def spread_sample(self, size: int, rng: Generator) -> Indices:
-        return np.union1d(
-            sample(len(self.Z), size, rng), some_of_each(self.labels, 3, rng)
-        )
-
-    @cached_property
-    def stability(self) -> Values:
-        """Each cluster's mean Jaccard overlap with its best match after a bootstrap."""
-        tell("Resampling")
-        rng, overlaps = self.rng["stability"], np.zeros((RESAMPLES, self.k))
-        rows = self.spread_sample(self.sample_size, rng)
-        Z, labels = self.Z[rows], self.labels[rows]
-        for overlap in overlaps:
-            drawn = Z[rng.integers(len(Z), size=len(Z))]
-            k = min(self.k, len(np.unique(drawn, axis=0)))
-            again = KMeans(k, random_state=seed_from(rng)).fit(drawn).predict(Z)
-            overlap[:] = division.overlaps(labels, again)
-        return overlaps.mean(axis=0)
-
-    @cached_property
-    def plotted(self) -> Indices:
-        return self.spread_sample(PLOTTED_ROWS, self.rng["plot"])
-
-    @cached_property
-    def steps(self) -> list[Step]:
-        """A run on the plotted rows: of ten random starts, the one that ends best."""
-        Z, rng = self.Z[self.plotted], self.rng["steps"]
-        distinct = np.unique(Z, axis=0)
-        runs = [
-            lloyd_steps(Z, rng.choice(distinct, self.k, replace=False))
-            for _ in range(10)
-        ]
-        best = min(runs, key=lambda run: (float(f"{run[-1].wss:.3g}"), -run[0].wss))
-        # Start again in the order that colours its clusters like the final ones.
-        final = self.model.transform(best[-1].centroids)
-        return lloyd_steps(Z, best[0].centroids[linear_sum_assignment(final.T**2)[1]])
-
     def results(self) -> dict[str, np.ndarray]:
-        scores = self.silhouettes
-        scores = np.full(len(self.labels), np.nan) if scores is None else scores
-        return {"cluster": self.labels + 1, "silhouette": scores.round(6)}
+        return {
+            "cluster": self.labels + 1,
+            "silhouette": self.silhouettes.round(6),
+            "flags": flags(self.data, self.prepared.is_outlier),
+        }
 
     def summary(self) -> dict[str, Any]:
-        scores = self.silhouettes
+        silhouette = float(self.silhouettes[self.order].mean())
         return {
             "rows_read": len(self.data.table),
             "rows_used": len(self.Z),
             "features": self.data.features,
             "k": self.k,
-            "separate": bool(self.separate),
-            "wss": float(f"{self.wss:.12g}"),
-            "silhouette": None if scores is None else round(float(scores.mean()), 12),
+            "separate": self.separate,
+            "wss": float(f"{self.model.inertia_:.12g}"),
+            "silhouette": round(silhouette, 12) if self.k > 1 else None,
             "sizes": self.sizes,
         }
 
 
-def lloyd_steps(Z: Points, centroids: Points) -> list[Step]:
-    """The estimator's run, one round at a time, as assign and update steps."""
+class Assignment:
+    """New rows, each in the cluster of its nearest centroid."""
 
-    def step(kind: str, centroids: Points, labels: Indices) -> Step:
-        return Step(
-            kind, centroids, labels, float(((Z - centroids[labels]) ** 2).sum())
-        )
+    def __init__(self, study: Clustering, table: Table) -> None:
+        self.study, self.data = study, select_alike(table, study.data)
 
-    first = np.array(
-        [((Z - centroid) ** 2).sum(axis=1) for centroid in centroids]
-    ).argmin(axis=0)
-    steps = [step("assign", centroids, first)]
-    for _ in range(MOST_ROUNDS):
-        before = steps[-1]
-        model = KMeans(len(centroids), init=before.centroids, max_iter=1, tol=0).fit(Z)
-        steps.append(step("update", model.cluster_centers_, before.labels))
-        steps.append(step("assign", model.cluster_centers_, model.labels_))
-        if np.array_equal(model.labels_, before.labels):
-            break
-    return steps
+    @cached_property
+    def labels(self) -> Indices:
+        Z = self.study.whitened(self.study.prepared(self.data.X))
+        return self.study.model.predict(Z) if len(Z) else np.zeros(0, int)
+
+    def results(self) -> dict[str, np.ndarray]:
+        prepared = self.study.prepared
+        is_outlier = prepared.beyond_fences(prepared.rescaled(self.data.X))
+        return {"cluster": self.labels + 1, "flags": flags(self.data, is_outlier)}

@@ -1,96 +1,189 @@
-"""The elbow, the silhouette and the gap: three criteria for the number of clusters."""
+"""The evidence on k: valleys between groups, the silhouette, and resampling."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
-from numpy.random import Generator
+from numpy.random import Generator, default_rng
+from scipy.spatial.distance import pdist
+from scipy.stats import iqr
+from sklearn.metrics.cluster import contingency_matrix
 
-from byhand.arrays import Points
+from byhand.arrays import Indices, Points, Values
 from byhand.estimators.kmeans import KMeans
 from byhand.estimators.silhouette import silhouette_scores
-from byhand.study.clustering.sampling import seed_from
+from byhand.study.clustering import groups
+from byhand.study.clustering.groups import means
+from byhand.study.clustering.preparation import smallest_group
 
-Curve = dict[int, float]
-
-FEW = 10  # every k up to this is tried, and beyond it ever fewer
-LADDER = (*range(1, FEW + 1), 12, 14, 17, 20, 24, 29, 35, 42, 50, 60)
-ROWS_EACH = 5  # the smallest mean cluster worth trying
-GAP_SHOWN = 6  # the gap goes on from this k only while it has not chosen
-
-
-def structureless(X: Points, rng: Generator) -> Points:
-    """As many points as X, uniform in the box round X's principal axes."""
-    centred = X - X.mean(axis=0)
-    axes = np.linalg.svd(centred, full_matrices=False).Vh
-    turned = centred @ (axes.T * np.where(axes[:, 0] < 0, -1, 1))
-    return rng.uniform(turned.min(axis=0), turned.max(axis=0), size=turned.shape)
+SAMPLE_ROWS, SAMPLE_CELLS = 4000, 100_000
+RESAMPLES, AGREEING = 10, 9  # a number of groups must come up this often to be sure
+STABLE = 0.75  # the Jaccard overlap from which two sets count as one cluster
+FAR_APART = 5.5  # the Mahalanobis distance from which groups may overrule K-Means
+CORRELATED = 1.3  # times the variance that noise gives its first principal component
+FEW_CLUSTERS = 8  # the most that one cloud is cut into
 
 
-def gap_choice(gap: Curve, error: Curve) -> int:
-    """The smallest k that k + 1 does not beat by a standard error."""
-    enough = (k for k, more in pairwise(gap) if gap[k] >= gap[more] - error[more])
-    return next(enough, max(gap))
+def sample_size(Z: Points) -> int:
+    return min(SAMPLE_ROWS, max(300, SAMPLE_CELLS // Z.shape[1]))
 
 
-class Evidence:
-    """K-Means on X at many k, and what each criterion makes of that."""
+def overlaps(ours: Indices, theirs: Indices) -> Values:
+    """Each of our sets' Jaccard overlap with its best match among theirs."""
+    both = contingency_matrix(ours, theirs)
+    either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
+    return (both / either).max(axis=1)
 
-    def __init__(self, X: Points, rng: Generator) -> None:
-        self.X, self.rows, self.references = X, len(X), 20 if len(X) < 1000 else 8
-        self.rng, self.gap_rng = rng.spawn(2)
-        self.fits: dict[int, KMeans] = {}
-        self.silhouette: Curve = {}
-        most = max(len(X) // ROWS_EACH, min(4, len(X) - 2), 2)
-        most = min(most, len(np.unique(X, axis=0)))
-        self.add(k for k in LADDER if k <= most)
-        best = self.by_silhouette()
-        below = max(k for k in LADDER if k < best)
-        above = min((k for k in LADDER if k > best), default=best)
-        self.add(range(below, min(above, most) + 1))
 
-    def add(self, ks: Iterable[int]) -> None:
-        new = {
-            k: KMeans(k, random_state=seed_from(self.rng)).fit(self.X)
-            for k in ks
-            if k not in self.fits
-        }
-        labels = {k: fit.labels_ for k, fit in new.items() if k > 1}
-        scores = zip(labels, silhouette_scores(self.X, labels.values()), strict=True)
-        self.fits = dict(sorted((self.fits | new).items()))
-        self.silhouette = dict(sorted([*self.silhouette.items(), *scores]))
+def centroids(Z: Points, k: int, seed: int) -> Points:
+    """K-Means, run again without any handful of rows that took a cluster."""
+    for _ in range(3):
+        model = KMeans(k, n_init=5 if Z.size < SAMPLE_CELLS else 1, random_state=seed)
+        sizes = np.bincount(model.fit(Z).labels_)
+        handful = sizes < min(smallest_group(len(Z)), len(Z) / k / 8)
+        Z = Z[~handful[model.labels_]]
+        if not handful.any() or len(np.unique(Z[:SAMPLE_ROWS], axis=0)) < k:
+            break
+    return model.cluster_centers_
+
+
+def stability(Z: Points, labels: Indices, seed: int) -> Values:
+    """Each cluster's mean overlap with its best match after a bootstrap."""
+    rng, found = default_rng(seed), []
+    for _ in range(RESAMPLES):
+        drawn = Z[rng.integers(len(Z), size=len(Z))]
+        k = min(len(set(labels)), len(np.unique(drawn, axis=0)))
+        model = KMeans(k, random_state=rng.integers(2**31)).fit(drawn)
+        found.append(overlaps(labels, model.predict(Z)))
+    return np.mean(found, axis=0)
+
+
+def without_copies(Z: Points) -> Indices:
+    """The rows, less any that repeat beyond chance: a clump of copies is no group."""
+    _, first, which = np.unique(Z, axis=0, return_index=True, return_inverse=True)
+    by_chance, most_values = np.full(len(first), float(len(first))), 0
+    for column in Z[first].T:
+        _, value, counts = np.unique(column, return_inverse=True, return_counts=True)
+        by_chance *= counts[value] / len(first)
+        most_values = max(most_values, len(counts))
+    # Among answers and flags alone, the common patterns are the groups.
+    keep = (by_chance[which] > 0.1) | (most_values <= 20)
+    return np.union1d(first, np.flatnonzero(keep))
+
+
+@dataclass(frozen=True)
+class Groups:
+    """What the search for valleys finds."""
+
+    counts: list[int]  # of groups, in each resample
+    rows: Indices  # the resample with the median count
+    labels: Indices  # of those rows: all 0, unless K-Means can follow the groups
+    whitening: Points | None = None  # if K-Means needs it for that
 
     @property
-    def wss(self) -> Curve:
-        # The floor keeps the logarithm finite when each distinct row has its centroid.
-        floor = 1e-9 * self.fits[1].inertia_
-        return {k: max(fit.inertia_, floor) for k, fit in self.fits.items()}
+    def count(self) -> int:
+        return int(self.labels.max()) + 1
 
-    def by_silhouette(self) -> int:
-        return max(self.silhouette, key=self.silhouette.__getitem__)
+    @property
+    def are_sure(self) -> bool:
+        return self.count > 1 and self.counts.count(self.count) >= AGREEING
 
-    def by_elbow(self, most: int = FEW) -> int:
-        """Where the log of the WSS lies furthest below the line between its ends."""
-        ks = np.array([k for k in self.fits if k <= most])
-        logs = np.log([self.wss[k] for k in ks])
-        below_line = np.interp(ks, ks[[0, -1]], logs[[0, -1]]) - logs
-        return int(ks[1 + below_line[1:].argmax()])
+    @property
+    def settle_k(self) -> bool:
+        return self.are_sure or self.whitening is not None
+
+
+def search(Z: Points, rows: Indices, rng: Generator) -> tuple[Indices, Points, Indices]:
+    """Nine tenths of the rows: those in a group, as jittered, and their groups."""
+    rows = rng.permutation(rows)[len(rows) // 10 :][: sample_size(Z)]
+    X = np.column_stack([groups.jittered(column, rng) for column in Z[rows].T])
+    labels = groups.groups_in(X, rng)
+    sizes = np.bincount(labels)
+    # The resample may hold less than its share of the smallest group.
+    least = max(smallest_group(0), smallest_group(len(rows)) / 2)
+    kept = sizes[labels] >= np.minimum(least, sizes.max())
+    return rows[kept], X[kept], groups.renumbered(labels[kept])
+
+
+def are_correlated(Z: Points, labels: Indices) -> bool:
+    """Do the columns go together inside the groups, well beyond what noise would?"""
+    inside = Z - means(Z, labels)[labels]
+    inside = inside[:, inside.std(axis=0) > 1e-9]
+    if inside.shape[1] < 2:
+        return False
+    by_chance = (1 + np.sqrt(inside.shape[1] / len(Z))) ** 2  # Marchenko and Pastur
+    return np.linalg.eigvalsh(np.corrcoef(inside.T))[-1] > CORRELATED * by_chance
+
+
+def overruling(Z: Points, X: Points, found: Groups, plain: Indices) -> Groups | None:
+    """The groups after whitening, if they lie far apart and K-Means misplaces rows.
+
+    A heap on one value, such as all the zeros, has a valley too. It does not overrule
+    a structure that several columns share.
+    """
+    labels, stretch = found.labels, groups.whitening(X, found.labels)
+    heaped = any((iqr(Z[labels == g], axis=0) == 0).any() for g in range(found.count))
+    white = Z @ stretch
+    if pdist(means(white, labels)).min() < FAR_APART:
+        return None
+    if heaped and are_correlated(Z, labels):
+        return None
+    better = KMeans(found.count, init=means(white, labels)).fit(white).labels_
+    ways = [((white - means(white, c)[c]) ** 2).sum(axis=1) for c in (plain, better)]
+    if (ways[0] - ways[1]).max() < FAR_APART**2:
+        return None
+    return replace(found, labels=better, whitening=stretch)
+
+
+def find_groups(Z: Points, core: Indices, rng: Generator, may_whiten: bool) -> Groups:
+    pool, runs = core[: 5 * sample_size(Z)], []
+    counts: list[int] = []
+    pool = pool[without_copies(Z[pool])]
+    while len(counts) < RESAMPLES and counts != [1, 1, 1]:  # that is one cloud
+        runs.append(search(Z, pool, rng))
+        counts.append(int(runs[-1][2].max()) + 1)
+    rows, X, labels = runs[np.argsort(counts, kind="stable")[(len(runs) - 1) // 2]]
+    found, Z = Groups(counts, rows, labels), Z[rows]
+    if not 1 < found.count <= len(np.unique(Z, axis=0)):
+        return replace(found, labels=0 * labels)
+    start = centroids(Z, found.count, int(rng.integers(2**31)))
+    plain = KMeans(found.count, init=start).fit(Z).labels_
+    usual = may_whiten and counts.count(found.count) > RESAMPLES / 2
+    if usual and (whitened := overruling(Z, X, found, plain)):
+        return whitened
+    follows = overlaps(labels, plain).mean() >= STABLE
+    return replace(found, labels=labels * follows)
+
+
+class KScores:
+    """K-Means on a sample at each k worth trying, and how good each division is."""
+
+    def __init__(
+        self, Z: Points, found: Groups, also: Iterable[int], seed: int
+    ) -> None:
+        self.Z, self.seed = Z, seed
+        most = min(FEW_CLUSTERS, max(4, len(Z) // 15))
+        near = range(found.count - 1, found.count + 3)
+        possible = range(1, min(len(Z) - 1, len(np.unique(Z, axis=0))) + 1)
+        ks = sorted({*range(1, most + 1), *near, *also}.intersection(possible))
+        fits = {k: KMeans(k, init=centroids(Z, k, seed)).fit(Z) for k in ks}
+        self.wss = {k: fit.inertia_ for k, fit in fits.items()}
+        self.labels = {k: fit.labels_ for k, fit in fits.items() if k > 1}
+        scores = silhouette_scores(Z, self.labels.values()).round(3).tolist()
+        self.silhouette = dict(zip(self.labels, scores, strict=True))
 
     @cached_property
-    def gap(self) -> tuple[Curve, Curve]:
-        """The gap statistic and its standard error, as the chapter defines them."""
-        rng = self.gap_rng
-        clouds = [structureless(self.X, rng) for _ in range(self.references)]
-        gap, error = {}, {}
-        for k in (k for k in self.fits if k <= FEW):
-            fits = (KMeans(k, random_state=seed_from(rng)).fit(c) for c in clouds)
-            logs = np.log([fit.inertia_ for fit in fits])
-            gap[k] = logs.mean() - np.log(self.wss[k])
-            error[k] = logs.std() * np.sqrt(1 + 1 / self.references)
-            if k >= GAP_SHOWN and gap_choice(gap, error) < k:
-                break
-        return gap, error
+    def stability(self) -> dict[int, float]:
+        """The overlap of the least stable cluster."""
+        return {
+            k: round(stability(self.Z, labels, self.seed).min(), 2)
+            for k, labels in self.labels.items()
+        }
 
-    def by_gap(self) -> int:
-        return gap_choice(*self.gap)
+    def ranked(self, least: int = 2) -> list[int]:
+        """From `least` up: the stable divisions by silhouette, then the others."""
+        ks = [k for k in self.labels if k >= least]
+        return sorted(
+            ks, key=lambda k: (self.stability[k] < STABLE, -self.silhouette[k])
+        )

@@ -3,92 +3,141 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import chi2
+from scipy.stats import chi2_contingency
+from sklearn.metrics.cluster import contingency_matrix
 
 from byhand.arrays import Indices, Points, Values
 from byhand.study.clustering import Clustering
 from byhand.study.clustering.groups import means
 from byhand.tables import roles
+from byhand.tables.features import DESCRIPTIVE, OUR_OWN
+from byhand.tables.roles import Role
 from byhand.tables.table import Column
 
-REMOTE = 6  # interquartile ranges beyond the upper quartile of a cluster's distances
-CHANCE = 0.01  # the p-value from which a category is said not to go with the clusters
+CHANCE = 0.01  # the p-value from which a link is put down to chance
+TRIVIAL = 0.3  # Cramér's V, below which a link is not worth a mention
+
+
+class Trait(NamedTuple):
+    """A number, told by its median, or one value of a feature, told by its share."""
+
+    name: str
+    values: Values
+    levels: list[str]
+    share_of: float | None
+
+    @property
+    def level(self) -> str:
+        value = self.share_of or 0
+        return self.levels[int(value)] if self.levels else f"{value:g}"
+
+    def among(self, rows: np.ndarray) -> float:
+        known = self.values[rows & ~np.isnan(self.values)]
+        if not len(known):
+            return np.nan
+        if self.share_of is not None:
+            return float(np.mean(known == self.share_of))
+        return float(
+            np.quantile(known, 0.5, method="lower" if self.levels else "linear")
+        )
+
+    def shown(self, rows: np.ndarray) -> str:
+        if np.isnan(value := self.among(rows)):
+            return "no value"
+        if self.share_of is not None:
+            return f"{value:.0%}"
+        if self.levels:
+            return self.levels[int(value)]
+        # Four digits, or as many as tell apart values a tenth of the range apart.
+        size = min(abs(value) / 100, np.nanmax(self.values) - np.nanmin(self.values))
+        places = 1 - int(np.floor(np.log10(size or 1)))
+        return f"{round(value, max(places, 0)):z,.15g}"
+
+
+def traits(study: Clustering) -> list[Trait]:
+    """One for each prepared column."""
+    X, prepared = study.data.X, study.prepared
+    numbers = [
+        (j, np.nanmax(X[:, j]) if prepared.is_flag[j] else None)
+        for j in prepared.numeric
+    ]
+    shares = [(j, level) for j, levels in prepared.one_hot.items() for level in levels]
+    return [
+        Trait(study.data.features[j], X[:, j], prepared.levels[j], level)
+        for j, level in numbers + shares
+    ]
+
+
+def standing(study: Clustering, labels: Indices) -> Points:
+    """Each cluster's mean of each prepared column, less that of the other rows."""
+    Z, others = study.prepared.Z, 1 - np.bincount(labels) / len(labels)
+    spread = np.where(study.standardise, 1, Z.std(axis=0).clip(1e-300))
+    away = (means(Z, labels) - Z.mean(axis=0)) / spread
+    return (away / np.where(others > 0, others, 1)[:, None]).round(6)
 
 
 class Crosstab(NamedTuple):
     name: str
     levels: list[str]
     counts: Indices  # by cluster, then by level
-    strength: float  # Cramér's V
-    significant: bool
+    strength: float  # Cramér's V, or 0 if chance could give it
 
 
-def crosstab(name: str, category: roles.Category, study: Clustering) -> Crosstab | None:
-    values, size = category.values[study.data.used], len(category.levels)
-    known = ~np.isnan(values)
-    cells = study.labels[known] * size + values[known].astype(int)
-    counts = np.bincount(cells, minlength=study.k * size).reshape(study.k, size)
-    seen = counts[counts.any(axis=1)][:, counts.any(axis=0)]
-    if min(seen.shape) < 2:
-        return None
-    n, (rows, columns) = seen.sum(), seen.shape
-    expected = np.outer(seen.sum(axis=1), seen.sum(axis=0)) / n
-    statistic, freedom = (
-        ((seen - expected) ** 2 / expected).sum(),
-        (rows - 1) * (columns - 1),
+def crosstab(column: Column, study: Clustering) -> Crosstab:
+    levels, values = roles.as_category(column)
+    values = values[study.data.used]
+    labels, values = (
+        study.labels[~np.isnan(values)],
+        values[~np.isnan(values)].astype(int),
     )
-    # Less what chance alone would give, or many levels would pass for a strong link.
-    most = n * (min(rows, columns) - 1)
-    strength = np.sqrt(max(statistic - freedom, 0) / max(most - freedom, 1))
-    significant = chi2.sf(statistic, freedom) < CHANCE
-    return Crosstab(name, category.levels, counts, float(strength), bool(significant))
+    counts, strength = np.zeros((study.k, len(levels)), int), 0.0
+    seen = contingency_matrix(labels, values)
+    counts[np.ix_(np.unique(labels), np.unique(values))] = seen
+    if min(seen.shape) > 1:
+        test = chi2_contingency(seen, correction=False)
+        # Less what chance alone would give, or many levels would pass for a link.
+        most = max(seen.sum() * (min(seen.shape) - 1) - test.dof, 1)
+        if test.pvalue < CHANCE:
+            strength = float(np.sqrt((test.statistic - test.dof) / most))
+    return Crosstab(column.name, levels, counts, strength)
 
 
 def left_out_columns(study: Clustering) -> list[Column]:
-    return [c for c in study.data.table.columns if c.name in study.data.left_out]
+    why = study.data.left_out
+    return [c for c in study.data.table.columns if why.get(c.name, OUR_OWN) != OUR_OWN]
 
 
 def crosstabs(study: Clustering) -> list[Crosstab]:
-    """The left-out categories against the clusters, strongest first."""
-    categories = {c.name: roles.few_valued(c) for c in left_out_columns(study)}
-    tables = (crosstab(name, c, study) for name, c in categories.items() if c)
-    return sorted(filter(None, tables), key=lambda table: -table.strength)
+    """The left-out categories that go with the clusters, strongest first."""
+    tables = [
+        crosstab(column, study)
+        for column in left_out_columns(study)
+        if (role := roles.role_of(column)) in DESCRIPTIVE
+        and (role is not Role.MEASUREMENT or len(set(column.cells)) <= roles.FEW_VALUES)
+    ]
+    linked = (table for table in tables if table.strength >= TRIVIAL)
+    return sorted(linked, key=lambda table: -table.strength)
 
 
-class Portraits:
-    def __init__(self, study: Clustering) -> None:
-        X = study.data.X
-        self.study, self.rows = study, np.flatnonzero(study.data.used)
-        self.means: Points = means(X, study.labels)
-        self.overall, self.spread = X.mean(axis=0), X.std(axis=0)
-        self.standing = (self.means - self.overall) / self.spread
-        self.names = roles.name_column(left_out_columns(study))
-        self.members = [np.flatnonzero(study.labels == c) for c in range(study.k)]
-        self.distances: list[Values] = [
-            np.linalg.norm(study.Z[rows] - centre, axis=1)
-            for rows, centre in zip(
-                self.members, study.model.cluster_centers_, strict=True
-            )
-        ]
-        self.crosstabs = crosstabs(study)
-
-    def typical(self, cluster: int, count: int) -> list[str]:
-        """The names of the rows nearest to the centroid, if the rows have names."""
-        if not self.names:
-            return []
-        nearest = np.argsort(self.distances[cluster].round(9), kind="stable")[:count]
-        rows = self.rows[self.members[cluster][nearest]]
-        return [name for row in rows if (name := self.names.cells[row].strip())]
-
-    def remote(self) -> list[tuple[int, int]]:
-        """Rows far from their cluster, furthest first, with the feature most off."""
-        found = []
-        for c, ways in enumerate(self.distances):
-            low, high = np.quantile(ways, [0.25, 0.75])
-            for i in np.flatnonzero(
-                (ways > high + REMOTE * (high - low)) & (high > low)
-            ):
-                row = self.members[c][i]
-                off = np.abs(self.study.data.X[row] - self.means[c]) / self.spread
-                found.append((-ways[i], int(self.rows[row]), int(off.argmax())))
-        return [(row, feature) for _, row, feature in sorted(found)]
+def typical(study: Clustering, count: int) -> list[list[str]]:
+    """The names of the rows nearest each centroid, if the rows have names."""
+    naming = [
+        column
+        for column in left_out_columns(study)
+        if not column.is_numeric
+        and len(set(column.cells)) >= 0.8 * len(column.cells)
+        and np.mean([len(cell.split()) for cell in column.cells]) <= roles.MOST_WORDS
+        and roles.role_of(column) is not Role.DATES
+    ]
+    if not naming:
+        return [[]] * study.k
+    column = max(naming, key=lambda column: "name" in column.name.casefold())
+    ways = np.linalg.norm(study.Z - study.model.cluster_centers_[study.labels], axis=1)
+    nearest, rows = (
+        np.argsort(ways.round(9), kind="stable"),
+        study.data.used.nonzero()[0],
+    )
+    chosen = (rows[nearest[study.labels[nearest] == c][:count]] for c in range(study.k))
+    return [
+        [name for i in some if (name := column.cells[i].strip())] for some in chosen
+    ]

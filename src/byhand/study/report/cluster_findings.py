@@ -2,61 +2,74 @@
 
 import numpy as np
 
+from byhand.arrays import Indices, Values
 from byhand.prose import counted, listed, literal
-from byhand.study.clustering import Clustering
-from byhand.study.clustering.profiles import Portraits
-from byhand.study.sections import Section, bullets, in_brief, names, only
+from byhand.study.clustering import Assignment, Clustering, profiles
+from byhand.study.clustering.k_criteria import STABLE
+from byhand.study.clustering.profiles import Crosstab, Trait
+from byhand.study.sections import Section, bullets, in_brief, names, noted, only
 
-STABLE = 0.75  # a mean overlap below this is called unstable
-FEW_ROWS = 30
-TELLING = 0.4  # standard deviations from the overall mean
-TRAITS, TYPICAL, REMOTE = 3, 3, 3  # how many of each are named
+SHORT_TABLE = 30  # rows
+TELLING = 0.4  # standard deviations from the other rows
+NAMED = 3  # of traits, of typical rows, and of outliers
 STRONG = 0.5  # Cramér's V
 
 
-def figures(value: float, spread: float) -> str:
-    """With enough digits to tell values a hundredth of the spread apart."""
-    places = 2 - int(np.floor(np.log10(spread)))
-    return (
-        f"{value:z,.{max(places, 0)}f}"
-        if places < 9 and abs(value) < 1e15
-        else f"{value:.4g}"
-    )
+def patches(study: Clustering) -> str:
+    """What the search for valleys found, whatever K-Means makes of it."""
+    counts = study.groups.counts
+    if max(counts) == 1:
+        return "The rows are one cloud, with no valley in it."
+    usual = study.groups.count
+    if study.groups.are_sure:
+        return f"""Valleys part the rows into {usual} dense patches, in
+            {counts.count(usual)} of {len(counts)} resamples."""
+    number = f"{min(counts)} to {max(counts)}" if np.ptp(counts) else counts[0]
+    crossed = usual < sorted(counts)[(len(counts) - 1) // 2]
+    varying = only(np.ptp(counts), ", by the resample and the seed")
+    across = only(crossed, ", and the straight borders of K-Means do not follow them")
+    return f"Valleys part the rows into {number} dense patches{varying}{across}."
 
 
 def verdict(study: Clustering) -> str:
-    k, groups = study.k, study.group_count
+    k, groups = study.k, study.groups
     if k == 1:
-        return "**All the rows are in one cluster**, as you asked."
+        return "**All the rows are in one cluster.**"
     if study.separate:
         return f"""**The {k} clusters are separate groups**: the rows thin out between
-            them."""
-    if groups == 1:
-        few = "With so few rows, only a wide gap would show."
-        return f"""**The {k} clusters are overlapping parts of one cloud**, which
-            K-Means would cut anyway. They may still be a useful division.
-            {only(len(study.Z) < FEW_ROWS, few)}"""
-    return f"""**The {k} clusters are overlapping parts** of the data, and not separate
-        groups. The rows do thin out in places, but some of the straight borders
-        that K-Means draws do not run through a clear valley."""
+            them, and {groups.counts.count(k)} of {len(groups.counts)} resamples, each
+            with a seed of its own, give that number."""
+    if groups.are_sure and groups.count != k:
+        how = "join" if k < groups.count else "cut"
+        return f"**The {k} clusters {how} the data's own groups.** {patches(study)}"
+    if max(groups.counts) > 1:
+        return f"**The {k} clusters may overlap, and k is uncertain.** {patches(study)}"
+    short = "With so few rows, only a wide gap would show."
+    return f"""**The {k} clusters are overlapping parts of one cloud, so k is
+        uncertain.** K-Means would cut it anyway, and the division may still be useful.
+        {only(len(study.Z) < SHORT_TABLE, short)}"""
 
 
 def rule(study: Clustering) -> str:
-    chosen, criterion = study.choice
+    k, least = study.chosen_k, study.groups.count
     if study.asked_k:
-        also = "too" if chosen == study.k else "instead"
-        return (
-            f"We take **k = {study.k}** as you asked. The data gives {chosen} {also}."
-        )
-    why = {
-        "valleys": "the number of groups between which the rows thin out"
-        if study.separate
-        else "the number of dense patches in the data",
-        "silhouette": "the best division by the silhouette",
-        "elbow and gap": "the choice of both the elbow and the gap statistic",
-        "elbow": "the elbow's choice, as the silhouette only creeps up with k",
-    }
-    return f"We take **k = {chosen}**, {why[criterion]}."
+        also = "too" if k == study.k else "instead"
+        return f"We take **k = {study.k}** as you asked. The data gives {k} {also}."
+    if study.groups.settle_k or k == 1:
+        return f"We take **k = {k}**, the number that the valleys give most often."
+    silhouette = study.scores.silhouette
+    better = [other for other, score in silhouette.items() if score > silhouette[k]]
+    among = only(max(better, default=0) >= least, " of the stable divisions")
+    floor = f" from {least} up, which is the usual number of patches"
+    among += only(min(better, default=least) < least, floor)
+    return f"We take **k = {k}**, which has the best silhouette{among}."
+
+
+def other_ks(study: Clustering) -> list[int]:
+    if study.separate or study.k == 1:
+        return []
+    first = [study.chosen_k, *study.scores.ranked()]
+    return [k for k in dict.fromkeys(first) if k != study.k][:2]
 
 
 def steadiness(study: Clustering) -> str:
@@ -67,74 +80,100 @@ def steadiness(study: Clustering) -> str:
     return f"Unstable under resampling: {noun} {listed(shaky)}."
 
 
-def trait(portraits: Portraits, c: int, j: int) -> str:
-    mean, overall = (
-        figures(value, portraits.spread[j])
-        for value in (portraits.means[c, j], portraits.overall[j])
-    )
-    side = "high" if portraits.standing[c, j] > 0 else "low"
-    name = names([portraits.study.data.features[j]])
-    return f"{side} {name} ({mean}; overall {overall})"
-
-
-def commonest_value(portraits: Portraits, c: int) -> str:
-    """Of the left-out category that goes best with the clusters, if any does."""
-    table = next((table for table in portraits.crosstabs if table.significant), None)
-    if not table or table.strength < STRONG or not table.counts[c].any():
+def contrast(trait: Trait, away: float, inside: np.ndarray) -> str:
+    """Nothing, unless the figures that the reader sees bear the difference out."""
+    if trait.share_of is not None and away < 0 and len(trait.levels) == 2:
+        trait, away = trait._replace(share_of=0), -away
+    ours, theirs = literal(trait.shown(inside)), literal(trait.shown(~inside))
+    if ours == theirs or not away * (trait.among(inside) - trait.among(~inside)) > 0:
         return ""
+    if trait.share_of is None:
+        side = "high" if away > 0 else "low"
+        return f"{side} {names([trait.name])} ({ours}; others {theirs})"
+    verb = "is" if away > 0 else "is less often"
+    return (
+        f"{names([trait.name])} {verb} {literal(trait.level)} ({ours}; others {theirs})"
+    )
+
+
+def description(traits: list[Trait], away: Values, inside: np.ndarray) -> str:
+    said: dict[str, str] = {}
+    for j in np.argsort(-np.abs(away), kind="stable"):
+        if abs(away[j]) < TELLING or len(said) == NAMED:
+            break
+        if words := contrast(traits[j], away[j], inside):
+            said.setdefault(traits[j].name, words)
+    return listed(said.values()) or "between the other clusters, with no marked trait"
+
+
+def descriptions(study: Clustering, labels: Indices) -> list[str]:
+    """Each cluster against the other rows."""
+    traits = profiles.traits(study)
+    return [
+        f"""**Cluster {c + 1}**, {counted(np.sum(labels == c), "row")}:
+        {description(traits, away, labels == c)}."""
+        for c, away in enumerate(profiles.standing(study, labels))
+    ]
+
+
+def commonest_value(table: Crosstab, c: int) -> str:
     counts = table.counts[c]
+    if table.strength < STRONG or not counts.any():
+        return ""
     return f"""{counts.max() / counts.sum():.0%} have {names([table.name])}
         {literal(table.levels[counts.argmax()])}."""
 
 
-def portrait(portraits: Portraits, c: int) -> str:
-    away = np.abs(portraits.standing[c]).round(6)
-    telling = [
-        j for j in np.argsort(-away, kind="stable")[:TRAITS] if away[j] >= TELLING
+def the_clusters(study: Clustering) -> list[str]:
+    linked, lines = profiles.crosstabs(study)[:1], descriptions(study, study.labels)
+    for c, typical in enumerate(profiles.typical(study, NAMED)):
+        lines[c] += "".join(f" {commonest_value(table, c)}" for table in linked)
+        lines[c] += only(typical, f" Typical: {names(typical)}.")
+    return lines + [
+        f"""The clusters go {"closely" if table.strength >= STRONG else "loosely"} with
+        {names([table.name])}, which had no part in making them (Cramér's V is
+        {table.strength:.2f})."""
+        for table in linked
     ]
-    traits = listed(trait(portraits, c, j) for j in telling)
-    typical = portraits.typical(c, TYPICAL)
-    return f"""**Cluster {c + 1}**, {counted(len(portraits.members[c]), "row")}:
-        {traits or "near the overall mean in every feature"}.
-        {commonest_value(portraits, c)}
-        {only(typical, f"Typical: {names(typical)}.")}"""
 
 
-def coincidence(portraits: Portraits) -> str:
-    if not portraits.crosstabs:
-        return ""
-    linked = [table for table in portraits.crosstabs if table.significant]
-    if not linked:
-        tried = names([table.name for table in portraits.crosstabs], 8)
-        return f"The clusters show no clear link with {tried}."
-    best = linked[0]
-    how = "closely" if best.strength >= STRONG else "loosely"
-    return f"""The clusters go {how} with {names([best.name])}, which had no part in
-        making them (Cramér's V is {best.strength:.2f})."""
-
-
-def remote_rows(portraits: Portraits) -> str:
-    data, remote = portraits.study.data, portraits.remote()
-    places = (data.table.column(data.features[j]).place(i) for i, j in remote[:REMOTE])
-    return only(
-        remote,
-        f"""Kept, though far from the rest of a cluster: {counted(len(remote), "row")}.
-        See {literal("; ".join(places))}.""",
-    )
-
-
-def findings(study: Clustering) -> Section:
-    if study.k == 1:
-        return Section(
-            "Findings", [bullets(verdict(study), rule(study), *in_brief(study.data))]
+def adjustments(study: Clustering) -> list[str]:
+    data, prepared = study.data, study.prepared
+    logged = [data.features[j] for j in prepared.offsets]
+    gaps, outliers = np.isnan(data.X).any(axis=1), prepared.is_outlier.any(axis=1)
+    lines = data.used.nonzero()[0]
+    places = [
+        data.table.column(data.features[prepared.is_outlier[i].argmax()]).place(
+            lines[i]
         )
-    portraits = Portraits(study)
-    lines = [
-        verdict(study),
-        f"{rule(study)} {steadiness(study)}",
-        *(portrait(portraits, c) for c in range(study.k)),
-        coincidence(portraits),
-        *in_brief(study.data),
-        remote_rows(portraits),
+        for i in outliers.nonzero()[0][:NAMED]
     ]
+    return [
+        only(logged, f"Skewed, and so on a log scale: {names(logged, 8)}."),
+        only(
+            gaps.any(),
+            f"""Gaps in {counted(gaps.sum(), "row")} are filled from the most similar
+            rows, and flagged in `result.rows`.""",
+        ),
+        only(
+            places,
+            f"""Outliers in {counted(outliers.sum(), "row")} are tamed, and flagged in
+            `result.rows`. See {literal("; ".join(places))}.""",
+        ),
+    ]
+
+
+def findings(study: Clustering, new: Assignment | None = None) -> Section:
+    lines = [verdict(study), rule(study)]
+    if study.k > 1:
+        others = listed(f"k = {k}" for k in other_ks(study))
+        lines[1] += f" {steadiness(study)} {only(others, f'See also {others}, below.')}"
+        lines += the_clusters(study)
+    lines += [*in_brief(study.data), *adjustments(study)]
+    if new:
+        sizes = enumerate(np.bincount(new.labels), 1)
+        went = listed(f"{size:,} to cluster {c}" for c, size in sizes if size)
+        lines.append(f"""Of {counted(len(new.data.table), "new row")},
+            `result.predictions` assigns {went or "none"}.""")
+        lines += (f"New rows: {noted(warning)}" for warning in new.data.warnings)
     return Section("Findings", [bullets(*lines)])

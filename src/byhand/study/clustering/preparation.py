@@ -1,0 +1,147 @@
+"""Features to coordinates: logs, tamed outliers, one scale, and no gaps."""
+
+import numpy as np
+import pandas as pd
+from sklearn.impute import KNNImputer
+
+from byhand.arrays import Indices, Points, Values
+from byhand.tables.roles import FEW_VALUES, is_scale
+from byhand.tables.selection import UNKNOWN, Selection
+
+SKEW = 3  # how much further from the median the 95th percentile lies than the 5th
+REACH = 0.75  # from the bulk of a column to its fence, in widths of the bulk
+MOST_OUTLIERS = 0.1  # of the rows. More would be no handful, and do shape the clusters.
+RARE_LEVEL = 0.01  # of the rows. A rarer value of a category gets no column.
+ONE_HOT_CELLS = 25_000_000
+DONOR_ROWS = 1000  # among which the neighbours of a row with a gap are sought
+
+
+def smallest_group(rows: int) -> int:
+    """Fewer rows than this are a handful."""
+    return max(4, rows // 100)
+
+
+def log_offset(values: Values) -> float:
+    """What is added before the log, so that zeros land beside the small amounts."""
+    positive = values[values > 0]
+    smallest = np.quantile(positive, 0.05) if (values == 0).any() else 0
+    return float(max(np.median(positive) / 10, smallest))
+
+
+def has_long_tail(values: Values) -> bool:
+    low, middle, high = np.nanquantile(values, [0.05, 0.5, 0.95])
+    return high - middle > SKEW * (middle - low)
+
+
+def is_skewed(values: Values, rows: Indices, groups: Indices) -> bool:
+    """An amount with a long tail, even inside the groups: a far group is no tail."""
+    some = pd.Series(values[rows])
+    if (
+        np.nanmin(values) < 0
+        or some.nunique() <= FEW_VALUES
+        or not has_long_tail(values)
+    ):
+        return False
+    inside = some - some.groupby(groups).transform("median")
+    return not groups.any() or has_long_tail(inside.to_numpy())
+
+
+def upper_fences(values: Values) -> tuple[float, float]:
+    """Where outliers begin: past the bulk, and past any far group as well."""
+    values = np.sort(values[~np.isnan(values)])
+    n = len(values)
+    few = min(n // 8, max(6, n // 50))
+    width = values[-few - 1] - values[few]
+    reach = (REACH + (35 / n) ** 2) * width  # a short column shows its width poorly
+    fence = values[-few - 1] + reach
+    far = values[values > fence]
+    company = np.searchsorted(values, far + REACH * width, "right")
+    company -= np.searchsorted(values, far - REACH * width)
+    return fence, (far[company >= smallest_group(n)] + reach).max(initial=fence)
+
+
+def common_levels(values: Values, most: int) -> Indices:
+    counts = np.bincount(values[~np.isnan(values)].astype(int))
+    levels = np.argsort(-counts, kind="stable")[:most]
+    return levels[counts[levels] >= np.minimum(RARE_LEVEL * len(values), counts.max())]
+
+
+class Preparation:
+    """Learned from the rows in the given order, and applied to those or to new ones."""
+
+    def __init__(
+        self,
+        data: Selection,
+        order: Indices,
+        standardise: bool,
+        logged: list[int],
+        spare_far_groups: bool,
+    ) -> None:
+        X, room = data.X[order], ONE_HOT_CELLS // (len(order) * len(data.levels) or 1)
+        self.levels = [data.levels.get(name, []) for name in data.features]
+        self.offsets = {j: log_offset(X[:, j]) for j in logged}
+        self.one_hot = {
+            j: common_levels(X[:, j], room)
+            for j, levels in enumerate(self.levels)
+            if len(levels) > 2 and not is_scale(levels)
+        }
+        self.numeric = [j for j in range(X.shape[1]) if j not in self.one_hot]
+        numbers = self.rescaled(X)
+        distinct = np.array([pd.Series(column).nunique() for column in numbers.T])
+        self.is_flag = distinct == 2
+        measured = ~self.is_flag & [not levels for levels in self.levels]
+        tamed = measured & (not data.keep_extremes)
+        self.set_fences(numbers, np.flatnonzero(tamed), spare_far_groups)
+        self.is_outlier = self.beyond_fences(numbers)
+        np.clip(numbers, self.low, self.high, out=numbers)
+        self.centre, self.spread = np.zeros(X.shape[1]), np.ones(X.shape[1])
+        if standardise:
+            # By its own deviation, a flag would count the more, the rarer it is.
+            step = np.nanmax(numbers, axis=0) - np.nanmin(numbers, axis=0)
+            spread = np.where(self.is_flag, step / 2, np.nanstd(numbers, axis=0))
+            self.centre = np.nanmean(numbers, axis=0)
+            self.spread = np.where(step > 0, spread, 1)
+        self.imputer = KNNImputer(keep_empty_features=True)
+        self.imputer.fit(self.with_gaps(X[:DONOR_ROWS]))
+        extreme, back = self.is_outlier.any(axis=1), np.argsort(order)
+        self.Z, self.is_outlier = self(X)[back], self.is_outlier[back]
+        # The rows in which groups and centroids are sought, in the given order.
+        self.core = order[~extreme] if extreme.mean() <= MOST_OUTLIERS else order
+
+    def set_fences(self, numbers: Points, tamed: Indices, spare: bool) -> None:
+        self.high = np.full(numbers.shape[1], np.inf)
+        self.low, self.has_far_group = -self.high, False
+        for j in tamed:
+            above, below = upper_fences(numbers[:, j]), upper_fences(-numbers[:, j])
+            self.has_far_group |= above[0] < above[1] or below[0] < below[1]
+            self.low[j], self.high[j] = -below[spare], above[spare]
+        if (self.low == self.high).all():  # nothing would be left to tell rows apart
+            self.set_fences(numbers, tamed[:0], spare)
+
+    def rescaled(self, X: Points) -> Points:
+        X = X.copy()
+        for j, levels in enumerate(self.levels):
+            if levels:
+                X[X[:, j] == UNKNOWN, j] = np.nan
+            elif j in self.offsets:
+                X[:, j] = np.log(np.maximum(X[:, j], 0) + self.offsets[j])
+        return X
+
+    def beyond_fences(self, numbers: Points) -> np.ndarray:
+        return (numbers < self.low) | (numbers > self.high)
+
+    def with_gaps(self, X: Points) -> Points:
+        X = self.rescaled(X)
+        numbers = (np.clip(X, self.low, self.high) - self.centre) / self.spread
+        # Two values of a category are as far apart as those of a flag: 2.
+        one_hot = (
+            np.where(np.isnan(X[:, [j]]), np.nan, np.sqrt(2) * (X[:, [j]] == levels))
+            for j, levels in self.one_hot.items()
+        )
+        return np.hstack([numbers[:, self.numeric], *one_hot])
+
+    def __call__(self, X: Points) -> Points:
+        Z = self.with_gaps(X)
+        if (gappy := np.isnan(Z).any(axis=1)).any():
+            Z[gappy] = self.imputer.transform(Z[gappy])
+        return Z
