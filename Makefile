@@ -7,11 +7,9 @@ NEEDED = $(or $(CONDA),$(error No micromamba, mamba or conda found. Get one at h
 LIVE_OUTPUT = $(if $(findstring conda,$(shell "$(NEEDED)" --version)),--no-capture-output)
 RUN = "$(NEEDED)" run $(LIVE_OUTPUT) -p ./.conda
 READY := .conda/.ready
-AXE := .conda/axe/node_modules/axe-core/axe.min.js
 LIVE := .conda/.live-tried
-BARE := .conda/bare/.ready
 
-.PHONY: report submission lab test bench
+.PHONY: report submission lab test
 
 report: $(READY) $(LIVE)
 	@$(RUN) byhand render
@@ -23,22 +21,9 @@ submission: $(READY) $(LIVE)
 lab: $(READY)
 	@$(RUN) python -m jupyterlab notebooks/kmeans.ipynb --ServerApp.root_dir=.
 
-test: $(READY) $(LIVE) $(AXE) $(BARE)
-	$(RUN) ruff check .
-	$(RUN) ruff format --check .
-	$(RUN) python -m mypy
-	$(RUN) biome ci --config-path style/live/lint.json style/live src/byhand/live/runtime
-	$(RUN) biome lint --config-path style/live/lint.json style/page.js style/player.js
-	$(RUN) actionlint .github/workflows/report.yml
-	$(RUN) python -m pytest --nbval --nbval-current-env notebooks \
-	  --ignore notebooks/playground.ipynb --ignore notebooks/practice.ipynb
-	$(RUN) python -m pytest
-
-# The OPENBLAS variables, where a machine sets them, would slow scikit-learn unfairly.
-bench: $(READY)
-	-$(RUN) python -m pip install --quiet -e ".[bench]"
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE OMP_NUM_THREADS=2 OPENBLAS_NUM_THREADS=2 \
-	  NUMBA_NUM_THREADS=2 $(RUN) python benchmarks/run.py
+# Reruns the listed chapters, and compares with their stored outputs.
+test: $(READY)
+	$(RUN) python -m pytest -q --nbval --nbval-current-env -n auto --dist loadscope notebooks
 
 # An environment that exists is updated, which keeps what the user added to it.
 $(READY): environment.yml pyproject.toml
@@ -54,12 +39,5 @@ $(LIVE): $(wildcard src/byhand/live/runtime/*.*) | $(READY)
 	-$(RUN) python -m byhand.live
 	@touch $@
 
-$(AXE): | $(READY)
-	$(RUN) npm install --no-audit --no-fund --prefix .conda/axe axe-core@4
-
-# Where the tests run the notebooks that must do without byhand.
-$(BARE): | $(READY)
-	$(RUN) python -m venv --clear .conda/bare
-	$(RUN) python -m pip --python .conda/bare install --quiet \
-	  numpy pandas matplotlib scikit-learn imageio ipykernel
-	@touch $@
+# The package's own checks. A project from `byhand new` has none.
+-include tests/checks.mk

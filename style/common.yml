@@ -1,13 +1,12 @@
 # Settings that the site and report.qmd share. Paths start from the project's folder.
 lang: en-GB
 toc-depth: 3
-notebook-links: false
-notebook-view: false
 shortcodes: [style/shortcodes.lua]
 filters:
-  - { at: pre-ast, path: style/links.lua }
+  - { at: pre-ast, path: style/needs.lua }
   - { at: pre-ast, path: style/cover.lua }
   - { at: post-quarto, path: style/absent.lua }
+  - { at: post-render, path: style/chapters.lua }
   - { at: post-render, path: style/page.lua }
 
 format:
@@ -17,5 +16,4 @@ format:
     template: style/page.html
     css: [style/report.css, style/math.css]
     toc: true
-    code-summary: The code behind this
     html-math-method: mathml # MathJax would come from the web

@@ -1,29 +1,33 @@
 // The look of the PDF. The fonts are those built into Typst, so every machine has them.
 #let soft = rgb("#565d66")
 #set document(title: [$report-title$])
-#set page(margin: (x: 2.3cm, y: 2.3cm), numbering: "1")
-#set text(font: "Libertinus Serif", size: 11pt, lang: "en", region: "GB")
+#set page(margin: 2cm, numbering: "1")
+#set text(font: "Libertinus Serif", size: 10.5pt, lang: "en", region: "GB")
 #set par(justify: true, leading: 0.62em)
 #set smartquote(enabled: false) // the cover comes out as typed
-#set heading(numbering: "1.1")
-#show heading.where(level: 3): set heading(numbering: none)
+#set heading(numbering: none) // a notebook's headings may have numbers of their own
 #show heading: set block(above: 1.6em, below: 0.9em)
-#show heading.where(level: 1): it => { pagebreak(weak: true); text(size: 20pt, it) }
+#show heading.where(level: 1): set text(size: 19pt)
 #show "means++": box
 #show link: set text(fill: rgb("#005f95"))
 #show raw: set text(font: "DejaVu Sans Mono")
 #show figure.caption: set text(size: 9.5pt, fill: soft)
 #show figure: set block(above: 1.4em, below: 1.4em)
-#set image(width: 12cm)
-#set table(stroke: (_, y) => (bottom: if y == 0 { 0.7pt } else { 0.3pt + luma(200) }))
+#set figure(numbering: none) // style/chapters.lua numbers them
+#set table(inset: (x: 6pt, y: 4pt), stroke: (_, y) => (bottom: if y == 0 { 0.7pt } else { 0.3pt + luma(200) }))
 #show table: set text(size: 9.5pt)
 #show table: set par(justify: false)
-#show table: it => if type(it.columns) == array and it.columns.len() > 6 {
-  layout(room => {
-    let width = measure(it).width
-    if width <= room.width { it } else { scale(room.width / width * 100%, reflow: true, box(width: width, it)) }
-  })
-} else { block(breakable: it.children.len() > 60, it) }
+#show table: it => block(breakable: it.children.len() > 60 or repr(it).len() > 6000, it)
+#show quote.where(block: true): it => block(inset: (x: 9pt, y: 3pt), stroke: (left: 2pt + luma(200)), it.body)
+
+// Nothing may run off the page: a long word breaks anywhere, and a long formula shrinks or wraps.
+#show regex("\S{41,}"): it => it.text.clusters().map(box).join()
+#show math.equation.where(block: true): it => layout(room => {
+  let width = measure(it).width
+  if width <= room.width { align(center, it) }
+  else if 0.7 * width > room.width { align(center, math.equation(it.body)) }
+  else { scale(room.width / width * 100%, reflow: true, box(width: width, it)) }
+})
 
 // 88 columns, the longest line that the formatter allows, fit without wrapping.
 #let Skylighting(sourcelines, ..options) = block(
@@ -47,12 +51,10 @@
   },
 )
 
-#v(1cm)
 #par(justify: false, text(size: 22pt, weight: "bold")[$report-title$])
 $for(byline)$
-#block(above: 0.8em, text(size: 12pt, fill: soft)[$byline$])
+#block(above: 0.8em, par(justify: false, text(size: 11pt, fill: soft)[$byline$]))
 $endfor$
-#v(0.6cm)
-#text(size: 14pt, weight: "bold")[Contents]
-#show outline.entry.where(level: 1): set text(weight: "bold")
-#[#set text(size: 10pt); #outline(title: none, depth: 2)]
+#v(0.2cm)
+#text(size: 12pt, weight: "bold")[Contents]
+#[#set text(size: 10pt); #outline(title: none, depth: 1)]

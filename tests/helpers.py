@@ -2,7 +2,10 @@
 
 import ast
 import atexit
+import base64
+import io
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,9 +19,10 @@ import pandas as pd
 import yaml
 from bs4 import BeautifulSoup
 from hypothesis import strategies as st
+from nbformat import v4
 from pypdf import PdfReader
 
-from byhand.publish.menu import read_menu
+from byhand.publish.config import read_menu
 
 from settings import MENU, SETTINGS
 
@@ -28,6 +32,7 @@ TOP_FILES = """
     _quarto.yml index.qmd report.qmd _findings.qmd live.qmd practice.qmd Makefile
     environment.yml pyproject.toml hatch_build.py README.md CHANGELOG.md LICENSE
     .gitattributes data/README.md notebooks/playground.ipynb notebooks/practice.ipynb
+    notebooks/conftest.py
 """
 T = 1.7e9  # the size of a timestamp
 seeds = st.integers(0, 2**32 - 1)
@@ -118,6 +123,18 @@ def keep_pages(root, *pages):
     configure(root, **{"chapter-menu": kept})
 
 
+def small_project(root, **chapters):
+    """A project of nothing but these chapters. Text among their cells is code."""
+    copy_project(root)
+    menu = [{"text": name.title(), "page": f"notebooks/{name}"} for name in chapters]
+    configure(root, **{"chapter-menu": menu})
+    for name, cells in chapters.items():
+        cells = [v4.new_code_cell(c) if isinstance(c, str) else c for c in cells]
+        notebook = v4.new_notebook(cells=cells)
+        nbformat.write(notebook, root / "notebooks" / f"{name}.ipynb")
+    return root
+
+
 def text_of(page):
     """What a reader sees of a page, with its alt texts and without its code."""
     soup = BeautifulSoup(page.read_text("utf-8"), "html.parser")
@@ -135,6 +152,14 @@ def pdf_text(path):
 def unzipped(path):
     with zipfile.ZipFile(path) as archive:
         return {n.partition("/")[2]: archive.read(n) for n in archive.namelist()}
+
+
+def carried(path):
+    """The files in a notebook's set-up cell."""
+    cells = nbformat.read(path, 4).cells
+    (packed,) = re.findall(r'b64decode\("(.*)"\)', "".join(c.source for c in cells))
+    with zipfile.ZipFile(io.BytesIO(base64.b64decode(packed))) as archive:
+        return {n.replace("project/", ""): archive.read(n) for n in archive.namelist()}
 
 
 def snapshot(folder):

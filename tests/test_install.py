@@ -6,19 +6,32 @@ import sys
 import zipfile
 from html import unescape
 
+import nbformat
 import pytest
 from pypdf import PdfReader
 
-from byhand.publish import project
+from byhand.publish import commands, project
 
-from helpers import ROOT, byhand, keep_complete_rows, keep_pages, run, snapshot
+from helpers import (
+    PROJECT,
+    ROOT,
+    byhand,
+    copy_project,
+    keep_complete_rows,
+    keep_pages,
+    run,
+    snapshot,
+)
 
+NBVAL = "-m", "pytest", "--nbval", "--nbval-current-env", "notebooks"
 COVER = {
     "title": 'Clusters: "k" & <b>more</b> *stars* #1',
     "author": 'Zoë O\'Neill & José "Pepe" Núñez',
     "course": "STAT_101 -- $5 @home {{< meta x >}} // 1. [a]",
     "date": "31/12/2026",
+    "Student number": "12:345",
 }
+pytestmark = pytest.mark.slow
 
 
 def install(source, target):
@@ -31,9 +44,8 @@ def install(source, target):
 @pytest.fixture(scope="module")
 def from_wheel(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
-    done = run(
-        sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, ROOT
-    )
+    command = sys.executable, "-m", "build", "--no-isolation", "--outdir", folder
+    done = run(*command, copy_project(folder / "source"))
     assert done.returncode == 0, done.stderr
     env = install(next(folder.glob("*.whl")), folder / "site")
     where = run(sys.executable, "-c", "import byhand; print(byhand.__file__)", **env)
@@ -41,14 +53,19 @@ def from_wheel(tmp_path_factory):
     return env
 
 
-def expected_files():
-    return project.contents(ROOT, project.sources(ROOT))
+def assert_is_a_whole_project(root):
+    """All of the tests' own project, less what only developers need."""
+    developers = re.compile(r"benchmarks/.*\.py|\.ci/|docs/development|CHANGELOG")
+    expected = {name for name in snapshot(PROJECT) if not developers.match(name)}
+    found = snapshot(root)
+    assert set(found) == expected
+    assert found["src/byhand/cli.py"] == (ROOT / "src/byhand/cli.py").read_bytes()
 
 
 def test_round_trip_from_a_wheel_with_other_data_and_a_cover(from_wheel, tmp_path):
     root = tmp_path / "mon étude (copy 2)"
     assert byhand("new", root, **from_wheel).returncode == 0
-    assert snapshot(root) == expected_files()
+    assert_is_a_whole_project(root)
 
     keep_complete_rows(root)
     keep_pages(root, "kmeans", "choosing_k")
@@ -56,6 +73,9 @@ def test_round_trip_from_a_wheel_with_other_data_and_a_cover(from_wheel, tmp_pat
     (root / "cover.txt").write_text(lines, "utf-8-sig", newline="")
     done = byhand("submit", cwd=root, **from_wheel)
     assert done.returncode == 0 and "cover.txt" not in done.stderr, done.stderr
+    assert (
+        str(from_wheel["PYTHONPATH"]) not in done.stderr and "src/" not in done.stderr
+    )
 
     pdf = " ".join(
         p.extract_text() for p in PdfReader(root / "submission/report.pdf").pages
@@ -70,6 +90,7 @@ def test_round_trip_from_a_wheel_with_other_data_and_a_cover(from_wheel, tmp_pat
         texts.append(unescape(re.sub(r"(?s)<script.*?</script>|<[^>]*>", "", body)))
     for text in (" ".join(text.split()) for text in texts):
         assert all(value in text for value in COVER.values())
+        assert "Student number: 12:345" in text
         assert "333 penguins" in text and "154.85" in text
         assert not re.search(r"\b(342|344|157\.8)", text)
     assert all(number in pdf for number in ("243.17", "0.539", "0.519"))
@@ -78,6 +99,11 @@ def test_round_trip_from_a_wheel_with_other_data_and_a_cover(from_wheel, tmp_pat
         in zipfile.ZipFile(root / "submission/project.zip").namelist()
     )
 
+    # The student's `make test`: only the listed chapters, against their new outputs.
+    keep_pages(root, "choosing_k")
+    done = run(sys.executable, *NBVAL, cwd=root, **from_wheel)
+    assert done.returncode == 0 and "kmeans" not in done.stdout, done.stdout
+
 
 def test_new_from_a_git_url(copy, tmp_path):
     who = "-c", "user.name=test", "-c", "user.email=test@example.com"
@@ -85,16 +111,23 @@ def test_new_from_a_git_url(copy, tmp_path):
         assert run("git", *command, cwd=copy).returncode == 0
     env = install(f"git+{copy.as_uri()}", tmp_path / "site")
     assert byhand("new", tmp_path / "new", **env).returncode == 0
-    assert snapshot(tmp_path / "new") == expected_files()
+    assert_is_a_whole_project(tmp_path / "new")
 
 
-def test_a_project_of_the_first_release_still_renders(tmp_path):
+@pytest.mark.parametrize("release", ["a2843fa", "4ce2b2c"])
+def test_a_project_of_an_earlier_release_still_renders(tmp_path, release):
     archive = tmp_path / "release.zip"
-    if run("git", "archive", "-o", archive, "a2843fa", cwd=ROOT).returncode:
+    if run("git", "archive", "-o", archive, release, cwd=ROOT).returncode:
         pytest.skip("needs the repository's history")
     zipfile.ZipFile(archive).extractall(tmp_path / "release")
     old, root = {"PYTHONPATH": str(tmp_path / "release" / "src")}, tmp_path / "old"
     assert byhand("new", root, **old).returncode == 0
+    # All that runs is the release's own code, so its chapters need not run as well.
+    for path in root.glob("notebooks/*.ipynb"):
+        notebook = nbformat.read(path, 4)
+        for cell in notebook.cells:
+            cell.metadata.tags = ["skip-execution"]
+        nbformat.write(notebook, path)
     done = byhand("render", cwd=root)
     assert done.returncode == 0 and "own copy" in done.stderr, done.stderr
     assert "327 of 342" in (root / "_site" / "index.html").read_text("utf-8")
@@ -103,12 +136,19 @@ def test_a_project_of_the_first_release_still_renders(tmp_path):
 def test_new_copies_nothing_private(copy, tmp_path):
     for name in "notebooks/_draft.ipynb", "data/unused.csv", "src/byhand/keys.secret":
         (copy / name).write_text("{}")
-    (copy / "docs" / "link.md").symlink_to(ROOT / "README.md")
+    (copy / "style" / "link.css").symlink_to(ROOT / "README.md")
     with (copy / ".gitignore").open("a") as rules:
         rules.write("*.secret\n")
-    done = byhand("new", tmp_path / "new", PYTHONPATH=str(copy / "src"))
-    assert set(snapshot(tmp_path / "new")) == set(expected_files())
-    assert "data/unused.csv" in done.stderr and "docs/link.md" in done.stderr
+    byhand("new", tmp_path / "new", PYTHONPATH=str(copy / "src"))
+    assert_is_a_whole_project(tmp_path / "new")
+
+
+def test_a_failed_new_leaves_nothing(tmp_path, monkeypatch):
+    files = {"notebooks/a": b"", "src/" + "x" * 300: b""}
+    monkeypatch.setattr(project, "new_files", lambda: files)
+    with pytest.raises(OSError, match="too long"):
+        commands.new(tmp_path / "a" / "new", is_blank=False)
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_new_never_overwrites(tmp_path):

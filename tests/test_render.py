@@ -14,9 +14,9 @@ from pypdf import PdfReader
 
 from byhand.errors import UserError
 from byhand.publish import project
-from byhand.publish.cover import read_cover
+from byhand.publish.config import read_cover
 
-from helpers import CHAPTERS, byhand, run, snapshot
+from helpers import CHAPTERS, byhand, keep_pages, run, snapshot, text_of
 
 HEADLINES = ["327 of 342", "157.82", "0.543", "0.522", "95%", "47 of 200"]
 
@@ -55,10 +55,14 @@ def test_links_images_and_anchors_resolve(built):
 def test_the_front_page_has_the_headlines_and_the_downloads(built):
     root, _ = built
     html = (root / "_site" / "index.html").read_text("utf-8")
-    notebooks = ["report.ipynb", *(path.name for path in CHAPTERS)]
+    notebooks = [
+        "report.ipynb",
+        *(path.name for path in CHAPTERS if path.stem != "speed"),
+    ]
     assert all(number in html for number in HEADLINES)
-    for name in ["report.pdf", "report.html", "project.zip", *notebooks]:
+    for name in ["report.pdf", "report.html", *notebooks]:
         assert re.search(f'href="(./)?downloads/{name}"', html), name
+    assert not list((root / "_site").rglob("*.zip"))
 
 
 def test_each_finding_links_to_the_place_that_has_its_numbers(built):
@@ -90,7 +94,11 @@ def test_each_finding_links_to_the_place_that_has_its_numbers(built):
 def test_every_code_cell_is_in_the_single_page(built):
     html = (built[0] / "submission" / "report.html").read_text("utf-8")
     cells = nbformat.read(built[0] / "submission" / "report.ipynb", 4).cells
-    code = [cell.source for cell in cells if cell.cell_type == "code"][1:]
+    code = [
+        cell.source
+        for cell in cells
+        if cell.cell_type == "code" and "transient" not in cell.metadata
+    ]
     soup = BeautifulSoup(html, "html.parser")
     assert len(soup.select("div.sourceCode")) == len(code)
     assert len(soup.select("details")) == sum("#| echo: false" in c for c in code)
@@ -117,41 +125,50 @@ def test_the_single_page_is_small(built):
 def test_no_author_is_made_up(built):
     root, log = built
     assert "`author:` in cover.txt" in log
-    assert 'class="byline"' not in (root / "submission" / "report.html").read_text(
-        "utf-8"
-    )
+    page = BeautifulSoup((root / "submission/report.html").read_bytes(), "html.parser")
+    (byline,) = page.select(".byline")
+    assert byline.get_text().startswith("Based on byhand")
 
 
 def test_the_zip_holds_sources_alone_and_renders_the_same_bytes(built, tmp_path):
-    root, log = built
-    zipfile.ZipFile(root / "submission" / "project.zip").extractall(tmp_path)
+    zipfile.ZipFile(built[0] / "submission" / "project.zip").extractall(tmp_path)
     unzipped = tmp_path / "project"
     before = snapshot(unzipped)
     assert {"Makefile", "environment.yml", "src/byhand/cli.py"} <= set(before)
-    assert not [n for n in before if re.match(r"_site|submission|\.conda|private", n)]
-    assert "Left out of the zip and the site: private notes.txt." in log
+    assert not [n for n in before if re.match(r"_site|submission|\.c|private|tests", n)]
     # Nor do the locale, the home folder and its settings matter.
     home = tmp_path / "home"
     startup = ".ipython/profile_default/startup/noise.py"
     rc = {".config/matplotlib/matplotlibrc": b"font.size: 30", startup: b"sum = None"}
     project.lay_out(rc, home)
-    done = byhand("render", cwd=unzipped / "notebooks", HOME=str(home), LC_ALL="C")
-    assert done.returncode == 0, done.stderr
+    where = {"cwd": unzipped / "notebooks", "HOME": str(home), "LC_ALL": "C"}
+    done = byhand("render", "knn.ipynb", **where)
+    assert done.returncode == 0 and done.stderr.count("Running") == 1, done.stderr
     after = snapshot(unzipped)
     assert [name for name in before if after[name] != before[name]] == []
     assert all(name.startswith("_site/") for name in set(after) - set(before))
+    pages = [name for name in after if re.fullmatch(r"_site/.*\.html", name)]
+    assert pages == ["_site/notebooks/knn.html"]
+    assert after[pages[0]] == (built[0] / pages[0]).read_bytes()
 
 
-def test_plain_quarto_renders_the_stored_outputs(copy):
+def test_plain_quarto_renders_the_stored_outputs_and_spares_the_site(built, copy):
+    shutil.copy(built[0] / "notebooks/kmeans.ipynb", copy / "notebooks")
+    for other in (path for path in CHAPTERS if path.stem != "kmeans"):
+        (copy / "notebooks" / other.name).unlink()
+    keep_pages(copy, "kmeans")
+    project.lay_out({"_site/CNAME": "example.org"}, copy)
     done = run(shutil.which("quarto"), "render", cwd=copy)
-    assert done.returncode == 0 and "WARN" not in done.stderr
-    assert "327 of 342" in (copy / "_site" / "index.html").read_text("utf-8")
+    assert done.returncode == 0 and "WARN" not in done.stderr, done.stderr
+    assert "327 of" in text_of(copy / "_preview/index.html")
+    assert "157.82" in text_of(copy / "_preview/notebooks/kmeans.html")
+    assert snapshot(copy / "_site") == {"CNAME": b"example.org"}
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (b"title: T\nauther: Me", "line 2"),
+        (b"title: T\nAnn Smith", "line 2"),
         (b"title: T\nauthor: A\nauthor: B", "one line"),
         (b"author: Me", "no title"),
         (b"title: caf\xe9", "UTF-8"),

@@ -13,7 +13,7 @@ from byhand.dataset import read_columns
 from byhand.errors import UserError
 from byhand.figures.repeats import dots
 from byhand.prose import Noun, table
-from byhand.publish.menu import read_menu
+from byhand.publish.config import read_menu
 
 import kmeans
 from helpers import (

@@ -56,7 +56,7 @@ class Chapter(ModuleType):
         try:
             with chdir(Path(str(self.__file__)).parent):
                 for d in chosen:
-                    if d.node not in self._done or d.binds & rebound or not d.binds:
+                    if d.node not in self._done or d.binds & rebound:
                         code = compiler(ast.Module([d.node], []), d.place, "exec")
                         exec(code, vars(self))
                         self._done.add(d.node)
@@ -100,6 +100,8 @@ def export(name: str, namespace: dict[str, Any]) -> None:
     Functions are tied to a copy of the names, which later chapters may then reuse.
     """
     module = sys.modules[name] = ModuleType(name)
+    starred = Chapter(Path(f"{name}.ipynb")).__all__
+    vars(module)["__all__"] = [key for key in starred if key in namespace]
     for key, value in namespace.items():
         if isinstance(value, FunctionType) and value.__globals__ is namespace:
             parts = value.__name__, value.__defaults__, value.__closure__

@@ -13,17 +13,44 @@ from byhand.progress import logger, tell
 
 
 def new(options: argparse.Namespace) -> None:
+    from byhand.publish import commands
+
+    commands.new(options.folder, options.blank)
+
+
+def own_project(*arguments: str) -> Path:
     from byhand.publish import project
 
-    project.create(options.folder)
-    tell(f"Created {options.folder}. Go there and run `byhand render`.")
+    root = project.find(Path.cwd())
+    project.defer_to_own_package(root, arguments)
+    return root
 
 
-def publish(options: argparse.Namespace) -> None:
-    from byhand.publish import project, site
+def render(options: argparse.Namespace) -> None:
+    root = own_project("render", *filter(None, [options.chapter]))
+    from byhand.publish import commands
 
-    work = site.submit if options.command == "submit" else site.render
-    work(project.find(Path.cwd()))
+    if options.chapter:
+        commands.render_chapter(root, options.chapter)
+    else:
+        commands.render(root)
+
+
+def submit(options: argparse.Namespace) -> None:
+    root = own_project("submit")
+    from byhand.publish import commands
+
+    commands.submit(root)
+
+
+def check(options: argparse.Namespace) -> int:
+    """With the checks of this byhand, so that a project cannot mark itself."""
+    from byhand.practice.saved import check_project
+    from byhand.publish import project
+
+    results = check_project(project.find(options.folder.resolve(strict=True)))
+    print(results.as_json() if options.json else results)
+    return 0 if results.passed else 1
 
 
 def report(options: argparse.Namespace) -> None:
@@ -49,11 +76,20 @@ def parser() -> argparse.ArgumentParser:
         command.set_defaults(run=run)
         return command
 
-    add("new", new, "write a working copy of the report's project").add_argument(
-        "folder", type=Path, help="a folder that is new or empty"
+    option = add(
+        "new", new, "write a working copy of the report's project"
+    ).add_argument
+    option("folder", type=Path, help="a folder that is new or empty")
+    option("--blank", action="store_true", help="leave nine functions to be written")
+    option = add("check", check, "test the nine functions, as saved").add_argument
+    option("folder", type=Path, nargs="?", default=".", help="default: this project")
+    option("--json", action="store_true", help="print the verdicts as JSON")
+    add(
+        "render", render, "run the notebooks and build the site in _site/"
+    ).add_argument(
+        "chapter", nargs="?", help="run and rebuild only this one, such as kmeans"
     )
-    add("render", publish, "run the notebooks and build the site in _site/")
-    add("submit", publish, "render, then write the HTML, PDF and zip to submission/")
+    add("submit", submit, "render, then write the hand-in to submission/")
     for name, summary in study.COMMANDS.items():
         study.add_options(add(name, report, summary), name)
     return top
@@ -66,7 +102,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # A kill then unwinds like Ctrl-C, through the code that keeps earlier output.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        options.run(options)
+        return options.run(options) or 0
     except UserError as error:
         tell(f"byhand: {error}")
         return 1
@@ -78,4 +114,3 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt as interrupt:
         tell(f"byhand: {str(interrupt) or 'interrupted.'}")
         return 130
-    return 0

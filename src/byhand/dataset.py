@@ -60,7 +60,9 @@ def read_columns(
     if label:
         frame[label] = classes(frame[label], frame[list(columns)].notna().all(axis=1))
     # A render listens for this, and publishes these columns and no others.
-    sys.audit("byhand.columns", str(path), extract_name(path, options), frame)
+    sys.audit(
+        "byhand.columns", Path(path).expanduser(), extract_name(path, options), frame
+    )
     return frame
 
 

@@ -9,11 +9,10 @@ import json
 import re
 import symtable
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from copy import copy
 from pathlib import Path
 from typing import NamedTuple
-
-from IPython.core.inputtransformer2 import TransformerManager
 
 IMPORTS = ast.Import, ast.ImportFrom
 FUNCTIONS = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
@@ -63,9 +62,19 @@ def define(node: ast.stmt, source: str, place: str) -> Definition:
     return Definition(node, source, place, frozenset(binds), frozenset(uses))
 
 
+def without_magics(code: str) -> str:
+    with suppress(SyntaxError):
+        ast.parse(code)
+        return code
+    # Not at the top: the pages that run Python use this module, and lack IPython.
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    return TransformerManager().transform_cell(WRAPPERS.sub(r"\1\2", code))
+
+
 def statements(code: str, place: str) -> Iterator[Definition]:
     """Every top-level statement of some code, which may use IPython's magics."""
-    code = TransformerManager().transform_cell(WRAPPERS.sub(r"\1\2", code))
+    code = without_magics(code)
     lines = code.split("\n")
     for node in ast.parse(code, place).body:
         if isinstance(node, IMPORTS):

@@ -1,13 +1,12 @@
-"""Runs notebooks top to bottom, so that the same input gives the same bytes."""
+"""Runs notebooks in place, top to bottom. The same input gives the same bytes."""
 
 import asyncio
 import json
 import os
 import re
+import tempfile
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +21,8 @@ from byhand.errors import UserError
 from byhand.progress import tell
 
 LONG = 15  # seconds in one cell, after which it is named
-UNCHANGED = "The notebooks and the last site are as they were."
-REPORT = "__import__('byhand.publish.watch', fromlist='*').report(globals())"
+WATCH = "__import__('runpy').run_path({!r}, run_name='watch')"
+REPORT = "__import__('sys').audit('byhand.report', {!r}, globals().get('opening'))"
 # Threads would add up floats in a varying order. The rest shuts out the user's own
 # configuration and locale.
 NEUTRAL = {
@@ -34,141 +33,135 @@ NEUTRAL = {
 }
 
 
-def read(path: Path) -> NotebookNode:
-    try:
-        return nbformat.read(path, as_version=4)
-    except (ValueError, nbformat.ValidationError) as error:
-        raise UserError(f"{path.name} is not a valid notebook: {error}") from None
-
-
-def own_kernel() -> AsyncKernelManager:
-    """A kernel on this Python, whichever others the user has registered."""
-    specs = KernelSpecManager(kernel_dirs=[])
-    return AsyncKernelManager(kernel_name="python3", kernel_spec_manager=specs)
-
-
 def plain(text: str) -> str:
     return re.sub(r"\x1b\[[0-9;]*m", "", text).strip()
 
 
 class Run:
-    """One notebook's execution. The file is left as it is."""
+    """One notebook's execution. Its file is left as it is."""
 
-    def __init__(self, path: Path, profile: Path) -> None:
-        self.path, self.profile, self.notebook = path, profile, read(path)
-        self.cell: int | None = None  # the one that is running
-        self.began, self.patience = 0.0, LONG
-        self.usage: dict[str, Any] = {}  # from byhand.publish.watch
-
-    def place(self, index: int) -> str:
-        lines = self.notebook.cells[index].source.splitlines()
-        first = next((line for line in lines if line and not line.startswith("#")), "")
-        return f"cell {index + 1}, which begins `{first}`"
-
-    def on_cell(self, cell: NotebookNode, cell_index: int) -> None:
-        self.cell, self.began, self.patience = cell_index, time.monotonic(), LONG
-
-    def mention_if_long(self) -> None:
-        cell = self.cell
-        if cell is not None and time.monotonic() - self.began > self.patience:
-            tell(f"  {self.path.name}: {self.patience} s so far in {self.place(cell)}")
-            self.patience *= 2
-
-    async def execute(self) -> None:
-        tell(f"Running {self.path.name}")
-        began, kernel = time.monotonic(), own_kernel()
-        self.notebook.cells.append(nbformat.v4.new_code_cell(REPORT))
-        client = NotebookClient(
-            self.notebook,
-            km=kernel,
-            resources={"metadata": {"path": str(self.path.parent)}},
-            record_timing=False,
-            coalesce_streams=True,
-            store_widget_state=False,
-            shutdown_kernel="immediate",
-            on_cell_start=self.on_cell,
-            extra_arguments=["--log-level=ERROR", "--ext=byhand.publish.watch"],
-        )
-        environment = os.environ | NEUTRAL | {"IPYTHONDIR": str(self.profile)}
+    def __init__(self, path: Path, allow_errors: bool = False) -> None:
+        self.path, self.saved, self.allow_errors = path, path.read_bytes(), allow_errors
         try:
-            await client.async_execute(cleanup_kc=True, env=environment)
-        except CellExecutionError as error:
-            kind = "" if error.ename == "UserError" else f"{error.ename}: "
-            raise self.failure(kind + error.evalue) from None
-        except DeadKernelError:
-            raise self.failure("Python died.") from None
+            self.notebook: NotebookNode = nbformat.reads(self.saved.decode(), 4)
+        except (ValueError, AttributeError, nbformat.ValidationError) as error:
+            raise UserError(f"{path.name} is not a valid notebook: {error}") from None
+        self.cell: int | None = None  # the one that is running
+        self.seen: dict[str, Any] = {}  # the report of watch.py
+        self.warnings: list[str] = []
+
+    @property
+    def stands_alone(self) -> bool:
+        """The tag declares that it shares no file with a notebook beside it."""
+        code = (cell for cell in self.notebook.cells if cell.cell_type == "code")
+        return any("parameters" in cell.metadata.get("tags", []) for cell in code)
+
+    def place(self) -> str:
+        lines = self.notebook.cells[self.cell or 0].source.splitlines()
+        first = next((line for line in lines if line and not line.startswith("#")), "")
+        return f"cell {(self.cell or 0) + 1}, which begins `{first}`"
+
+    async def execute(self, scratch: Path) -> None:
+        tell(f"Running {self.path.name}")
+        began, report = time.monotonic(), scratch / f"{self.path.stem}.json"
+        # A kernel on this Python, whichever others the user has registered. It is ours
+        # to start and stop: nbclient would take over the signals, and the exit.
+        specs = KernelSpecManager(kernel_dirs=[])
+        kernel = AsyncKernelManager(kernel_name="python3", kernel_spec_manager=specs)
+        client = NotebookClient(self.notebook, kernel, record_timing=False)
+        client.coalesce_streams, client.allow_errors = True, self.allow_errors
+        try:
+            await kernel.start_kernel(
+                cwd=str(self.path.parent),
+                env=os.environ | NEUTRAL | {"IPYTHONDIR": str(scratch)},
+                extra_arguments=["--log-level=ERROR", "--HistoryManager.enabled=False"],
+            )
+            channels: Any = await client.async_start_new_kernel_client()
+            watch = WATCH.format(str(Path(__file__).with_name("watch.py")))
+            await channels.execute(watch, silent=True, reply=True)
+            await self.run_cells(client)
+            await channels.execute(REPORT.format(str(report)), silent=True, reply=True)
         finally:
-            self.cell = None
-            if kernel.has_kernel:  # cancelled while it was starting
+            if kernel.has_kernel:
                 await kernel.shutdown_kernel(now=True)
-        self.tidy()
+            if client.kc:
+                client.kc.stop_channels()
+        self.seen = json.loads(report.read_bytes())
+        self.notebook.metadata.language_info = {"name": "python"}  # with no version
         tell(f"  {self.path.name} done in {time.monotonic() - began:.0f} s")
 
-    def failure(self, cause: str) -> UserError:
-        place = f"notebooks/{self.path.name} failed in {self.place(self.cell or 0)}"
-        return UserError(f"{place}:\n{plain(cause)}\n{UNCHANGED}")
-
-    def tidy(self) -> None:
-        """Take out what differs between machines: warnings, and Python's version."""
-        printed = [o for o in self.notebook.cells.pop().outputs if o.name == "stdout"]
-        self.usage = json.loads("".join(output.text for output in printed))
-        self.notebook.metadata.language_info = {"name": "python"}
+    async def run_cells(self, client: NotebookClient) -> None:
         for index, cell in enumerate(self.notebook.cells):
-            for output in [
-                o for o in cell.get("outputs", []) if o.get("name") == "stderr"
-            ]:
-                cell.outputs.remove(output)
-                # Python names a warning's place by a temporary file.
-                text = re.sub(r"(?m)^\S*ipykernel_\S*py:", "line ", plain(output.text))
-                tell(f"{self.path.name} warned in {self.place(index)}:\n{text}")
+            self.cell, count = index, client.code_cells_executed + 1
+            reminder = asyncio.create_task(self.mention_if_long())
+            try:
+                await client.async_execute_cell(cell, index, count)
+            except (CellExecutionError, DeadKernelError) as error:
+                if (task := asyncio.current_task()) and task.cancelling():
+                    raise asyncio.CancelledError from None  # which nbclient hides
+                name, text = getattr(error, "ename", ""), getattr(error, "evalue", "")
+                cause = text if name == "UserError" else f"{name}: {text}"
+                raise UserError(
+                    f"{self.path.name} failed in {self.place()}:\n"
+                    f"{plain(cause) if name else 'Python died.'}"
+                ) from None
+            finally:
+                reminder.cancel()
+            self.take_warnings(cell)
+        self.cell = None
+
+    async def mention_if_long(self) -> None:
+        waited = 0
+        while True:
+            await asyncio.sleep(waited or LONG)
+            waited += waited or LONG
+            tell(f"  {self.path.name}: {waited} s so far in {self.place()}")
+
+    def take_warnings(self, cell: NotebookNode) -> None:
+        """They differ between machines, so they go to the terminal, not the page."""
+        for output in [o for o in cell.get("outputs", []) if o.get("name") == "stderr"]:
+            cell.outputs.remove(output)
+            # Python names a warning's place by a temporary file.
+            text = re.sub(r"(?m)^\S*ipykernel_\S*py:", "line ", plain(output.text))
+            self.warnings.append(f"{self.path.name} warned in {self.place()}:\n{text}")
 
 
-async def in_order(runs: Sequence[Run]) -> None:
-    """Run side by side, but report the failure of the earliest.
+async def in_order(runs: Sequence[Run], scratch: Path) -> None:
+    """Run side by side those that allow it, but report the failure of the earliest.
 
     So a broken function is reported in the notebook that defines it, and not in one
     that imports it and gets there sooner.
     """
     slots = asyncio.Semaphore((os.cpu_count() or 1) + 1)
 
-    async def queued(position: int) -> None:
+    async def queued(position: int, run: Run) -> None:
+        for earlier, task in zip(runs[:position], tasks, strict=False):
+            if not (run.stands_alone and earlier.stands_alone):
+                await asyncio.wait([task])
         async with slots:
             try:
-                await runs[position].execute()
+                await run.execute(scratch)
             except UserError:
                 for later in tasks[position + 1 :]:
                     later.cancel()
                 raise
 
-    tasks = [asyncio.create_task(queued(position)) for position in range(len(runs))]
+    tasks = [asyncio.create_task(queued(*pair)) for pair in enumerate(runs)]
     for outcome in await asyncio.gather(*tasks, return_exceptions=True):
         if isinstance(outcome, BaseException):
             raise outcome
 
 
-def execute_all(paths: Sequence[Path], profile: Path) -> list[Run]:
-    """Execute notebooks. Ctrl-C kills their kernels, and names the running cells."""
-    runs = [Run(path, profile) for path in paths]
-    # The loop that ZeroMQ needs on Windows. It runs in a thread, where nbclient cannot
-    # take over the signals.
-    loop = asyncio.SelectorEventLoop()
-    work = loop.create_task(in_order(runs))
-
-    def drive() -> None:
-        with asyncio.Runner(loop_factory=lambda: loop) as runner:
-            runner.run(asyncio.wait_for(work, None))
-
-    with ThreadPoolExecutor(1) as pool:
-        done = pool.submit(drive)
-        try:
-            while not wait([done], timeout=0.2).done:
-                for run in runs:
-                    run.mention_if_long()
-        except KeyboardInterrupt:
-            busy = [(run, cell) for run in runs if (cell := run.cell) is not None]
-            with suppress(RuntimeError):  # the loop has just ended by itself
-                loop.call_soon_threadsafe(work.cancel)
-            places = "".join(f"\n  {r.path.name} was in {r.place(c)}" for r, c in busy)
-            raise KeyboardInterrupt(f"interrupted.{places}\n{UNCHANGED}") from None
-    done.result()
-    return runs
+def execute_all(runs: Sequence[Run]) -> None:
+    """Ctrl-C kills their kernels, and names the cells that were running."""
+    try:
+        with (
+            tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
+            # The loop that ZeroMQ needs on Windows.
+            asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner,
+        ):
+            runner.run(in_order(runs, Path(scratch)))
+    except KeyboardInterrupt:
+        busy = (run for run in runs if run.cell is not None)
+        places = "".join(f"\n  {run.path.name} was in {run.place()}" for run in busy)
+        raise KeyboardInterrupt(f"interrupted.{places}") from None

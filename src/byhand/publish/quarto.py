@@ -5,11 +5,9 @@ import re
 import shutil
 import signal
 import subprocess
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO
 
 from byhand.errors import UserError
 from byhand.progress import tell
@@ -18,30 +16,39 @@ GET_QUARTO = (
     "Install it from https://quarto.org/docs/get-started/, or run `make report`, which "
     "brings its own. If it came with a conda environment, activate that first."
 )
+LOG = "_quarto.log"
+CAUSE = r"(?ms)(^ERROR|^pandoc:|^Error|error:).*?(?=[Ss]tack trace|\Z)"
+
+
+def environment() -> dict[str, str]:
+    # In the C locale, pandoc cannot open a path with an accent.
+    variables = os.environ | {"NO_COLOR": "1", "LC_ALL": "C.UTF-8"}
+    # On Windows, conda-forge's Quarto names a place where Typst is not installed.
+    named = variables.pop("QUARTO_TYPST", None)
+    if named and (typst := shutil.which(named) or shutil.which("typst")):
+        variables["QUARTO_TYPST"] = typst
+    return variables
 
 
 @contextmanager
-def started(
-    folder: Path, arguments: Sequence[str]
-) -> Iterator[tuple[subprocess.Popen[bytes], IO[bytes]]]:
-    """Quarto at work, and its log. It does not outlive the block."""
+def started(folder: Path, *arguments: str) -> Iterator[subprocess.Popen]:
+    """Quarto at work in a scratch folder. It does not outlive the block."""
     program = shutil.which("quarto")
     if not program:
         raise UserError(f"Quarto is not on the PATH. {GET_QUARTO}")
     with (
-        tempfile.TemporaryFile() as log,
+        (folder / LOG).open("wb") as log,
         subprocess.Popen(
             [program, *arguments],
             cwd=folder,
-            # In the C locale, pandoc cannot open a path with an accent.
-            env=os.environ | {"NO_COLOR": "1", "LC_ALL": "C.UTF-8"},
+            env=environment(),
             stdout=log,
             stderr=log,
             start_new_session=True,
         ) as process,
     ):
         try:
-            yield process, log
+            yield process
         finally:
             if process.poll() is None and hasattr(os, "killpg"):
                 with suppress(ProcessLookupError):
@@ -49,8 +56,8 @@ def started(
             process.kill()
 
 
-def require(folder: Path) -> None:
-    with started(folder, ["pandoc", "--version"]) as (process, _):
+def require(scratch: Path) -> None:
+    with started(scratch, "pandoc", "--version") as process:
         if process.wait():
             raise UserError(
                 f"Quarto is on the PATH but does not start. {GET_QUARTO} "
@@ -59,25 +66,19 @@ def require(folder: Path) -> None:
             )
 
 
-def render(jobs: Mapping[Path, Sequence[str]]) -> None:
-    """Render in each folder, side by side, and pass on Quarto's warnings."""
+@contextmanager
+def rendering(jobs: dict[Path, list[str]]) -> Iterator[None]:
+    """Render in each folder while the block runs, and pass on Quarto's warnings."""
     warnings = []
     with ExitStack() as stack:
-        running = [
-            stack.enter_context(started(folder, ["render", *more]))
-            for folder, more in jobs.items()
-        ]
-        for process, log in running:
-            failed = process.wait()
-            log.seek(0)
-            text = log.read().decode(errors="replace").partition("Stack trace:")[0]
+        processes = [stack.enter_context(started(f, "render", *jobs[f])) for f in jobs]
+        yield
+        for folder, process in zip(jobs, processes, strict=True):
+            failed, text = process.wait(), (folder / LOG).read_text("utf-8", "replace")
             if failed:
-                # The log begins with pandoc's settings, which say nothing of the cause.
-                cause = re.search("(?ms)^(ERROR|pandoc:|Error).*", text)
-                raise UserError(
-                    f"Quarto failed:\n{(cause[0] if cause else text[-1000:]).strip()}\n"
-                    "The notebooks and the last site are as they were."
-                )
-            warnings += [line for line in text.splitlines() if "WARN" in line]
+                # The log begins with pandoc's settings, and ends with a stack trace.
+                cause = re.search(CAUSE, text)
+                raise UserError(f"Quarto failed:\n{cause[0] if cause else text[-999:]}")
+            warnings += re.findall(r"WARN\w*\W*(.*)", text)
     for warning in dict.fromkeys(warnings):
-        tell(warning)
+        tell(f"Warning: {warning}")

@@ -1,58 +1,99 @@
-"""The files that a notebook's run used, by their names in the project."""
+"""The files that a page uses: those that its cells open, and that its text links to."""
 
 import os
+import re
+import site
 import sys
+import sysconfig
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from urllib.parse import unquote
 
-import pandas as pd
+from bs4 import BeautifulSoup
+from markdown_it import MarkdownIt
 
-from byhand.publish import project
 from byhand.publish.execute import Run
-from byhand.publish.workbench import Workbench
+from byhand.publish.privacy import is_inside, name_of
+from byhand.publish.project import PACKAGE, files_in
+
+MARKDOWN = MarkdownIt().enable("table")
+MARKDOWN.normalizeLink = str  # type: ignore[assignment]  # keep addresses as typed
+INSTALLED = [
+    *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")),
+    *(site.getusersitepackages(), sys.prefix, sys.base_prefix, str(PACKAGE)),
+]
 
 
-class Usage(NamedTuple):
-    names: dict[str, str]  # by the path as a cell gave it
-    read: set[str]
-    written: set[str]
-    tables: dict[str, pd.DataFrame]  # the columns in use
-    opening: dict[str, Any] | None = None  # its points, for the live pages
+class Chapter:
+    """An executed notebook, and the names of the files that it uses."""
 
-    @property
-    def files(self) -> set[str]:
-        return self.read | self.written | set(self.tables)
+    def __init__(self, root: Path, run: Run) -> None:
+        self.root, self.run, self.notebook = root, run, run.notebook
+        self.source = name_of(root, run.path)
+        code = (cell for cell in run.notebook.cells if cell.cell_type == "code")
+        self.typed = "\n".join(cell.source for cell in code)
+        self.written = self.own("written")
+        read = {name for name in self.own("read") if (root / name).is_file()}
+        self.code = {n for n in read if n.endswith((".py", ".ipynb")) and is_inside(n)}
+        self.data = read - self.code
+        # From `read_columns`, by the name of each extract: its file, and its values.
+        self.sources = {
+            e: name_of(root, Path(p)) for e, p in run.seen["sources"].items()
+        }
+        self.columns = run.seen["columns"]
+        ours = (p for p in map(Path, run.seen["read"]) if p.is_relative_to(PACKAGE))
+        self.package = {name_of(PACKAGE, path) for path in ours}
+        self.opening = run.seen["opening"]  # its points, for the live pages
+        self.linked = {
+            n for text in self.texts() for n in linked(root, "notebooks", text)
+        }
+
+    def own(self, kind: str) -> set[str]:
+        """The user's files among those of a kind that watch.py reports.
+
+        Libraries may lie inside the project. They open fonts and settings everywhere,
+        but not by relative paths, and no cell names those.
+        """
+        libraries = [f for f in INSTALLED if not self.root.is_relative_to(f)]
+        relative = set(map(Path, self.run.seen["relative"]))
+        return {
+            name
+            for path in map(Path, self.run.seen[kind])
+            if not any(map(path.is_relative_to, libraries))
+            if is_inside(name := name_of(self.root, path))
+            or path in relative
+            or re.search(rf"[/\\'\"]{re.escape(path.name)}['\"]", self.typed)
+        }
+
+    def texts(self) -> Iterator[str]:
+        for cell in self.notebook.cells:
+            if cell.cell_type == "markdown":
+                yield cell.source
+            for shown in (output.get("data", {}) for output in cell.get("outputs", [])):
+                yield shown.get("text/html") or shown.get("text/markdown", "")
 
 
-def name_of(typed: str, bench: Workbench) -> str:
-    path = bench.folder / "notebooks" / Path(typed).expanduser()
-    mirrored = Path(os.path.normpath(path)).is_relative_to(bench.scratch)
-    return project.within(bench.folder if mirrored else bench.root, path)
+def links(root: Path, folder: str, text: str, tags: str) -> dict[str, str]:
+    """The files that these tags lead to in some Markdown, by their addresses there."""
+    soup, found = BeautifulSoup(MARKDOWN.render(text), "html.parser"), {}
+    for tag in soup.select(tags):
+        address = str(tag.get("src") or tag.get("href"))
+        path = root / folder / unquote(re.sub("[#?].*", "", address))
+        if os.path.isfile(path):  # noqa: PTH113, calm about a whole data URL
+            found[address] = name_of(root, Path(os.path.normpath(path)))
+    return found
 
 
-def is_material(typed: str, bench: Workbench) -> bool:
-    """Is this the user's own file, and not a library's, a cache or the package's?"""
-    name = name_of(typed, bench)
-    if Path(typed).is_relative_to(sys.prefix) or name.startswith("src/"):
-        return False
-    parts = name.split("/")
-    if parts[0] == ".." and Path(typed).is_absolute():
-        return False
-    hidden = any(p == "__pycache__" or (p[:1] == "." and p != "..") for p in parts[:-1])
-    return not hidden and (bench.folder / name).is_file()
+def linked(root: Path, folder: str, text: str) -> set[str]:
+    """What it shows or links to. That publishes no page: only the menu does."""
+    names = links(root, folder, text, "[src], a[href]").values()
+    found = {name for name in names if not name.endswith((".ipynb", ".qmd"))}
+    players = (re.sub(r"^(file/.*\.)\w+$", r"\1json", name) for name in found)
+    return found | {name for name in players if (root / name).is_file()}
 
 
-def usage_of(run: Run, bench: Workbench) -> Usage:
-    read, written = (
-        [typed for typed in run.usage[kind] if is_material(typed, bench)]
-        for kind in ("read", "written")
-    )
-    tables = run.usage["tables"]
-    names = {typed: name_of(typed, bench) for typed in (*read, *written, *tables)}
-    return Usage(
-        names,
-        {names[typed] for typed in read},
-        {names[typed] for typed in written},
-        {names[typed]: pd.DataFrame(columns) for typed, columns in tables.items()},
-        run.usage["opening"],
-    )
+def linked_from_page(root: Path, page: str) -> set[str]:
+    text = (root / page).read_text("utf-8-sig")
+    included = files_in(root, *re.findall(r"\{\{< include (\S+) >\}\}", text))
+    found = linked(root, ".", re.sub(r"(?s)```\{=html\}(.*?)```", r"\1", text))
+    return found.union(included, *(linked_from_page(root, name) for name in included))

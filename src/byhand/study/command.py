@@ -10,9 +10,9 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from byhand import outputs
 from byhand.errors import UserError
 from byhand.progress import logger, tell
-from byhand.publish import outputs
 from byhand.study import FLAG, OPTIONS, api, flag, options_of
 from byhand.study.report import notebook, rows
 from byhand.study.sections import SETTING

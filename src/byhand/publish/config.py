@@ -1,5 +1,6 @@
-"""`chapter-menu` in _quarto.yml: the one list of what is run, shown and handed in."""
+"""What a project declares: its menu and resources in _quarto.yml, and its cover."""
 
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,9 +21,13 @@ class Page(NamedTuple):
     def is_chapter(self) -> bool:
         return self.source.endswith(".ipynb")
 
+    @property
+    def name(self) -> str:
+        return self.source.rpartition(".")[0]
+
     def entry(self) -> dict[str, str]:
         group = {"group": self.group} if self.group else {}
-        return {"text": self.text, "page": self.source.rpartition(".")[0], **group}
+        return {"text": self.text, "page": self.name, **group}
 
 
 def read_config(root: Path) -> dict[str, Any]:
@@ -55,3 +60,31 @@ def read_menu(root: Path) -> list[Page]:
     entries = read_config(root).get("chapter-menu") or []
     pages = [page_for(entry, root) for entry in entries]
     return list({page.source: page for page in pages}.values())
+
+
+def resource_patterns(root: Path) -> list[str]:
+    listed = (read_config(root).get("project") or {}).get("resources") or []
+    return [listed] if isinstance(listed, str) else [str(entry) for entry in listed]
+
+
+def read_cover(root: Path) -> dict[str, str]:
+    """What to show for each key that has a value. style/cover.lua reads it alike."""
+    try:
+        lines = (root / "cover.txt").read_text("utf-8-sig").splitlines()
+    except UnicodeDecodeError:
+        raise UserError("cover.txt is not UTF-8. Save it again as UTF-8.") from None
+    cover: dict[str, str] = {}
+    for number, line in enumerate(lines, 1):
+        key, colon, value = (part.strip() for part in line.partition(":"))
+        if key.startswith("#") or not line.strip():
+            continue
+        if not (key and colon):
+            raise UserError(f"cover.txt, line {number}: write it as `key: value`.")
+        if value and key.lower() in cover:
+            raise UserError(f"cover.txt, line {number}: put the {key} on one line.")
+        if value:
+            is_plain = re.fullmatch("(?i)title|author|course|date", key)
+            cover[key.lower()] = value if is_plain else f"{key}: {value}"
+    if "title" not in cover:
+        raise UserError("cover.txt has no title. Type one after `title:`.")
+    return cover

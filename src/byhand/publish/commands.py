@@ -1,0 +1,175 @@
+"""The work of `byhand new`, `render` and `submit`."""
+
+import time
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from byhand import outputs
+from byhand.errors import UserError
+from byhand.practice.blank import blank
+from byhand.practice.saved import Results, check_project, provenance
+from byhand.progress import tell
+from byhand.publish import project, quarto
+from byhand.publish.build import HAND_IN, Build
+from byhand.publish.config import Page, read_cover, read_menu
+from byhand.publish.execute import Run, execute_all
+from byhand.publish.privacy import is_inside
+from byhand.publish.usage import Chapter
+
+BACKUP_DIR = ".byhand-kept"
+MOST_NAMED = 30
+
+
+def new(target: Path, is_blank: bool) -> None:
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise UserError(f"{target} already exists, and is left alone. Pick a new name.")
+    files = blank(project.new_files()) if is_blank else project.new_files()
+    outputs.put((target.absolute() / name, content) for name, content in files.items())
+    task = "write the functions in notebooks/" if is_blank else "run `byhand render`"
+    tell(f"Created {target}. Go there and {task}.")
+
+
+def some(names: Collection[str]) -> str:
+    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
+    return ", ".join(sorted(names)[:MOST_NAMED]) + more
+
+
+def mention(names: Collection[str], sentence: str) -> None:
+    if names:
+        tell(sentence.format(some(names)))
+
+
+def checked(root: Path, pages: Sequence[Page]) -> Results:
+    results = check_project(root, [page.source for page in pages])
+    if names := ", ".join([*results.unwritten, *results.stopped]):
+        raise UserError(f"Unwritten, or never ending: {names}. See `byhand check`.")
+    mention(results.wrong, "Wrong, and named on the cover: {}. See `byhand check`.")
+    for note in results.notes:
+        tell(note)
+    return results
+
+
+@contextmanager
+def executed(root: Path, pages: Sequence[Page]) -> Iterator[tuple[Build, Build]]:
+    """Run the chapters. Gives the builds of the site and of the hand-in."""
+    began, menu, _ = time.time(), read_menu(root), read_cover(root)
+    with TemporaryDirectory(prefix="byhand-", ignore_cleanup_errors=True) as folder:
+        scratch = Path(folder).resolve()
+        quarto.require(scratch)
+        results = checked(root, pages)
+        # A wrong function trips the chapters' assertions, yet is handed in.
+        runs = [Run(root / page.source, bool(results.wrong)) for page in pages]
+        execute_all(runs)
+        for warning in (warning for run in runs for warning in run.warnings):
+            tell(warning)
+        chapters = {c.source: c for c in (Chapter(root, run) for run in runs)}
+        titles = {page.source: page.text for page in pages if not page.site_only}
+        shared = root, menu, chapters, provenance(root, titles, results), began
+        yield Build(*shared, scratch / "public"), Build(*shared, scratch / "own", False)
+
+
+def deliver(own: Build, site: dict[str, bytes], hand_in: dict[str, bytes]) -> None:
+    """Store the outputs, the site and any hand-in: all, or none."""
+    root, folder, saved = own.root, own.root / "_site", own.saved_meanwhile()
+    stored = own.contents(set(own.chapters) - saved)
+    backups = outputs.backups(folder, site, root / BACKUP_DIR)
+    stale = outputs.read_manifest(folder) if "index.html" in site else {}
+    changes = [*(((root / n).resolve(), c) for n, c in stored.items()), *backups]
+    changes += outputs.replacing(folder, site, stale)
+    if hand_in and not saved:
+        outputs.check(root / "submission", HAND_IN, remedy="delete it")
+        changes += outputs.replacing(root / "submission", hand_in)
+    outputs.put(changes)
+    if backups:
+        tell(f"What was edited in _site/, or not byhand's, is now in {BACKUP_DIR}/.")
+    mention(saved, "Saved during the run, and kept: {}. Run it again.")
+    if hand_in and saved:
+        raise UserError("The hand-in would be stale, so none was written.")
+
+
+def account_for_site(site: Build, own: Build) -> None:
+    notebooks = {
+        f"notebooks/{path.name}" for path in own.root.glob("notebooks/*.ipynb")
+    }
+    unlisted = notebooks - own.allowed - set(project.TOOLS)
+    mention(unlisted, "Not published, since chapter-menu does not list it: {}.")
+    mention(site.tables - site.allowed, "The site has only the columns in use of {}.")
+    mention(
+        (own.allowed | own.tables) - site.allowed - site.tables,
+        "Kept off the site: {}. To publish a file, list it under project.resources in "
+        "_quarto.yml, and not in .gitignore.",
+    )
+    mention(own.opened - own.allowed - own.tables, "Hidden, so it goes nowhere: {}.")
+    tell(f"Open {own.root / '_site' / 'index.html'}")
+
+
+def account_for_hand_in(own: Build) -> None:
+    taken = own.allowed | own.tables
+    mention(own.opened & taken, "The hand-in holds the whole of {}.")
+    outside = [name for name in taken if not is_inside(name)]
+    mention(outside, "project.zip cannot hold {}. To hand it in, move it to data/.")
+    code = {name for chapter in own.report.chapters for name in chapter.code}
+    unseen = code - {page.source for page in own.handed_in}
+    mention(unseen, "A grader will not see the code of {} in the PDF or the page.")
+    if "author" not in read_cover(own.root):
+        tell("The report names no author. Type yours after `author:` in cover.txt.")
+    tell(f"Wrote {some(HAND_IN)} to submission/.")
+
+
+def why_not_alone(own: Build) -> str:
+    """Run report.ipynb in an empty folder. Returns the cause of any failure."""
+    folder, lacking = own.scratch / "empty", own.report.lacking
+    project.lay_out({"report.ipynb": own.report.notebook()}, folder)
+    try:
+        execute_all([run := Run(folder / "report.ipynb")])
+    except UserError as error:
+        return str(error) + (f"\nIt lacks {some(lacking)}." if lacking else "")
+    # It may have worked only by reaching the project, or the installed byhand.
+    run.seen["read"] = [p for p in run.seen["read"] if folder not in Path(p).parents]
+    used = Chapter(own.root, run)
+    reached = used.code | used.data | {f"byhand's {name}" for name in used.package}
+    return f"It opens {some(reached)} by a path of this machine." if reached else ""
+
+
+def render_chapter(root: Path, name: str) -> None:
+    listed = {Path(p.source).stem: p for p in read_menu(root) if p.is_chapter}
+    page = listed.get(Path(name).name.removesuffix(".ipynb"))
+    if not page:
+        raise UserError(f"chapter-menu has no chapter {name!r}. It has {some(listed)}.")
+    with executed(root, [page]) as (site, own):
+        if page not in site.pages:
+            raise UserError(f"{page.source} is in .gitignore, so it has no page.")
+        with quarto.rendering(site.site_job([page.name])):
+            tell("Rendering its page. The front page and the PDF stay as they are.")
+        files = site.site_files({})
+        del files["index.html"]  # Quarto's stand-in for a front page
+        deliver(own, files, {})
+    tell(f"Open {root / '_site' / page.name}.html")
+
+
+def render(root: Path) -> None:
+    with executed(root, [p for p in read_menu(root) if p.is_chapter]) as (site, own):
+        with quarto.rendering(site.site_job() | site.document_job()):
+            tell("Rendering the site, the single page and the PDF")
+        deliver(own, site.whole_site(), {})
+    account_for_site(site, own)
+
+
+def submit(root: Path) -> None:
+    """Render afresh, and put the files to hand in into submission/."""
+    outputs.check(root / "submission", HAND_IN, remedy="delete it")
+    with executed(root, [p for p in read_menu(root) if p.is_chapter]) as (site, own):
+        if own.shown == site.shown:  # then the site's PDF and page will do for both
+            own.scratch = site.scratch
+        jobs = site.site_job() | site.document_job() | own.document_job()
+        with quarto.rendering(jobs):
+            tell("Rendering the site, the single page and the PDF")
+            fault = why_not_alone(own)
+        hand_in = own.documents() | {"project.zip": own.zipped()}
+        deliver(own, site.whole_site(), hand_in)
+    account_for_site(site, own)
+    account_for_hand_in(own)
+    if fault:
+        raise UserError(f"Its notebook does not run alone. {fault}")

@@ -1,0 +1,161 @@
+-- Fits a notebook's cells on an A4 page.
+local M = {}
+
+local WIDTH, HEIGHT = 482, 560 -- points: the text, and the tallest image
+local FIGURE, LOWEST = 312, 110 -- points: a numbered figure's width, unless it would be lower
+local LETTER, PADDING = 4.9, 12 -- points, in a table
+local LONGEST_WORD, COMFORTABLE = 40, 24 -- letters. typst-show.typ breaks longer words.
+local FORMATS = { png = true, jpeg = true, gif = true, svg = true, webp = true }
+local MEDIA = { iframe = true, video = true, audio = true, object = true, embed = true, canvas = true }
+local COLOURS = {
+  red = "#d00000", green = "#007000", blue = "#0000d0", orange = "#d07000", purple = "#800080",
+  yellow = "#ffff00", lightgreen = "#90ee90", lightblue = "#add8e6", pink = "#ffc0cb", white = "#ffffff",
+  brown = "#a52a2a", gray = "#808080", grey = "#808080", teal = "#008080", navy = "#000080",
+}
+
+local function typst(code) return pandoc.RawBlock("typst", code) end
+local function wrapped(call, inlines)
+  return { pandoc.RawInline("typst", call .. "["), pandoc.Span(inlines), pandoc.RawInline("typst", "];") }
+end
+
+local function colour_in(style, property)
+  local colour = (";" .. style):match(";%s*" .. property .. " *: *([#%w]+)") or ""
+  colour = COLOURS[colour:lower()] or colour:match("^#%x%x%x%x%x%x$")
+  return colour and ('rgb("%s")'):format(colour)
+end
+
+-- Typst has Latin, Greek, Cyrillic, punctuation and mathematics built in.
+function M.needs_font(text)
+  for _, code in utf8.codes(text, true) do
+    if (code > 0x52F and code < 0x1D00) or (code >= 0x2E80 and code < 0xE000) or code >= 0x1F000 then
+      return utf8.char(code)
+    end
+  end
+end
+
+function M.printout(text)
+  return typst('#printout("' .. text:gsub('[\\"]', "\\%0") .. '")')
+end
+
+-- Typst reads files, and trusts their extensions.
+function M.image(image, bytes, is_figure)
+  local format = pandoc.image.format(bytes) or (bytes:find("<svg", 1, true) and "svg")
+  if not FORMATS[format] then return nil end
+  local is_known, size = pcall(pandoc.image.size, bytes)
+  size = is_known and size or { width = 640, height = 480 }
+  local typed, unit = (image.attributes.width or ""):match("^([%d.]+)(%%?)")
+  local tall = tonumber((image.attributes.height or ""):match("^[%d.]+"))
+  local pixels = tonumber(typed) or (tall or size.height) * size.width / size.height
+  local width = is_figure and math.max(FIGURE, LOWEST * size.width / size.height)
+    or unit == "%" and pixels * WIDTH / 100 or pixels * 0.75
+  width = math.min(width, WIDTH, HEIGHT * size.width / size.height)
+  image.attributes = { width = ("%.2f%%"):format(100 * width / WIDTH) }
+  image.src = "report_files/" .. pandoc.utils.sha1(bytes) .. "." .. format
+  pandoc.system.make_directory("report_files", true)
+  local file = assert(io.open(image.src, "wb"))
+  file:write(bytes)
+  file:close()
+  return image
+end
+
+-- Rows of single cells. One that spans columns is repeated, as a heading must be.
+local function unspanned(rows)
+  local grid = rows:map(function() return {} end)
+  for r, row in ipairs(rows) do
+    local c = 1
+    for _, cell in ipairs(row.cells) do
+      local style = cell.attributes.style or ""
+      local colours = { ["typst:fill"] = colour_in(style, "background%-color"), ["typst:text:fill"] = colour_in(style, "color") }
+      while grid[r][c] do c = c + 1 end
+      for below = r, math.min(r + cell.row_span - 1, #rows) do
+        for beside = c, c + cell.col_span - 1 do
+          grid[below][beside] = pandoc.Cell(below == r and cell.contents or {}, cell.alignment, 1, 1, colours)
+        end
+      end
+    end
+  end
+  return grid
+end
+
+-- The points that a column needs to be read with ease, and to wrap no line at all.
+local function column_widths(grid, c)
+  local word, line = 1, 1
+  for _, row in ipairs(grid) do
+    local text = row[c] and pandoc.utils.stringify(row[c].contents) or ""
+    line = math.max(line, utf8.len(text) or #text)
+    for part in text:gmatch("%S+") do word = math.max(word, utf8.len(part) or #part) end
+  end
+  local body = 1
+  for r = math.min(2, #grid), #grid do
+    body = math.max(body, grid[r][c] and #pandoc.utils.stringify(grid[r][c].contents) or 0)
+  end
+  local least = math.min(math.max(word, math.min(body, line, COMFORTABLE)), LONGEST_WORD)
+  return { least = least * LETTER + PADDING, most = line * LETTER + PADDING, number = c }
+end
+
+local function total(columns, kind)
+  local sum = 0
+  for _, column in ipairs(columns) do sum = sum + column[kind] end
+  return sum
+end
+
+local function part_of(whole, grid, columns)
+  local least, most, headings = total(columns, "least"), total(columns, "most"), #whole.head.rows
+  local specs = columns:map(function(column)
+    local width = column.least + (column.most - column.least) * (WIDTH - least) / (most - least)
+    local alignment = whole.classes:includes("dataframe") and "AlignRight" or whole.colspecs[column.number][1]
+    return { alignment, most > WIDTH and width / WIDTH or nil }
+  end)
+  local head, body = pandoc.List(), pandoc.List()
+  for r, row in ipairs(grid) do
+    local cells = columns:map(function(column) return row[column.number] or pandoc.Cell({}) end)
+    table.insert(r <= headings and head or body, pandoc.Row(cells))
+  end
+  local bodies = { { attr = pandoc.Attr(), body = body, head = {}, row_head_columns = 0 } }
+  local attr = pandoc.Attr("", { "typst:no-figure" })
+  return pandoc.Table({}, specs, pandoc.TableHead(head), bodies, pandoc.TableFoot(), attr)
+end
+
+-- A wide table goes on below in further tables, each led by the first column.
+local function fitted(whole)
+  local rows = pandoc.List(whole.head.rows):clone()
+  for _, body in ipairs(whole.bodies) do rows:extend(body.head):extend(body.body) end
+  local grid = unspanned(rows:extend(whole.foot.rows))
+  if #grid == 0 or #whole.colspecs == 0 then return {} end
+  local blocks, columns = pandoc.Blocks(whole.caption.long), pandoc.List({ column_widths(grid, 1) })
+  for c = 2, #whole.colspecs do
+    local column = column_widths(grid, c)
+    if total(columns, "least") + column.least > WIDTH then
+      blocks:insert(part_of(whole, grid, columns))
+      columns = pandoc.List({ columns[1] })
+    end
+    columns:insert(column)
+  end
+  return blocks .. { part_of(whole, grid, columns) }
+end
+
+local function styled(span)
+  local colour = colour_in(span.attributes.style or "", "color")
+  if colour then return wrapped("#text(fill: " .. colour .. ")", span.content) end
+  if span.classes:includes("centred") then return wrapped("#align(center)", span.content) end
+end
+
+-- Typst would set --option with a dash.
+local function undashed(word)
+  if word.text:find("%-%-") then return pandoc.RawInline("typst", '#"' .. word.text:gsub('[\\"]', "\\%0") .. '";') end
+end
+
+-- `report` is told of what cannot be shown.
+function M.adapt(blocks, report)
+  local function raw(part)
+    local tag = part.format == "html" and part.text:match("^<(%a+)")
+    if MEDIA[tag] then
+      report("the PDF cannot show its <" .. tag .. ">.")
+      return pandoc.Emph("[Not shown on paper: " .. tag .. "]")
+    end
+  end
+  return blocks:walk({ Str = undashed, Span = styled, RawInline = raw, RawBlock = raw })
+    :walk({ Table = fitted })
+end
+
+return M

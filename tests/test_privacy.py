@@ -1,0 +1,179 @@
+"""The site publishes only what is declared, and the hand-in names what it takes."""
+
+import re
+from pathlib import PurePosixPath, PureWindowsPath
+
+import nbformat
+import pytest
+import yaml
+from nbformat import v4
+
+from byhand.publish import privacy, project, usage
+from byhand.publish.execute import Run
+
+from everyday import picture
+from helpers import (
+    byhand,
+    carried,
+    configure,
+    run,
+    small_project,
+    snapshot,
+    text_of,
+    unzipped,
+)  # fmt: skip
+
+
+def table(secret):
+    rows = (f"{i},{i * i},SECRET {secret}\n" for i in range(12))
+    return "a,b,email\n" + "".join(rows)
+
+
+FILES = {
+    "data/survey.csv": table("email"),
+    "data/ignored.csv": table("ignored").replace("11,121", "424242,121"),
+    "data/opened.txt": "SECRET opened",
+    "data/declared.txt": "for all",
+    "data/unused.csv": "SECRET unused",
+    "data/ignored.png": picture(9) + b"SECRET picture",
+    "style/marks.key": "SECRET key",
+    "notebooks/helper.py": "VALUE = 1",
+    ".env": "SECRET hidden",
+    "../outside.csv": "SECRET outside",
+    "../linked.csv": "SECRET linked",
+    ".gitignore": "ignored.*\n*.key\n",
+}
+CELLS = [
+    v4.new_markdown_cell(
+        "![Private](../data/ignored.png) `[in code](../data/unused.csv)`"
+    ),
+    "import os, shutil, helper\nfrom byhand import chapters, dataset\n"
+    "chapters.allow_imports()\nfrom draft import f",
+    "len(dataset.read_columns('../data/survey.csv', ['a', 'b']))",
+    "shutil.copy('../data/ignored.csv', '../data/copy.csv')\n"
+    "len(dataset.read_columns('../data/copy.csv', ['a', 'b']))",
+    "for name in 'opened.txt declared.txt link.csv ../../outside.csv'.split():\n"
+    "    open('../data/' + name).close()",
+    "if os.path.exists('../.env'):\n    open('../.env').close()",
+]
+
+
+@pytest.fixture(scope="module")
+def cluttered(tmp_path_factory):
+    root = small_project(tmp_path_factory.mktemp("cluttered") / "project", mine=CELLS)
+    project.lay_out(FILES, root)
+    (root / "data/link.csv").symlink_to(root.parent / "linked.csv")
+    draft = v4.new_code_cell(
+        "def f(): pass", outputs=[v4.new_output("stream", text="SECRET result")]
+    )
+    cells = [v4.new_markdown_cell("SECRET notes"), draft]
+    nbformat.write(v4.new_notebook(cells=cells), root / "notebooks/draft.ipynb")
+    settings = yaml.safe_load((root / "_quarto.yml").read_bytes())["project"]
+    settings["resources"] = ["data/decl*", "data/ignored.csv", ".env"]
+    configure(root, project=settings)
+    for command in ["init"], ["add", "--force", "data/ignored.csv"]:
+        run("git", *command, cwd=root)
+    done = byhand("submit", cwd=root)
+    assert done.returncode == 0, done.stderr
+    return root, done.stderr
+
+
+def secrets_in(*contents):
+    return {word.decode() for c in contents for word in re.findall(rb"SECRET (\w+)", c)}
+
+
+@pytest.mark.slow
+def test_only_what_is_declared_reaches_the_site(cluttered):
+    site = cluttered[0] / "_site"
+    inside = [carried(path) for path in site.glob("downloads/*.ipynb")]
+    everything = [*snapshot(site).values(), *(c for f in inside for c in f.values())]
+    assert secrets_in(*everything) == set() and b"424242" not in b"".join(everything)
+    assert (
+        not list(site.rglob("*.png"))
+        and "base64"
+        not in (site / "downloads/report.html")
+        .read_text("utf-8")
+        .partition("<body>")[2]
+    )
+    assert (site / "data/declared.txt").read_text() == "for all"
+    assert len(inside) == 2
+    for files in inside:
+        assert {"data/declared.txt", "notebooks/helper.py"} <= set(files)
+        assert b"a,b\n0.0,0.0\n1.0,1.0\n2.0,4.0" in b"".join(files.values())
+
+
+@pytest.mark.slow
+def test_a_download_says_which_files_it_lacks(cluttered):
+    site = cluttered[0] / "_site"
+    lacking = (
+        "../outside.csv, .env, data/ignored.csv, data/link.csv and data/opened.txt"
+    )
+    assert text_of(site / "index.html").count(f"(lacks {lacking})") == 2
+    assert (
+        "opened.txt" in nbformat.read(site / "downloads/mine.ipynb", 4).cells[0].source
+    )
+
+
+@pytest.mark.slow
+def test_the_hand_in_takes_what_cells_open_and_names_it(cluttered):
+    root, log = cluttered
+    opened = {"ignored", "opened", "linked"}
+    zipped = unzipped(root / "submission/project.zip")
+    assert secrets_in(*zipped.values()) == opened | {"email", "picture", "notes"}
+    notebook = carried(root / "submission/report.ipynb")
+    assert secrets_in(*notebook.values()) == opened | {"outside"}
+    (named,) = re.findall("holds the whole of (.*)", log)
+    assert all(name in named for name in ("survey", "ignored.csv", "link", "outside"))
+    assert "project.zip cannot hold ../outside.csv" in log
+    assert "goes nowhere: .env." in log
+
+
+def test_a_library_inside_the_project_is_no_file_of_the_user(tmp_path, monkeypatch):
+    names = "venv/lib/byhand/kernels.py", "venv/share/font.ttf", "data/own.csv"
+    project.lay_out(dict.fromkeys(names, ""), tmp_path)
+    nbformat.write(v4.new_notebook(), tmp_path / "mine.ipynb")
+    monkeypatch.setattr(usage, "INSTALLED", [tmp_path / "venv", tmp_path.parent])
+    ran = Run(tmp_path / "mine.ipynb")
+    ran.seen = {"read": [str(tmp_path / name) for name in names], "opening": None}
+    ran.seen |= {"written": [], "relative": [], "sources": {}, "columns": {}}
+    chapter = usage.Chapter(tmp_path, ran)
+    assert (chapter.code, chapter.data) == (set(), {"data/own.csv"})
+
+
+@pytest.mark.parametrize("outer", [None, "", "project/", "*"])
+def test_gitignore_counts_without_git(tmp_path, outer):
+    rules = {
+        ".gitignore": "\ufeffsecret/\r\n*.csv\r\n",
+        "data/.gitignore": "!open.csv\nx",
+    }
+    names = ["secret/a", "secret/open.csv", "open", "data/open.csv", "data/x", "B.CSV"]
+    project.lay_out(rules | dict.fromkeys(names, ""), tmp_path / "project")
+    (tmp_path / "project/door").symlink_to("secret")
+    if outer is not None:
+        project.lay_out({".git/HEAD": "", ".gitignore": outer}, tmp_path)
+    found = privacy.private(tmp_path / "project", [*names, "door/a"])
+    assert found == {"secret/a", "secret/open.csv", "data/x", "B.CSV", "door/a"}
+
+
+def test_the_rules_of_a_repository_round_the_project_count(tmp_path):
+    rules = {".git/info/exclude": "a", ".gitignore": "project/b", "project/c": ""}
+    project.lay_out(rules, tmp_path)
+    assert privacy.private(tmp_path / "project", "abc") == {"a", "b"}
+
+
+@pytest.mark.parametrize(
+    ("root", "path", "name", "is_inside"),
+    [
+        (r"C:\work\p", r"C:\work\p\data\a.csv", "data/a.csv", True),
+        (r"C:\work\p", r"c:\WORK\P\a.csv", "a.csv", True),
+        (r"C:\work\p", r"C:\work\p2\a.csv", "../p2/a.csv", False),
+        (r"C:\work\p", r"D:\work\p\a.csv", "D:/work/p/a.csv", False),
+        (r"C:\work\p", r"\\nas\all\a.csv", "//nas/all/a.csv", False),
+        ("/work/p", "/work/p/..a.csv", "..a.csv", True),
+        ("/work/p", "/home/a.csv", "../../home/a.csv", False),
+    ],
+)
+def test_a_file_on_another_drive_is_outside(root, path, name, is_inside):
+    kind = PurePosixPath if root[0] == "/" else PureWindowsPath
+    assert privacy.name_of(kind(root), kind(path)) == name
+    assert privacy.is_inside(name) == is_inside
