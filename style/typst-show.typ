@@ -31,12 +31,12 @@
 
 // 88 columns, the longest line that the formatter allows, fit without wrapping.
 #let Skylighting(sourcelines, ..options) = block(
-  fill: rgb("#f6f7f8"), width: 100%, inset: 8pt, radius: 2pt,
-  breakable: sourcelines.len() > 14,
+  fill: rgb("#f6f7f8"), width: 100%, inset: 6pt, radius: 2pt,
+  breakable: sourcelines.len() > 10,
   {
     show raw: set text(size: 7.8pt)
     set text(size: 7.8pt)
-    set par(justify: false)
+    set par(justify: false, leading: 0.48em)
     sourcelines.join(linebreak())
   },
 )
