@@ -1,15 +1,15 @@
 """Builds the two pages that run Python, and nothing else of the site."""
 
-import re
 import shutil
 from functools import cache
 
+import yaml
 from numpy.random import default_rng
 
 from byhand.live import Opening
 
 import kmeans
-from helpers import ROOT, penguins, run
+from helpers import PROJECT, configure, penguins, run
 
 PAGES = "live.qmd", "practice.qmd"
 
@@ -28,13 +28,11 @@ def opening():
 
 def render(root):
     """The pages as plain `quarto render` makes them, and what it printed."""
-    shutil.copytree(ROOT / "style", root / "style", dirs_exist_ok=True)
+    shutil.copytree(PROJECT / "style", root / "style", dirs_exist_ok=True)
     for name in (*PAGES, "_quarto.yml", "cover.txt"):
-        shutil.copyfile(ROOT / name, root / name)
-    settings = root / "_quarto.yml"
-    only = f"  render: [{', '.join(PAGES)}]\n"
-    text = re.sub(r"  render:.*\n(    .*\n)*", only, settings.read_text())
-    settings.write_text(text)
+        shutil.copyfile(PROJECT / name, root / name)
+    project = yaml.safe_load((root / "_quarto.yml").read_bytes())["project"]
+    configure(root, project=project | {"render": list(PAGES)})
     done = run("quarto", "render", "--log-level", "warning", cwd=root)
     assert done.returncode == 0, done.stderr
     return done.stderr

@@ -32,7 +32,7 @@ def plus_plus_start(X, k, rng):
     while len(rows) < k:
         totals = np.cumsum([min(row) for row in squared_distances(X, X[rows])])
         rows.append(np.searchsorted(totals, rng.random() * totals[-1], side="right"))
-    return X[sorted(rows)]
+    return [X[row] for row in rows]
 
 
 def silhouettes(X, labels):
@@ -46,13 +46,19 @@ def silhouettes(X, labels):
 
 
 def vote(distances, classes, k):
-    counts = Counter(classes[:k])
-    return max(counts, key=lambda c: (counts[c], c))
+    voters = [
+        c for d, c in zip(distances, classes, strict=True) if d <= distances[k - 1]
+    ]
+    return Counter(voters).most_common(1)[0][0]
 
 
 def knn_predict(X, y, queries, k):
-    ranked = [np.argsort(np.linalg.norm(X - query, axis=1)) for query in queries]
-    return [vote(None, y[order], k) for order in ranked]
+    predictions = []
+    for query in queries:
+        distances = ((X - query) ** 2).sum(axis=1)
+        order = np.argsort(distances)
+        predictions.append(vote(distances[order], y[order], k))
+    return predictions
 
 
 def leave_one_out(X, y, ks):

@@ -4,6 +4,7 @@ Python takes seconds to start, so each test is a whole visit.
 """
 
 import inspect
+import json
 import re
 import shutil
 
@@ -21,10 +22,11 @@ from byhand.publish.project import lay_out
 import kmeans
 import knn
 from browser import assert_sound, need
-from helpers import ROOT
+from helpers import PROJECT, ROOT
 
 PATIENCE = 90_000  # milliseconds, for a busy machine
 MARKUP = "<img src=x onerror=alert(1)></script>"
+FINISHED = "Finished .* WSS 157.8. .*"
 IDLE = """document.querySelector("[data-busy]") &&
     !document.querySelector("[data-busy=true]")"""
 
@@ -34,14 +36,14 @@ def bare(tmp_path_factory):
     """The pages as Quarto alone leaves them."""
     root = tmp_path_factory.mktemp("live")
     assert "WARN" not in render(root)
-    return root / "_site"
+    return root / "_preview"
 
 
 @pytest.fixture(scope="module")
 def site(bare):
     need(runtime.folder().is_dir(), "the runtime, from `python -m byhand.live`")
     folder = shutil.copytree(bare, bare.with_name("whole"))
-    lay_out(assets(ROOT, opening()._replace(axis_names=[MARKUP, "Flipper"])), folder)
+    lay_out(assets(PROJECT, opening()._replace(axis_names=[MARKUP, "Flipper"])), folder)
     return folder
 
 
@@ -87,15 +89,15 @@ def test_k_means_equals_the_native_run_and_follows_edits(site, visit):
     lab = Lab(page, "#kmeans-lab")
     expect(page.get_by_text(MARKUP)).to_be_visible()
     for step in kmeans.lloyd(opening().points, opening().start):
-        assert lab.text().endswith(f"WSS {step.wss:.1f}")
+        assert f"WSS {step.wss:.1f}." in lab.text()
         lab.root.locator("[data-part=step]").click(force=True)
-    assert re.fullmatch("Finished .* WSS 157.8", lab.text())
+    assert re.fullmatch(FINISHED, lab.text())
     assert "Best WSS so far: 157.8" in lab.text("score")
     assert_sound(page)
 
     code = page.evaluate("Live.data.kmeans.code")
     values = {"code": code, "points": opening().points, "start": opening().start}
-    ask = "values => Live.python.ask('clustering:run', {...values, most: null})"
+    ask = "values => Live.python.ask('run', {...values, most: null})"
     last = page.evaluate(ask, values)["result"][-1]
     assert last["labels"] == step.labels.tolist()
     assert last["wss"] == pytest.approx(step.wss, rel=1e-12)
@@ -111,11 +113,14 @@ def test_k_means_equals_the_native_run_and_follows_edits(site, visit):
     expect(lab.root.locator(".faulty")).to_contain_text("X[999]")
     assert lab.press("Restore the chapter’s code").picture() == chapters
 
+    assert lab.press("Bring my code back").text().startswith(f"Line {line}: IndexError")
+    lab.press("Restore the chapter’s code").wait()
+
     lab.type("\nwhile True: pass")
     assert lab.text().startswith(f"Line {line}: Stopped after 4 s")
     # Code that is put right while its loop still spins runs, and takes no blame.
     lab.press("Run the code").press("Restore the chapter’s code")
-    assert re.fullmatch("Finished .* WSS 157.8", lab.text())
+    assert re.fullmatch(FINISHED, lab.text())
     expect(lab.root.locator(".fault")).to_be_empty()
     # This loop runs in C, where only the end of the worker can reach it.
     lab.type("import itertools; sum(itertools.count())")
@@ -143,7 +148,7 @@ def test_mouse_and_keyboard(site, visit):
             page.mouse.down()
             page.mouse.move(*lab.spot(*spot), steps=5)
             page.mouse.up()
-        return lab.press("Run to the end").text("score")
+        return lab.press("Run to the end").text()
 
     finish_from((0.2, 0.5), (0.8, 0.5))
     assert "local minimum" in finish_from((0.5, 0.3), (0.5, 0.7))
@@ -158,13 +163,14 @@ def test_mouse_and_keyboard(site, visit):
     lab.root.get_by_label("Erase").check()
     lab.root.locator(".pen").press("Enter")
     assert "Best" not in lab.text("score") and "4 points" in lab.text("score")
-    for sheet in "Rings", "Blank":
-        lab.root.get_by_role("combobox").select_option(sheet)
+    for dataset in "Rings", "Blank":
+        lab.root.get_by_role("combobox").select_option(dataset)
     assert "4 points" in lab.text("score")
     before = lab.text()
     lab.root.locator(".centroid").first.press("Shift+ArrowUp")
     assert lab.text() != before
     assert lab.press("Reset points").text("score").startswith("0 points")
+    assert lab.press("Bring my points back").text("score").startswith("4 points")
 
     # Tab passes the editor by, indents once editing has begun, and leaves after Esc.
     after = lab.root.get_by_role("button", name="Run the code")
@@ -177,10 +183,23 @@ def test_mouse_and_keyboard(site, visit):
         lab.editor.press(key)
     expect(after).to_be_focused()
 
+    # Back, from another page, finds the code and the points as they were left.
+    lab.press("Restore the chapter’s code").wait()
+    before = lab.type("# mine\n", "Control+Home").press("Rewind").text()
+    page.goto("about:blank")
+    page.go_back()
+    assert lab.text() == before and "4 points" in lab.text("score")
+    lab.root.locator(".cm-scroller").evaluate("e => e.scrollTo(0, 0)")
+    expect(lab.root.locator(".edited").first).to_have_text("# mine")
+
 
 def test_knn_by_touch_on_a_phone(site, visit):
     page = visit(site / "live.html", 390, has_touch=True)
     lab = Lab(page, "#knn-lab")
+    page.set_viewport_size({"width": 390, "height": 660})
+    hint = page.get_by_text("Drag the crosses to change the start.")
+    expect(hint).to_be_in_viewport(ratio=1)
+    page.set_viewport_size({"width": 390, "height": 900})
     native = knn.leave_one_out(*knn.wiggly(100, RandomState(42)), [1, 7])
     pictures = set()
     for k, percent in zip("17", native, strict=True):
@@ -206,8 +225,8 @@ def test_knn_by_touch_on_a_phone(site, visit):
     lab.root.get_by_label("Blue").tap()
     lab.root.locator(".pen").press("Enter")
     assert "1 blue" in lab.text() and "1 green" in lab.text()
-    for sheet in "Rings", "Wiggly boundary":
-        lab.root.get_by_role("combobox").select_option(sheet)
+    for dataset in "Rings", "Wiggly boundary":
+        lab.root.get_by_role("combobox").select_option(dataset)
     assert "102 points" in lab.text("score")
     assert_sound(page)
 
@@ -219,7 +238,8 @@ def test_knn_by_touch_on_a_phone(site, visit):
 
 
 def test_practice_from_a_wrong_answer_to_the_penguins(site, visit):
-    page = visit(site / "practice.html", 390)
+    page = visit(site / "practice.html", 390, has_touch=True)
+    page.set_viewport_size({"width": 390, "height": 660})
     course = Lab(page, "#course")
     wrong = "def squared_distances(A, B):\n    return abs(A - B.T)"
     verdict = course.type(wrong, "Control+a").text("verdict")
@@ -234,6 +254,9 @@ def test_practice_from_a_wrong_answer_to_the_penguins(site, visit):
         )
         assert f"Your {name} passes." in course.text("verdict")
         course.root.locator("[data-part=next]").click()
+        if name != "leave_one_out":
+            task = course.root.locator("[data-part=task]")
+            expect(task).to_be_in_viewport(ratio=1)
     assert "WSS 157.8. Your silhouettes average 0.52" in course.text("outcome")
     assert_sound(page)
 
@@ -242,11 +265,55 @@ def test_practice_from_a_wrong_answer_to_the_penguins(site, visit):
     saved = {}
     exec(saving.value.path().read_text("utf-8"), saved)
     assert saved["assign"](np.array([[4.0]]), np.array([[0.0], [6]])) == [1]
-
     course.editor.press_sequentially("# mine ")
-    page.reload()
-    expect(course.editor).to_contain_text("# mine")
     expect(page.get_by_text("8 of 9 pass")).to_be_visible()
+
+
+def test_practice_opens_the_work_that_version_0_1_stored_and_loses_none(
+    site, chromium, tmp_path
+):
+    """Keeping work needs no Python, so this site has none."""
+    light = shutil.ignore_patterns("interpreter.js")
+    address = (
+        shutil.copytree(site, tmp_path / "s", ignore=light) / "practice.html"
+    ).as_uri()
+    stored = json.loads((ROOT / "tests/stored/practice-0.1.json").read_bytes())
+    with chromium.new_context() as tabs:
+        first, second = tabs.new_page(), tabs.new_page()
+        first.goto(address)
+        first.evaluate("stored => Object.assign(localStorage, stored)", stored)
+        for page in first, second:
+            page.goto(address)
+        one, two = (page.locator(".cm-content:visible") for page in (first, second))
+
+        def press(name):
+            first.get_by_role("button", name=name).click()
+
+        expect(first.get_by_text("2 of 9 pass")).to_be_visible()
+        expect(one).to_contain_text("# half done: é ✓")
+        with first.expect_download() as saving:
+            press("Save as a file")
+        saved = saving.value.path().read_text("utf-8")
+        for name in "squared_distances", "assign", "update":
+            assert stored[f"byhand practice: {name}"].strip() in saved
+
+        press("Start this one again")
+        press("Start this one again")
+        first.reload()
+        expect(one).to_contain_text("NotImplementedError")
+        press("Bring my answer back")
+        expect(one).to_contain_text("# half done")
+
+        two.press_sequentially("# second ")
+        expect(one).to_contain_text("# second")
+        one.press_sequentially("# first ")
+        expect(two).to_contain_text(re.compile("(?=.*# first)(?=.*# second)"))
+
+        # A page hears of no change that it makes itself, as if it had been asleep.
+        first.evaluate("localStorage['byhand practice: update'] = '# newer'")
+        one.press_sequentially("x")
+        press("Bring my answer back")
+        expect(one).to_have_text("# newer")
 
 
 def test_a_failed_start_says_so_and_keeps_the_picture(site, visit, tmp_path):
@@ -264,7 +331,7 @@ def test_without_the_runtime_a_page_says_what_to_run(
 ):
     assert "python -m byhand.live" in (bare / name).read_text("utf-8")
     monkeypatch.setattr(runtime, "HOME", tmp_path)
-    lay_out(assets(ROOT, None), shutil.copytree(bare, tmp_path / "site"))
+    lay_out(assets(PROJECT, None), shutil.copytree(bare, tmp_path / "site"))
     page = visit(tmp_path / "site" / name, 390)
     expect(page.get_by_text("python -m byhand.live")).to_be_visible()
     expect(page.get_by_role("img")).to_be_visible()

@@ -1,25 +1,26 @@
 """The checks of the exercises, and the notebook that holds them."""
 
 import inspect
+import shutil
 import sys
-from functools import partial
+from importlib import import_module
+from pathlib import Path
+from unittest.mock import Mock
 
 import nbformat
 import numpy as np
+import pandas as pd
 import practice_solutions as plain
 import pytest
 from numpy.random import default_rng
 
-from byhand.practice import check, examine, using
+from byhand.practice import check, examine, finale
 from byhand.practice.exercises import EXERCISES
 
-import choosing_k
 import kmeans
-import knn
-from helpers import ROOT, penguins, run
+from helpers import DATA, PROJECT, penguins, run, settle_on
 
-CHAPTERS = vars(choosing_k) | vars(knn) | vars(kmeans)
-CHAPTERS["vote"] = partial(knn.vote, tie_rule=knn.nearest_class)
+CHAPTERS = {n: getattr(import_module(e.chapter), n) for n, e in EXERCISES.items()}
 squares = kmeans.squared_distances
 
 
@@ -27,6 +28,10 @@ def shifting(A, B):
     table = squares(A, B)
     A -= 1
     return table
+
+
+def expanded(A, B):
+    return (A**2).sum(axis=1)[:, None] - 2 * A @ B.T + (B**2).sum(axis=1)
 
 
 def seeding(weigh):
@@ -44,6 +49,7 @@ def seeding(weigh):
 def edited(function, old, new):
     """A plain solution with one slip in it."""
     source, names = inspect.getsource(function), dict(vars(plain))
+    names["lowest_label"] = lambda d, c, k: np.bincount(c[d <= d[k - 1]]).argmax()
     assert source.count(old) == 1
     exec(source.replace(old, new), names)
     return names[function.__name__]
@@ -65,13 +71,19 @@ WRONG = {
         (lambda A, B: squares(A, B).astype(int), "✗ leaves its result unrounded"),
         (shifting, "✗ leaves its inputs unchanged"),
         (lambda A, B: None, "return missing"),
-        (lambda A, B: "far", "numbers alone"),
+        (lambda A, B: "far", "a str that is no array of numbers"),
+        (expanded, "This is called cancellation"),
+        (lambda A, B: ((A[:, None] - B) ^ 2).sum(axis=2), "^ is not a power"),
+        (lambda A, B: float(A[0, 0]) ^ 2, "^ is not a power"),
+        (lambda A, B: squares(A, B).cumsum(axis=1), "never reset"),
+        (lambda A, B: squares(A, B).cumsum().reshape(len(A), -1), "never reset"),
         (lambda A, B: A @ B.T @ C, "NameError"),  # noqa: F821
     ],
     "assign": [
         (lambda X, c: squares(X, c).clip(max=1000).argmin(axis=1), "np.inf"),
         (lambda X, c: squares(X, c).clip(max=1e18).argmin(axis=1), "np.inf"),
         (lambda X, c: squares(X, c).astype(int).argmin(1), "✗ works with fractions"),
+        (lambda X, c: squares(X, c).cumsum(axis=1).argmin(axis=1), "never reset"),
         (lambda X, c: squares(X, c).argmin(axis=0), "Wrong axis"),
         (lambda X, c: squares(X, c).argmax(axis=1), "farthest"),
         (lambda X, c: squares(X, c).min(axis=1), "argmin says"),
@@ -82,6 +94,11 @@ WRONG = {
         (each(lambda own: own.mean(0).round(2)), "✗ leaves its result unrounded"),
         (each(lambda own: np.zeros(2) + own.mean(0)), "✗ takes any number of columns"),
         (each(lambda own: own.mean(axis=1)), "Wrong axis"),
+        (each(lambda own: own.median(axis=0)), "np.median(a)"),
+        (
+            lambda X, y, k: [X[y <= j].sum(axis=0) / sum(y == j) for j in range(k)],
+            "never reset",
+        ),
         (each(np.mean), "axis=0"),
         (each(lambda own: np.median(own, axis=0)), "median"),
         (each(lambda own: own.sum(axis=0)), "the sum"),
@@ -96,7 +113,8 @@ WRONG = {
         (lambda X, y, c: np.linalg.norm(X - c[y]), "root too many"),
         (lambda X, y, c: ((X - c[y]) ** 2).sum(axis=1).mean(), "the mean"),
         (lambda X, y, c: squares(X, c).min(axis=1).sum(), "nearest centroid"),
-        (lambda X, y, c: ((X - c[y]) ** 2).sum(axis=1), "shape ()"),
+        (lambda X, y, c: ((X - c[y]) ** 2).sum(axis=1), "should return one number"),
+        (lambda X, y, c: ((X - c[y]) ** 2).sum(axis=1).cumsum().sum(), "never reset"),
     ],
     "plus_plus_start": [
         (seeding(lambda table: table.min(axis=1, initial=1e9)), "np.inf"),
@@ -138,16 +156,27 @@ WRONG = {
         (lambda d, c, k: np.bincount(c).argmax(), "Every point votes"),
         (lambda d, c, k: np.bincount(c[: k + 1]).argmax(), "too many"),
         (lambda d, c, k: np.bincount(c[:k]).max(), "number of votes"),
+        (lambda d, c, k: max(c[:k], key=c[:k].count), "Lists have .count"),
+        (lambda d, c, k: np.argmax([sum(c[:k] == j) for j in range(3)]), "[0, 40, 40]"),
+        (lambda d, c, k: max(c[:k], key=list(c[:k]).count), "✗ lets all vote who"),
+        (lambda d, c, k: np.bincount(c[d <= d[k - 1]]).argmax(), "✗ gives a tied vote"),
         (lambda d, c, k: c[0], "Only the nearest"),
-        (lambda d, c, k: round(c[:k].mean()), "Count them"),
+        (lambda d, c, k: round(c[:k].mean()), "count them"),
         (lambda d, c, k: c[:k].sort() or plain.vote(d, c, k), "inputs unchanged"),
     ],
     "knn_predict": [
-        (edited(plain.knn_predict, "axis=1)", "axis=1).clip(max=999)"), "np.inf"),
+        (edited(plain.knn_predict, "axis=1)", "axis=1).clip(max=9999)"), "np.inf"),
         (edited(plain.knn_predict, "y[order]", "y[order[::-1]]"), "farthest"),
         (edited(plain.knn_predict, "y[order]", "y"), "not sorted"),
-        (edited(plain.knn_predict, "y[order]", "y[order[1:]]"), "passed over"),
-        (edited(plain.knn_predict, "axis=1", "1, axis=1"), "Manhattan"),
+        (
+            edited(plain.knn_predict, "argsort(distances)", "argsort(distances)[1:]"),
+            "passed over",
+        ),
+        (
+            edited(plain.knn_predict, "((X - query) ** 2)", "abs(X - query)"),
+            "Manhattan",
+        ),
+        (edited(plain.knn_predict, "vote(", "lowest_label("), "✗ gives a tied vote"),
         (lambda X, y, q, k: plain.knn_predict(X, y, q, 1), "Only the nearest"),
     ],
     "leave_one_out": [
@@ -174,7 +203,7 @@ WRONG = {
 @pytest.mark.parametrize("answers", [CHAPTERS, vars(plain)], ids=["chapter", "plain"])
 def test_right_answers_pass(answers, name):
     verdict = examine(name, answers[name])
-    assert verdict.passed and len(verdict.held) > 2, str(verdict)
+    assert verdict.passed and len(verdict.held) > 2 and not verdict.hint, str(verdict)
 
 
 @pytest.mark.parametrize(
@@ -205,6 +234,9 @@ ROOTED = inspect.getsource(plain.silhouettes).replace(
 )
 LISTED = inspect.getsource(plain.squared_distances)
 HINTED = "def assign(X, c): return squared_distances(X, c).argmin(axis=1)"
+ONE_POINT = "def assign(X, c): return [np.argmin(squared_distances(x, c)) for x in X]"
+REPEATING = """def assign(X, c):
+    return [np.argmin(squared_distances(X, c)[i]) for i in range(len(X))]"""
 BLAMED = "✗ has a working squared_distances to call"
 
 
@@ -217,7 +249,13 @@ BLAMED = "✗ has a working squared_distances to call"
         ("", ROOTED, BLAMED),
         (LISTED, ROOTED.replace("b = min", "b = max"), "not the farthest"),
         ("def squared_distances(A, B): 0", "def assign(X, c): 0", "return missing"),
-        (LISTED, HINTED, "needs an array from your squared_distances"),
+        (LISTED, ONE_POINT, "gives squared_distances one point for A"),
+        (
+            LISTED,
+            REPEATING,
+            "Right, but slow: it repeats one call of squared_distances",
+        ),
+        (LISTED, HINTED, "needs an array, and has a list"),
         (LISTED, inspect.getsource(plain.assign).replace("min", "max"), "farthest"),
     ],
 )
@@ -231,13 +269,30 @@ def test_a_failure_is_traced_to_its_cause(earlier, later, words, capsys):
 
 def test_right_answers_with_rounding_error_pass_in_all_units():
     names = {"np": np}
-    names["squared_distances"] = lambda A, B: (
-        (A**2).sum(1)[:, None] - 2 * A @ B.T + (B**2).sum(1)
-    )
+    names["squared_distances"] = lambda A, B: np.maximum(expanded(A, B), 0)
     exec(f"{ROOTED}\n{HINTED}", names)
     names["update"] = lambda X, y, k: np.linalg.lstsq(np.eye(k)[y], X)[0]
     for name in "squared_distances", "assign", "update", "silhouettes":
         assert examine(name, names[name]).passed
+
+
+def test_a_start_that_expands_the_square_itself_is_caught():
+    def start(X, k, rng):
+        chosen = X[[rng.integers(len(X))]]
+        while len(chosen) < k:
+            weights = expanded(X, chosen).min(axis=1)
+            chosen = np.vstack([chosen, rng.choice(X, p=weights / weights.sum())])
+        return chosen
+
+    assert "cancellation" in examine("plus_plus_start", start).hint
+
+
+def test_a_start_that_follows_the_task_draws_what_ours_does():
+    X = penguins()[0]
+    starts = [
+        f(X, 7, default_rng(1)) for f in (plain.plus_plus_start, kmeans.plus_plus_start)
+    ]
+    assert np.array_equal(*starts)
 
 
 @pytest.mark.parametrize("draws", range(1, 9))
@@ -249,6 +304,7 @@ def test_a_right_start_passes_however_its_draws_fall(draws):
     assert examine("plus_plus_start", start).passed
 
 
+@pytest.mark.slow
 def test_the_checks_need_numpy_alone():
     heavy = "pandas", "scipy", "sklearn", "matplotlib", "IPython", "numba"
     code = (
@@ -258,18 +314,24 @@ def test_the_checks_need_numpy_alone():
 
 
 def test_the_finale_uses_the_learners_parts_and_leaves_the_chapter_as_it_was():
-    X, before = kmeans.standardise(penguins()[0]), dict(vars(kmeans))
+    X, loop = kmeans.standardise(penguins()[0]), kmeans.kmeans
     yours = CHAPTERS | {"wss": lambda *case: 2 * plain.wss(*case)}
-    outcome = using(yours, vars(kmeans), X, 3, default_rng(0))
-    assert outcome.wss == pytest.approx(2 * 157.82, abs=0.05)
-    assert vars(kmeans) == before
-    assert using(CHAPTERS, vars(kmeans), X, 1, default_rng(0)).silhouette is None
+    before = dict(vars(kmeans))
+    fit, _ = finale(yours, loop, X, 3, default_rng(0))
+    assert fit.wss == pytest.approx(2 * 157.82, abs=0.05) and vars(kmeans) == before
+    assert "silhouettes" not in finale(CHAPTERS, loop, X, 1, default_rng(0))[1]
 
 
-@pytest.fixture
-def cells(monkeypatch):
-    monkeypatch.chdir(ROOT / "notebooks")
-    return nbformat.read("practice.ipynb", 4).cells
+def test_the_finale_makes_one_start_when_starts_are_slow(monkeypatch):
+    monkeypatch.setattr("byhand.practice.SECONDS_FOR_STARTS", 0)
+    X, start = kmeans.standardise(penguins()[0]), Mock(wraps=kmeans.plus_plus_start)
+    yours = CHAPTERS | {"plus_plus_start": start}
+    _, summary = finale(yours, kmeans.kmeans, X, 3, default_rng(0))
+    assert start.call_count == 1 and "WSS 157.8" in summary
+
+
+CELLS = nbformat.read(PROJECT / "notebooks" / "practice.ipynb", 4).cells
+CODE = [cell.source for cell in CELLS if cell.cell_type == "code"]
 
 
 def run_cells(sources):
@@ -278,23 +340,35 @@ def run_cells(sources):
         exec(source, names)
 
 
-def test_the_notebook_sets_the_same_exercises_and_runs_as_it_is(cells, capsys):
-    text = "\n".join(cell.source for cell in cells)
-    for exercise in EXERCISES.values():
-        assert all(part in text for part in exercise.as_shown().values())
-    assert not any(cell.get("outputs") for cell in cells)
-    run_cells(cell.source for cell in cells if cell.cell_type == "code")
+def test_the_notebook_shows_the_exercises_own_words_and_runs_as_it_is(capsys):
+    shown = [o.data["text/markdown"] for c in CELLS for o in c.get("outputs", [])]
+    assert shown == [exercise._repr_markdown_() for exercise in EXERCISES.values()]
+    assert all(f"def {n}{e.signature}:" in "".join(CODE) for n, e in EXERCISES.items())
+    run_cells(CODE)
     printed = capsys.readouterr().out
-    assert printed.count("does not pass yet") == len(EXERCISES)
-    assert printed.endswith(f"Still to pass: {', '.join(EXERCISES)}.\n")
+    assert printed.count("is not written yet") == len(EXERCISES)
+    assert f"Still to pass: {', '.join(EXERCISES)}.\n" in printed
 
 
-def test_the_solved_notebook_finds_the_penguins(cells, capsys):
-    sources = [cell.source for cell in cells if cell.cell_type == "code"]
+@pytest.mark.slow
+def test_the_solved_notebook_finds_the_penguins_on_the_sheet_that_is_named(
+    tmp_path, monkeypatch, capsys
+):
+    birds = pd.read_csv(DATA / "penguins.csv")
+    with pd.ExcelWriter(tmp_path / "birds.xlsx") as book:
+        birds[:100].to_excel(book, sheet_name="some", index=False)
+        birds.to_excel(book, sheet_name="all", index=False)
+    chapter = shutil.copy(PROJECT / "notebooks" / "kmeans.ipynb", tmp_path)
+    settle_on(Path(chapter), DATA="birds.xlsx", READING={"sheet": "all"})
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(sys.modules, "kmeans", kmeans)  # so that it is put back
+    sources = CODE
     for name, exercise in EXERCISES.items():
+        stub = f"def {name}{exercise.signature}:\n    raise NotImplementedError"
         solved = inspect.getsource(getattr(plain, name))
-        sources = [source.replace(exercise.starter, solved) for source in sources]
+        sources = [source.replace(stub, solved) for source in sources]
     run_cells(["import math; from collections import Counter", *sources])
     printed = capsys.readouterr().out
     assert printed.count(" passes.") == len(EXERCISES)
     assert "WSS 157.8. Your silhouettes average 0.52" in printed
+    assert sys.modules["kmeans"].DATA == "birds.xlsx"

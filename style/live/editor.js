@@ -79,10 +79,16 @@
     ];
   }
 
-  Live.editor = (parent, { text, label, onRun, onChange, marksEdits }) => {
+  // The range of a top-level function, or null.
+  Live.findFunction = (code, name) => {
+    const found = new RegExp(`^def ${name}\\(.*(\\n+[ \\t)].*)*`, "m").exec(code);
+    return found && { from: found.index, to: found.index + found[0].length, text: found[0] };
+  };
+
+  Live.editor = (parent, { text, label, onRun, onChange, original }) => {
     const [lit, faulty] = [lineMarker("lit"), lineMarker("faulty")];
     const extensions = [basics(label, onRun, onChange), lit.field, faulty.field];
-    if (marksEdits) extensions.push(differences(text));
+    if (original) extensions.push(differences(original));
     const view = new cm.EditorView({ doc: text, extensions, parent });
     const doc = () => view.state.doc;
 
@@ -111,11 +117,7 @@
       if (!inSight) view.scrollDOM.scrollTop = top - view.defaultLineHeight;
     }
 
-    // The range of a top-level function, or null.
-    function find(name) {
-      const found = new RegExp(`^def ${name}\\(.*(\\n+[ \\t)].*)*`, "m").exec(doc().toString());
-      return found && { from: found.index, to: found.index + found[0].length, text: found[0] };
-    }
+    const find = (name) => Live.findFunction(doc().toString(), name);
 
     return {
       find,

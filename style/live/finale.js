@@ -1,11 +1,11 @@
 // The picture at the foot of the practice page: grey, until the learner's code colours it.
 Live.finale = (ui) => {
   const SECONDS = 60; // plain loops are right too, and slow on hundreds of points
-  const [sheet] = Live.data.kmeans.sheets;
-  const { points } = sheet;
+  const [dataset] = Live.data.kmeans.datasets;
+  const { points } = dataset;
   const plot = Live.plot(ui.plot);
-  const description = `Scatter plot of ${Live.tally(points, sheet)}`;
-  plot.lay(sheet);
+  const description = `Scatter plot of ${Live.tally(points, dataset)}`;
+  plot.lay(dataset);
 
   function grey(message) {
     for (const cross of plot.stage.querySelectorAll(".centroid")) cross.remove();
@@ -13,18 +13,21 @@ Live.finale = (ui) => {
     ui.outcome.textContent = message;
   }
 
+  function blame({ editor, line, message, slow }) {
+    if (!line) return message;
+    if (!slow) return `Line ${line} of ${editor}: ${message}`;
+    return `Your ${editor} is too slow: its loop at line ${line} was still going after ${SECONDS} s. Does it work out the same thing again and again?`;
+  }
+
   async function run(values) {
     const { chapter } = Live.data.practice;
-    const data = { chapter, points, k: sheet.start.length };
+    const data = { chapter, points, k: dataset.start.length };
     const { result, error } = await Live.python.ask(
-      "practising:finale",
+      "finale",
       { ...values, ...data },
       { seconds: SECONDS },
     );
-    if (error)
-      return grey(
-        error.line ? `Line ${error.line} of ${error.editor}: ${error.message}` : error.message,
-      );
+    if (error) return grey(blame(error));
     const labels = new Map(points.map((point, i) => [point, result.labels[i]]));
     plot.draw({ points, labels, description: `${description}, coloured by your clusters` });
     result.centroids.forEach((spot, j) => {
@@ -39,6 +42,6 @@ Live.finale = (ui) => {
     run,
     begin: () => grey("All pass. Running your functions…"),
     wait: (left) =>
-      grey(`${Live.tally(points, sheet)}, waiting for ${Live.counted(left, "more function")}.`),
+      grey(`${Live.tally(points, dataset)}, waiting for ${Live.counted(left, "more function")}.`),
   };
 };

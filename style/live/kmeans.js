@@ -2,7 +2,7 @@
 Live.kmeans = (root) => {
   const ui = Live.parts(root);
   const plot = Live.plot(ui.plot);
-  const bench = Live.bench(ui.bench, Live.data.kmeans, {
+  const panel = Live.codePanel(ui.code, Live.data.kmeans, {
     label: "The K-Means code",
     first: "squared_distances",
     controls: ui.controls,
@@ -15,7 +15,7 @@ Live.kmeans = (root) => {
   });
   const score = Live.scoreboard(ui.score);
   const handles = [];
-  let sheet = null;
+  let dataset = null;
   let setup = null; // the points and the start; replaced at each edit
   let run = null; // Python's steps for some setup and code
   let shown = null; // the run, step and cells that are on show
@@ -30,13 +30,9 @@ Live.kmeans = (root) => {
 
   async function compute() {
     if (method) await drawStart();
-    const [mine, code, whole] = [setup, bench.code(), wanted > 0];
+    const [mine, code, whole] = [setup, panel.code(), wanted > 0];
     if (run?.setup !== mine || run.code !== code || (whole && !run.whole)) {
-      const steps = await bench.ask(
-        "clustering:run",
-        { code, ...mine, most: whole ? null : 1 },
-        true,
-      );
+      const steps = await panel.ask("run", { code, ...mine, most: whole ? null : 1 }, true);
       run = { setup: mine, code, whole, steps };
     }
     const made = run;
@@ -44,13 +40,15 @@ Live.kmeans = (root) => {
     const at = made.whole && mine === setup ? wanted : 0;
     const step = made.steps[at];
     const values = { code, centroids: step?.centroids ?? mine.start, view: plot.view };
-    const grid = await bench.ask("clustering:cells", values);
+    const grid = await panel.ask("voronoi_cells", values);
     const labels = new Map(mine.points.map((point, i) => [point, step?.labels[i]]));
     shown = { run: made, at, step, grid, labels };
     draw();
-    ui.status.textContent = Live.narrate(shown, ended(), sheet.noun, attempt);
-    score.show(made, ended() && step, Live.tally(mine.points, sheet));
-    bench.light(step?.kind);
+    const verdict = score.show(made, ended() && step, Live.tally(mine.points, dataset));
+    const words = Live.narrate(shown, ended(), dataset.noun, attempt);
+    const next = step && !at ? "Drag the crosses to change the start." : "";
+    ui.status.replaceChildren(`${words} `, Live.make("strong", {}, verdict || next));
+    panel.light(step?.kind);
   }
 
   function failed(message) {
@@ -60,7 +58,7 @@ Live.kmeans = (root) => {
     ui.status.textContent = message;
   }
 
-  const sync = Live.latest(root, bench.guarded(compute, failed));
+  const sync = Live.latest(root, panel.guarded(compute, failed));
 
   function draw() {
     const steps = current() ? shown.run.steps.slice(0, shown.at + 1) : [];
@@ -74,7 +72,7 @@ Live.kmeans = (root) => {
       grid: shown?.grid,
       lines: setup.start.map(trail),
       ringed: steps.at(-1)?.changed.map((i) => setup.points[i]),
-      description: `Scatter plot of ${Live.tally(setup.points, sheet)}, coloured by cluster`,
+      description: `Scatter plot of ${Live.tally(setup.points, dataset)}, coloured by cluster`,
     });
     const spots = centroids();
     for (const { button } of handles.splice(spots.length)) button.remove();
@@ -92,6 +90,7 @@ Live.kmeans = (root) => {
   function edit(change) {
     pause();
     setup = { points: setup?.points, start: change.start ?? centroids(), ...change };
+    menu.save(setup);
     [wanted, attempt] = [0, null];
     draw();
     sync();
@@ -131,9 +130,9 @@ Live.kmeans = (root) => {
 
   async function drawStart() {
     const [{ points, start }, seed] = [setup, Math.floor(Math.random() * 2 ** 31)];
-    const values = { code: bench.code(), points, k: start.length, method, seed };
+    const values = { code: panel.code(), points, k: start.length, method, seed };
     method = null;
-    const drawn = await bench.ask("clustering:start", values);
+    const drawn = await panel.ask("start", values);
     if (drawn && start === setup.start) edit({ start: drawn });
   }
 
@@ -163,14 +162,16 @@ Live.kmeans = (root) => {
     const old = centroids();
     edit({ start: Array.from({ length: ui.k.valueAsNumber }, (_, j) => old[j] ?? spiral(j)) });
   };
-  ui.k.max = Math.max(ui.k.max, Live.data.kmeans.sheets[0].start.length);
+  const { datasets } = Live.data.kmeans;
+  ui.k.max = Math.max(ui.k.max, datasets[0].start.length);
   Live.python.onRetry(sync);
-  Live.offer(ui, Live.data.kmeans.sheets, () => setup, lay);
+  const menu = Live.offer(ui, datasets, ({ points, start }) => ({ points, start }), lay);
+  menu.show();
 
   function lay(chosen, { points, start }) {
-    [sheet, shown] = [chosen, null];
-    plot.lay(sheet);
-    tools.lay(sheet);
+    [dataset, shown] = [chosen, null];
+    plot.lay(dataset);
+    tools.lay(points);
     edit({ points, start });
   }
 };

@@ -3,7 +3,7 @@ Live.knn = (root) => {
   const NAMES = ["blue", "orange", "green"];
   const ui = Live.parts(root);
   const plot = Live.plot(ui.plot);
-  const bench = Live.bench(ui.bench, Live.data.knn, {
+  const panel = Live.codePanel(ui.code, Live.data.knn, {
     label: "The KNN code",
     first: "squared_distances",
     controls: ui.controls,
@@ -15,8 +15,8 @@ Live.knn = (root) => {
   const handle = Live.handle(plot, "query", "The query: drag it, or use the arrow keys", move);
   const tools = Live.tools(plot, ui.tools, { points: () => points, change, move });
   const labels = new WeakMap();
-  let [sheet, points, query] = [null, [], null];
-  let [ballot, grid] = [null, null];
+  let [dataset, points, query] = [null, [], null];
+  let [vote, grid] = [null, null];
   let mapped = null; // what the regions on show were made from
   const name = (label) => NAMES[label] ?? `class ${label}`;
 
@@ -29,19 +29,19 @@ Live.knn = (root) => {
   }
 
   async function map(values, superseded) {
-    if (!["code", "points", "k"].every((key) => mapped?.[key] === values[key])) {
-      grid = await bench.ask("voting:territories", { ...values, view: plot.view });
+    if (!["code", "X", "k"].every((key) => mapped?.[key] === values[key])) {
+      grid = await panel.ask("decision_regions", { ...values, view: plot.view });
       draw();
-      const percent = await bench.ask("voting:accuracy", values);
+      const percent = await panel.ask("accuracy", values);
       const figure = percent === null ? "needs more points than k" : `${percent.toFixed(1)}%`;
       ui.score.replaceChildren(
         Live.make("strong", {}, `Leave-one-out accuracy: ${figure}.`),
-        ` ${Live.tally(values.points, sheet)}, k\u00a0=\u00a0${values.k}.`,
+        ` ${Live.tally(values.X, dataset)}, k\u00a0=\u00a0${values.k}.`,
       );
       mapped = values;
     }
     while (!superseded()) {
-      const sharper = await bench.ask("voting:sharpen", {});
+      const sharper = await panel.ask("sharpen", {});
       if (!sharper) return;
       grid = sharper;
       draw();
@@ -51,34 +51,34 @@ Live.knn = (root) => {
   async function compute(superseded) {
     const k = ui.k.valueAsNumber;
     if (points.length < k) return clear(`Add points: k = ${k} needs at least that many.`);
-    const values = { code: bench.code(), points, labels: points.map((p) => labels.get(p)), k };
+    const values = { code: panel.code(), X: points, y: points.map((p) => labels.get(p)), k };
     const from = query;
-    const result = await bench.ask("voting:ballot", { ...values, query }, true);
-    ballot = { ...result, from, voters: result.voters.map((i) => values.points[i]) };
-    ui.status.textContent = tell(ballot, k);
+    const result = await panel.ask("one_vote", { ...values, query }, true);
+    vote = { ...result, from, voters: result.voters.map((i) => values.X[i]) };
+    ui.status.textContent = tell(vote, k);
     draw();
     await map(values, superseded);
   }
 
   function clear(message) {
-    [ballot, grid, mapped] = [null, null, null];
+    [vote, grid, mapped] = [null, null, null];
     ui.status.textContent = message;
     ui.score.textContent = "";
     draw();
   }
 
-  const sync = Live.latest(root, bench.guarded(compute, clear));
+  const sync = Live.latest(root, panel.guarded(compute, clear));
 
   function draw() {
-    const voters = ballot?.voters ?? [];
+    const voters = vote?.voters ?? [];
     const lines = voters.map((p) => ({
-      spots: [ballot.from, p],
+      spots: [vote.from, p],
       colour: Live.colour(labels.get(p)),
     }));
-    if (ballot) lines.push({ spots: [...ballot.outline, ballot.outline[0]], dash: [4, 4] });
-    const description = `Scatter plot of ${Live.tally(points, sheet)}, shaded by predicted class`;
+    if (vote) lines.push({ spots: [...vote.outline, vote.outline[0]], dash: [4, 4] });
+    const description = `Scatter plot of ${Live.tally(points, dataset)}, shaded by predicted class`;
     plot.draw({ points, labels, grid, lines, ringed: voters, description });
-    handle.place(query, Live.colour(ballot?.winner));
+    handle.place(query, Live.colour(vote?.winner));
     ui.kShown.textContent = ui.k.value;
   }
 
@@ -95,6 +95,7 @@ Live.knn = (root) => {
   function change(next, added) {
     for (const point of added) labels.set(point, +ui.classes.querySelector(":checked").value);
     points = next;
+    menu.save({ points, labels: points.map((p) => labels.get(p)) });
     redo();
   }
 
@@ -108,13 +109,15 @@ Live.knn = (root) => {
   }
   ui.k.oninput = redo;
   Live.python.onRetry(sync);
-  Live.offer(ui, Live.data.knn.sheets, () => ({ points }), lay);
+  const stateOf = ({ points, labels }) => ({ points, labels });
+  const menu = Live.offer(ui, Live.data.knn.datasets, stateOf, lay);
+  menu.show();
 
   function lay(chosen, laid) {
-    [sheet, points, ballot, grid, mapped] = [chosen, laid.points, null, null, null];
-    for (const [i, point] of sheet.points.entries()) labels.set(point, sheet.labels[i]);
-    plot.lay(sheet);
-    tools.lay(sheet);
+    [dataset, points, vote, grid, mapped] = [chosen, laid.points, null, null, null];
+    for (const [i, point] of points.entries()) labels.set(point, laid.labels[i]);
+    plot.lay(dataset);
+    tools.lay(points);
     move(plot.spot([0.47, 0.48]));
   }
 };

@@ -15,14 +15,14 @@
   }
 
   Live.narrate = (shown, ended, noun, attempt) => {
-    if (shown.step) return `${happening(shown, ended, noun)} WSS ${amount(shown.step.wss)}`;
+    if (shown.step) return `${happening(shown, ended, noun)} WSS ${amount(shown.step.wss)}.`;
     const refusal = attempt ? `Too few points to ${attempt}. ` : "";
     return `${refusal}Add points: k = ${shown.run.setup.start.length} needs that many in different places.`;
   };
 
   function remark(wss, earlier) {
     const best = Math.min(...earlier);
-    if (!earlier.length) return "Can another start end lower, or get stuck higher?";
+    if (!earlier.length) return "Can another start end elsewhere?";
     if (wss < best) return "A new best!";
     if (wss > best) return "Stuck higher: you found a local minimum!";
     return "That matches the best.";
@@ -32,6 +32,7 @@
   Live.scoreboard = (element) => {
     const records = new WeakMap();
     return {
+      // Returns the verdict on a run that has ended.
       show({ setup, code }, last, tally) {
         if (!records.has(setup.points)) records.set(setup.points, {});
         const games = records.get(setup.points);
@@ -45,8 +46,8 @@
         element.replaceChildren(
           Live.make(best ? "strong" : "span", {}, lead),
           others.length ? ` Other endings: ${others.slice(-6).join(", ")}.` : "",
-          last ? ` ${remark(endings.get(setup), earlier)}` : "",
         );
+        return last ? remark(endings.get(setup), earlier) : "";
       },
     };
   };

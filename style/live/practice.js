@@ -1,16 +1,17 @@
 // The practice page: an editor for each exercise, and Python's verdict on it.
 Live.practice = (root) => {
-  const { make, work } = Live;
+  const { make } = Live;
+  const work = Live.work("practice");
   const { preamble, exercises } = Live.data.practice;
   const ui = Live.parts(root);
   const finale = Live.finale(ui);
   const verdicts = new Map();
   let open = null;
 
-  work.onRefusal = () => {
+  work.onRefusal(() => {
     ui.kept.textContent = "This browser will not keep your work. Save it as a file.";
-  };
-  const text = ({ name, starter }) => work.get(name) ?? starter;
+  });
+  const text = ({ draft }) => draft.text();
   const passed = (exercise) => work.get(`${exercise.name} passed`) === text(exercise);
   const upTo = (last) =>
     Object.fromEntries(
@@ -23,12 +24,15 @@ Live.practice = (root) => {
     exercise.frame = make("div", { className: "editor" });
     ui.list.append(make("li", {}, exercise.tab));
     ui.editors.append(exercise.frame);
+    exercise.draft = work.draft(exercise.name, exercise.starter, (code) => {
+      exercise.editor.replace(code);
+    });
     exercise.editor = Live.editor(exercise.frame, {
       text: text(exercise),
       label: `Your ${exercise.name}`,
       onRun: check,
       onChange() {
-        work.set(exercise.name, exercise.editor.text());
+        exercise.draft.save(exercise.editor.text());
         tick();
       },
     });
@@ -41,6 +45,7 @@ Live.practice = (root) => {
     }
     const done = exercises.filter(passed).length;
     ui.count.textContent = `${done} of ${exercises.length} pass`;
+    ui.back.hidden = !open.draft.hasEarlier();
     ui.next.hidden = !passed(open);
     ui.next.textContent = done < exercises.length ? "Next" : "See them run";
     ui.verdict.classList.toggle("stale", verdicts.get(open)?.text !== text(open));
@@ -64,11 +69,7 @@ Live.practice = (root) => {
 
   async function examine(exercise) {
     const checked = text(exercise);
-    const reply = await Live.python.ask(
-      "practising:check",
-      { preamble, work: upTo(exercise) },
-      { inAll: 30 },
-    );
+    const reply = await Live.python.ask("check", { preamble, work: upTo(exercise) }, { inAll: 30 });
     const { editor, line } = reply.error ?? reply.result;
     const right = reply.result?.failed === "";
     exercise.editor.fault(editor === exercise.name ? line : null);
@@ -101,21 +102,23 @@ Live.practice = (root) => {
   }
 
   ui.check.onclick = check;
-  ui.reset.onclick = () => {
-    open.editor.replace(open.starter);
-    open.editor.focus();
-    ui.verdict.replaceChildren(make("p", {}, "Undo (Ctrl+Z) brings your code back."));
-  };
+  ui.reset.onclick = () => open.draft.reset();
+  ui.back.onclick = () => open.draft.bringBack();
   ui.next.onclick = () => {
     const left = exercises.filter((exercise) => !passed(exercise));
     if (!left.length) return ui.finale.scrollIntoView();
     show(left.find((e) => exercises.indexOf(e) > exercises.indexOf(open)) ?? left[0]);
-    open.editor.focus();
+    // On a phone the editor would raise the keyboard, and push the task off the screen.
+    if (matchMedia("(pointer: coarse)").matches) ui.title.focus({ preventScroll: true });
+    else open.editor.focus();
+    ui.title.scrollIntoView({ block: "nearest" });
   };
   ui.save.onclick = () => {
     const pieces = [preamble, ...exercises.map(text)].map((piece) => piece.trim());
-    work.download("practice.py", `${pieces.join("\n\n\n")}\n`);
+    const file = new Blob([`${pieces.join("\n\n\n")}\n`], { type: "text/x-python" });
+    make("a", { href: URL.createObjectURL(file), download: "practice.py" }).click();
   };
+  addEventListener("storage", tick); // another tab's check has passed
   Live.python.onRetry(conclude);
   show(exercises.find(({ name }) => name === work.get("open")) ?? exercises[0]);
   conclude();

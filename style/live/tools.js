@@ -67,26 +67,44 @@
     stage.style.setProperty("--reach", `${200 * REACH}%`);
 
     return {
-      // On a blank sheet there is nothing to do but add.
-      lay(sheet) {
-        choice.querySelector(`[value=${sheet.points.length ? "move" : "spray"}]`).checked = true;
+      // With no points there is nothing to do but add.
+      lay(laid) {
+        choice.querySelector(`[value=${laid.length ? "move" : "spray"}]`).checked = true;
         reset();
       },
     };
   };
 
-  // Fills the menu of sheets, and lays the first. Each keeps its `state()` while another is out.
-  Live.offer = ({ sheets: menu, reset }, sheets, state, lay) => {
-    const kept = new Map();
-    let [sheet] = sheets;
-    menu.append(...sheets.map(({ name }) => new Option(name)));
+  // Fills the menu of datasets, and lays one out. Each keeps the state that `save` is given,
+  // which has the fields that `stateOf` takes from a dataset.
+  Live.offer = ({ datasets: menu, reset, back }, datasets, stateOf, lay) => {
+    const work = Live.work("live");
+    const originals = datasets.map((dataset) => JSON.stringify(stateOf(dataset)));
+    const drafts = originals.map((original, i) =>
+      work.draft(`points ${Live.digest(original)}`, original, () => {
+        if (i === menu.selectedIndex) show();
+      }),
+    );
+    const chosen = `choice ${Live.digest(originals[0])}`;
+    const draft = () => drafts[menu.selectedIndex];
+
+    function show() {
+      back.hidden = !draft().hasEarlier();
+      lay(datasets[menu.selectedIndex], JSON.parse(draft().text()));
+    }
+
+    menu.append(...datasets.map(({ name }) => new Option(name)));
+    menu.selectedIndex = Math.max(
+      datasets.findIndex(({ name }) => name === work.get(chosen)),
+      0,
+    );
     menu.onchange = () => {
-      kept.set(sheet, state());
-      sheet = sheets[menu.selectedIndex];
-      lay(sheet, kept.get(sheet) ?? sheet);
+      work.set(chosen, menu.value);
+      show();
     };
-    reset.onclick = () => lay(sheet, sheet);
-    lay(sheet, sheet);
+    reset.onclick = () => draft().reset();
+    back.onclick = () => draft().bringBack();
+    return { show, save: (state) => draft().save(JSON.stringify(stateOf(state))) };
   };
 
   Live.tally = (points, { noun, total, points: laid }) => {

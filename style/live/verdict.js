@@ -28,6 +28,7 @@
       claims.push(make("li", { className: "fails" }, words, ...evidence(name, result)));
     }
     const lead = result.failed ? "" : make("p", { className: "success" }, `Your ${name} passes.`);
-    return [lead, make("ul", {}, ...claims), printout];
+    const note = result.failed ? [] : evidence(name, result);
+    return [lead, ...note, make("ul", {}, ...claims), printout];
   };
 }

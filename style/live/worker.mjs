@@ -38,7 +38,7 @@ async function start({ packed, modules }) {
     pyodide.FS.mkdirTree(`/home/pyodide/${path.replace(/[^/]+$/, "")}`);
     pyodide.FS.writeFile(path, source);
   }
-  return pyodide.pyimport("byhand.live.page.bridge").answer;
+  return pyodide.pyimport("byhand.live.bridge").answer;
 }
 
 let answer;

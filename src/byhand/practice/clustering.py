@@ -13,11 +13,21 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from byhand.practice.cases import cloud, growing, labelling, line, untied
-from byhand.practice.comparing import by_definition
-from byhand.practice.marking import Case, Property
+from byhand.practice.properties import (
+    Case,
+    Mismatch,
+    Property,
+    by_definition,
+    cloud,
+    growing,
+    labelling,
+    line,
+    untied,
+)
+from byhand.practice.slips import CANCELLATION, NEVER_RESET
 
 SIZES = 2, 3, 4, 6, 12
+ALONE = "Such a point has no others to be near. Give it 0, and go on to the next."
 
 
 def table(A: NDArray, B: NDArray, power: int = 2) -> NDArray:
@@ -26,6 +36,11 @@ def table(A: NDArray, B: NDArray, power: int = 2) -> NDArray:
 
 def manhattan(A: NDArray, B: NDArray) -> NDArray:
     return np.abs(A[:, None] - B).sum(axis=2)
+
+
+def never_negative(function: Callable, A: NDArray, B: NDArray) -> None:
+    if (least := np.min(function(A, B))) < 0:
+        raise Mismatch("no entry below 0", least, CANCELLATION)
 
 
 def squared_distances() -> list[Property]:
@@ -58,7 +73,9 @@ def squared_distances() -> list[Property]:
             lambda A, B: ((A[:, None] - B) ** 2).sum(axis=1)
         ),
     }
-    return by_definition(table, claims, mistakes)
+    close = [(line(n / 10), line(n / 10 + 1e-9)) for n in range(1, 40)]
+    positive = Property("is never negative", close, never_negative)
+    return [*by_definition(table, claims, mistakes), positive]
 
 
 def assign() -> list[Property]:
@@ -80,17 +97,14 @@ def assign() -> list[Property]:
         ],
     }
     mistakes: dict[str, Callable] = {
-        "Wrong axis: this is the nearest point to each centroid.": (
-            lambda X, centroids: nearest(centroids, X)
-        ),
+        "Wrong axis: this is a point for each centroid.": lambda X, c: nearest(c, X),
         "This is the farthest centroid.": lambda X, c: table(X, c).argmax(axis=1),
         "This is how far the centroid is. argmin says which it is.": (
             lambda X, c: table(X, c).min(axis=1)
         ),
-        "With no axis, argmin searches the whole table.": (
-            lambda X, c: table(X, c).argmin()
-        ),
+        "With no axis, argmin searches it all.": lambda X, c: table(X, c).argmin(),
         "Centroids are numbered from 0.": lambda X, c: nearest(X, c) + 1,
+        f"Centroid 0 always wins. {NEVER_RESET}": lambda X, c: [0] * len(X),
         "This is the Manhattan distance: square each difference.": (
             lambda X, c: manhattan(X, c).argmin(axis=1)
         ),
@@ -99,8 +113,8 @@ def assign() -> list[Property]:
 
 
 def update() -> list[Property]:
-    def each(summarise: Callable[[NDArray], Any]) -> Callable:
-        return lambda X, labels, k: [summarise(X[labels == j]) for j in range(k)]
+    def each(summary: Callable, axis: int | None = 0) -> Callable:
+        return lambda X, labels, k: [summary(X[labels == j], axis) for j in range(k)]
 
     def clusters(n: int, rng: Generator) -> Case:
         return cloud(n, 3, rng), labelling(n, 1 + n // 3, rng), 1 + n // 3
@@ -120,24 +134,18 @@ def update() -> list[Property]:
         ],
     }
     mistakes = {
-        "Wrong axis: average down the rows, with axis=0.": each(
-            lambda own: own.mean(axis=1)
-        ),
-        "With no axis, mean mixes the coordinates. Use axis=0.": each(np.mean),
-        "This is the sum: divide by the number of points.": each(
-            lambda own: own.sum(axis=0)
-        ),
-        "This is the median, and K-Means takes the mean.": each(
-            lambda own: np.median(own, axis=0)
-        ),
-        "The fractions are lost: is the result an array of integers?": each(
-            lambda own: np.trunc(own.mean(axis=0))
+        "Wrong axis: average down the rows, with axis=0.": each(np.mean, 1),
+        "With no axis, mean mixes the coordinates. Use axis=0.": each(np.mean, None),
+        "This is the sum: divide by the number of points.": each(np.sum),
+        "This is the median, and K-Means takes the mean.": each(np.median),
+        "The fractions are lost: is the result an array of integers?": (
+            lambda *case: np.trunc(each(np.mean)(*case))
         ),
         "Divide by the size of the cluster, not of all the data.": (
             lambda X, labels, k: [X[labels == j].sum(axis=0) / len(X) for j in range(k)]
         ),
     }
-    return by_definition(each(lambda own: [*map(fmean, own.T)]), claims, mistakes)
+    return by_definition(each(np.average), claims, mistakes)
 
 
 def wss() -> list[Property]:
@@ -169,6 +177,7 @@ def wss() -> list[Property]:
         "These distances are not squared: leave out the square root.": (
             lambda *case: sum(gaps(*case))
         ),
+        NEVER_RESET: lambda *case: sum(np.cumsum(gaps(*case) ** 2)),
         "The total has a square root too many.": lambda *case: total(*case) ** 0.5,
         "The distances are squared twice.": lambda *case: sum(gaps(*case) ** 4),
         "This is the mean, and the WSS is the sum.": (
@@ -185,11 +194,7 @@ def wss() -> list[Property]:
 
 
 def silhouette(
-    X: NDArray,
-    labels: NDArray,
-    power: int = 1,
-    itself: int = 0,
-    pick: Callable = min,
+    X: NDArray, labels: NDArray, power: int = 1, itself: int = 0, pick: Callable = min
 ) -> list[float]:
     """By the definition, unless an option makes one of the mistakes."""
     scores = []
@@ -205,7 +210,7 @@ def silhouettes() -> list[Property]:
     def clusters(n: int, rng: Generator) -> Case:
         return cloud(n, 2, rng), rng.permutation(np.arange(n) % (n // 3 + 1))
 
-    def wrongly(**options: Any) -> Callable:
+    def but(**options: Any) -> Callable:
         return lambda X, labels: silhouette(X, labels, **options)
 
     paired = {
@@ -221,24 +226,17 @@ def silhouettes() -> list[Property]:
             (line(0, 0, 3, 8, 12), np.array([0, 0, 0, 1, 1]))
         ],
     }
-    mistakes = {
-        "The point is counted as its own neighbour: divide by one less.": wrongly(
-            itself=1
-        ),
-        "These are squared distances: the square root is missing.": wrongly(power=2),
-        "b is for the nearest other cluster, not for all the others.": wrongly(
-            pick=fmean
-        ),
-        "b is for the nearest other cluster, not the farthest.": wrongly(pick=max),
+    mistakes: dict[str, Callable] = {
+        "The point is counted as its own neighbour: divide by one less.": but(itself=1),
+        "These are squared distances: the square root is missing.": but(power=2),
+        "b is for the nearest other cluster, not for all the others.": but(pick=fmean),
+        "b is for the nearest other cluster, not the farthest.": but(pick=max),
         "a and b are swapped.": lambda *case: -np.array(silhouette(*case)),
         "Return the score of every point, not their mean.": (
             lambda *case: fmean(silhouette(*case))
         ),
     }
-    single = {
-        "scores 0 for a point that is alone in its cluster": [
-            (line(0, 2, 10), np.array([0, 0, 1]))
-        ]
-    }
+    claim = "scores 0 for a point that is alone in its cluster"
+    single = {claim: [(line(0, 2, 10), np.array([0, 0, 1]))]}
     alone, *_ = by_definition(silhouette, single, {})
-    return [*by_definition(silhouette, paired, mistakes), alone]
+    return [*by_definition(silhouette, paired, mistakes), alone._replace(hint=ALONE)]

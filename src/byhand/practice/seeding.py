@@ -3,15 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from itertools import permutations
+from typing import Any
 
 import numpy as np
 from numpy.random import default_rng
 from numpy.typing import NDArray
 
-from byhand.practice.cases import line
 from byhand.practice.clustering import table
-from byhand.practice.comparing import far_apart
-from byhand.practice.marking import Mismatch, Property, as_numbers, call, shown
+from byhand.practice.properties import Mismatch, Property, call, far_apart, line, scaled
+from byhand.practice.slips import shown, wrong_shape
 
 DRAWS = 600
 SLACK = 5  # standard errors, which a right answer all but never strays by
@@ -38,18 +38,16 @@ def chances(X: NDArray, k: int, power: int = 2) -> dict[Rows, float]:
     return found
 
 
-def rows_of(X: NDArray, k: int, start: object) -> Rows:
-    numbers, points = as_numbers(start), X.tolist()
-    if numbers is None or numbers.shape != (k, X.shape[1]):
-        hint = "Return the points themselves, as the rows of one array."
-        raise Mismatch(f"an array of shape {(k, X.shape[1])}", start, hint)
-    if any(row not in points for row in numbers.tolist()):
+def rows_of(X: NDArray, k: int, start: Any) -> Rows:
+    if fault := wrong_shape((k, X.shape[1]), start):
+        hint = f"It {fault} Return the points themselves, as the rows of one array."
+        raise Mismatch("rows of X", start, hint)
+    drawn, points = np.asarray(start).tolist(), X.tolist()
+    if any(row not in points for row in drawn):
         raise Mismatch("rows of X", start, "Each centroid is one of the points.")
-    rows = {points.index(row) for row in numbers.tolist()}
+    rows = {points.index(row) for row in drawn}
     if len(rows) < k:
-        hint = (
-            "Weigh a point by its nearest centroid so far. A chosen one then weighs 0."
-        )
+        hint = "Weigh a point by its nearest centroid so far, so a chosen one weighs 0."
         raise Mismatch(f"{k} different rows of X", start, hint)
     return tuple(sorted(rows))
 
@@ -93,8 +91,9 @@ def draws_fairly(function: Callable, X: NDArray, k: int) -> None:
 def plus_plus_start() -> list[Property]:
     plane = np.array([[0.0, 0], [1, 1], [0, 5], [6, 5]])
     sizes = [(line(3, 7), 1), (line(3, 7), 2), (line(3, 7, 8), 3), (plane, 3)]
+    more = [(line(*range(8)), 2), *scaled([(plane @ [[1, 2], [3, 1]] + 7, 4)], 0.013)]
     return [
-        Property("returns k different rows of X", sizes, takes_rows),
+        Property("returns k different rows of X", sizes + more, takes_rows),
         Property("takes its randomness from rng", sizes, repeats),
         Property("draws the first centroid evenly", [(line(3, 7), 1)], draws_fairly),
         Property(

@@ -1,6 +1,6 @@
 """What makes the KNN functions right, and the usual ways to get them wrong.
 
-Any tie rule is right: a tied vote accepts each leader, and the other checks hold none.
+The rule for ties is the chapter's, or its words would be false of a learner's code.
 """
 
 from collections.abc import Callable
@@ -10,10 +10,18 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from byhand.practice.cases import cloud, growing, labelling, line, untied
 from byhand.practice.clustering import manhattan, table
-from byhand.practice.comparing import by_definition
-from byhand.practice.marking import Case, Property
+from byhand.practice.properties import (
+    Case,
+    Property,
+    by_definition,
+    cloud,
+    growing,
+    labelling,
+    line,
+    untied,
+)
+from byhand.practice.slips import NEVER_RESET
 
 
 def ranked(*classes: int) -> tuple[NDArray, NDArray]:
@@ -21,13 +29,34 @@ def ranked(*classes: int) -> tuple[NDArray, NDArray]:
     return np.arange(1.0, len(classes) + 1), np.array(classes)
 
 
-def leaders(distances: NDArray, classes: NDArray, k: int) -> set[int]:
-    return set(multimode(classes[:k].tolist()))
+def winner(distances: NDArray, classes: NDArray, k: int) -> int:
+    """`multimode` lists the commonest in the order that it meets them."""
+    return multimode(classes[distances <= distances[:k][-1]].tolist())[0]
+
+
+def on_ties(define: Callable, crowded: Case, *tied: Case) -> list[Property]:
+    """These come last, since no usual mistake could be told apart on them."""
+    claims = {
+        "lets all vote who are as near as the k-th": [crowded],
+        "gives a tied vote to the class with the nearest member": tied,
+    }
+    crowd, tie, *_ = by_definition(define, claims, {})
+    return [
+        crowd._replace(hint="The voters are classes[distances <= distances[k - 1]]."),
+        tie._replace(hint="Of the classes with most votes, take the one met first."),
+    ]
 
 
 def vote() -> list[Property]:
     def ballots(n: int, rng: Generator) -> Case:
         return *ranked(*labelling(n, 3, rng)), int(rng.integers(2, n))
+
+    def commonest(classes: NDArray) -> int:
+        (leader,) = multimode(classes)  # a tie raises, and so counts for no mistake
+        return leader
+
+    def clear(distances: NDArray, classes: NDArray, k: int) -> bool:
+        return len(multimode(classes[:k])) == 1
 
     claims = {
         "lets the nearest decide when k is 1": [(*ranked(1, 0), 1), (*ranked(0, 1), 1)],
@@ -35,40 +64,33 @@ def vote() -> list[Property]:
             (*ranked(0, 1, 1), 3),
             (*ranked(0, 2, 2), 3),
             (*ranked(2, 0, 0), 3),
+            (*ranked(0, 40, 40), 3),
         ],
         "counts the k nearest, and no others": [
             (*ranked(1, 0, 0), 1),
             (*ranked(0, 1, 1, 0, 0), 3),
-        ],
-        "gives a tied vote to one of the leaders": [
-            (*ranked(0, 2), 2),
-            (*ranked(0, 1, 2, 2, 1), 5),
-            *growing(ballots, [4, 6, 9, 12]),
+            *growing(ballots, [4, 6, 9, 12], clear),
         ],
     }
     mistakes: dict[str, Callable] = {
-        "Every point votes here. Only the first k may.": (
-            lambda d, classes, k: leaders(d, classes, len(classes))
-        ),
-        "One point too many votes.": lambda d, classes, k: leaders(d, classes, k + 1),
+        "Every point votes here. Only the first k may.": lambda d, c, k: commonest(c),
+        "One point too many votes.": lambda d, c, k: commonest(c[: k + 1]),
         "This is the number of votes. argmax says whose they are.": (
             lambda d, classes, k: np.bincount(classes[:k]).max()
         ),
         "Only the nearest point is heard.": lambda d, classes, k: classes[0],
-        "The farthest points vote here. The nearest come first.": (
-            lambda d, classes, k: leaders(d, classes[::-1], k)
-        ),
-        "Classes are names, so their mean says nothing. Count them.": (
-            lambda d, classes, k: round(classes[:k].mean())
-        ),
+        "The farthest vote here, not the nearest.": lambda d, c, k: commonest(c[-k:]),
+        "Classes are names, so count them.": lambda d, c, k: round(c[:k].mean()),
     }
-    return by_definition(leaders, claims, mistakes)
+    crowded = np.array([1.0, 1, 1]), np.array([0, 1, 1]), 1
+    tied = [(*ranked(*c), len(c)) for c in [(0, 1), (1, 0), (0, 2, 1, 1, 2)]]
+    return by_definition(winner, claims, mistakes) + on_ties(winner, crowded, *tied)
 
 
 def elected(distances: NDArray, y: NDArray, k: int, skip: int = 0) -> list[int]:
     """The winner for each row of distances, passing over the `skip` nearest."""
-    orders = distances.argsort(axis=1, kind="stable")[:, skip : skip + k]
-    return [multimode(y[order].tolist())[0] for order in orders]
+    orders = distances.argsort(axis=1, kind="stable")[:, skip:]
+    return [winner(d[o], y[o], k) for d, o in zip(distances, orders, strict=True)]
 
 
 def knn_predict() -> list[Property]:
@@ -86,7 +108,7 @@ def knn_predict() -> list[Property]:
         "gives each query the class of its nearest point when k is 1": [
             (line(0, 5), np.array([0, 1]), line(4), 1),
             (line(0, 5), np.array([2, 0]), line(1, 4, 9), 1),
-            (line(0, 5), np.array([0, 1]), line(5), 1),
+            (line(0, 5), np.array([0, 1]), line(*range(-1, 7)), 1),
         ],
         "lets the k nearest vote": [
             (line(0, 2, 3), np.array([0, 1, 1]), line(0), 3),
@@ -102,7 +124,7 @@ def knn_predict() -> list[Property]:
             lambda X, y, queries, k: elected(-table(queries, X), y, k)
         ),
         "Only the nearest point is heard.": lambda X, y, q, k: predict(X, y, q, 1),
-        "The classes are not sorted with the distances. Use argsort on both.": (
+        f"The classes are not sorted by their distances. {NEVER_RESET}": (
             lambda X, y, queries, k: [multimode(y[:k].tolist())[0]] * len(queries)
         ),
         "The nearest point is passed over. A query is new, so all may vote.": (
@@ -112,16 +134,14 @@ def knn_predict() -> list[Property]:
             lambda X, y, queries, k: elected(manhattan(queries, X), y, k)
         ),
     }
-    return by_definition(predict, claims, mistakes)
+    crowded = line(-1, 1, 1), np.array([0, 1, 1]), line(0), 1
+    tied = line(0, 3), np.array([0, 1]), line(1, 2), 2
+    return by_definition(predict, claims, mistakes) + on_ties(predict, crowded, tied)
 
 
 def leave_one_out() -> list[Property]:
-    def percent(
-        distances: NDArray, y: NDArray, ks: list[int], skip: int = 0
-    ) -> NDArray:
-        return np.array(
-            [100 * np.mean(elected(distances, y, k, skip) == y) for k in ks]
-        )
+    def percent(apart: NDArray, y: NDArray, ks: list[int], skip: int = 0) -> NDArray:
+        return 100 * np.mean([elected(apart, y, k, skip) == y for k in ks], axis=1)
 
     def hidden(X: NDArray, y: NDArray, ks: list[int]) -> NDArray:
         return percent(table(X, X) + np.diag(np.full(len(X), np.inf)), y, ks)
@@ -155,4 +175,6 @@ def leave_one_out() -> list[Property]:
             lambda X, y, ks: percent(table(X, X), y, ks, skip=1)
         ),
     }
-    return by_definition(hidden, claims, mistakes)
+    crowded = line(0, -1, 1, 1), np.array([1, 0, 1, 1]), [1]
+    tied = [(line(0, 1, 5), np.array(y), [2]) for y in ([1, 1, 0], [0, 0, 1])]
+    return by_definition(hidden, claims, mistakes) + on_ties(hidden, crowded, *tied)

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 from zipfile import ZipFile, ZipInfo
 
-USED = "numpy.random", "numpy.typing", "numpy.ma", "json", "pkgutil", "statistics"
+USED = "numpy.random numpy.typing numpy.ma json pkgutil statistics symtable"
 UNUSED = re.compile(r"/(tests|include|f2py|_examples|licenses)/|\.(pyi|pxd|a)$|/$")
 
 
@@ -36,7 +36,7 @@ def rewrite(archive: str, loaded: set[str]) -> None:
 
 
 if __name__ == "__main__":
-    for used in USED:
+    for used in USED.split():
         importlib.import_module(used)
     for archive in ("python_stdlib.zip", "numpy.zip"):
         rewrite(archive, set(sys.modules))

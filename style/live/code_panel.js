@@ -1,24 +1,43 @@
 // The code beside a picture: its editor, the suggested edits, and what it printed or raised.
 {
-  const SUGGESTIONS = { median: "Median for mean", manhattan: "Manhattan distance" };
+  // The function to change, a pattern in it, and what takes the pattern's place.
+  const SUGGESTIONS = {
+    "Median for mean": ["update", /(\w+\[[^\]]+\])\.mean\(axis=0\)/, "np.median($1, axis=0)"],
+    "Manhattan distance": ["squared_distances", /\(([^()]+)\) \*\* 2/, "np.abs($1)"],
+  };
   const HELP = "Ctrl+Enter runs. Esc, then Tab, leaves the editor.";
   const STUCK = "This code had to be stopped. Change it, or press “Run the code” to try again.";
 
   class Failure extends Error {}
   class Outdated extends Error {}
 
-  Live.bench = (root, { code, edits }, { label, first, onRun, controls }) => {
+  // One whose place the chapter no longer has is left out.
+  function suggestions(code) {
+    return Object.entries(SUGGESTIONS).flatMap(([words, [name, pattern, replacement]]) => {
+      const old = Live.findFunction(code, name)?.text.match(pattern)?.[0];
+      return old ? { words, function: name, old, new: old.replace(pattern, replacement) } : [];
+    });
+  }
+
+  Live.codePanel = (root, { code }, { label, first, onRun, controls }) => {
     const { make } = Live;
+    const draft = Live.work("live").draft(`code ${Live.digest(code)}`, code, (text) => {
+      editor.replace(text);
+      editor.revealFunction(first);
+      run();
+    });
     const frame = make("div", { className: "editor" });
     const fault = make("p", { className: "fault", role: "alert" });
     const printout = make("pre", { className: "printout", tabIndex: 0 });
-    const toggles = Object.entries(edits).map(([name, edit]) => ({
+    const toggles = suggestions(code).map((edit) => ({
       edit,
-      button: make("button", { onclick: () => toggle(edit) }, SUGGESTIONS[name]),
+      button: make("button", { onclick: () => toggle(edit) }, edit.words),
     }));
+    const back = make("button", { onclick: () => watch(draft.bringBack) }, "Bring my code back");
     const buttons = [
-      make("button", { className: "primary", onclick: runAndWatch }, "Run the code"),
-      make("button", { onclick: restore }, "Restore the chapter’s code"),
+      make("button", { className: "primary", onclick: () => watch(run) }, "Run the code"),
+      make("button", { onclick: () => watch(draft.reset) }, "Restore the chapter’s code"),
+      back,
     ];
     const suggested = toggles.length ? ["Try:", ...toggles.map(({ button }) => button)] : [];
     root.append(
@@ -30,14 +49,17 @@
       make("p", { className: "keys" }, HELP),
     );
     const editor = Live.editor(frame, {
-      text: code,
+      text: draft.text(),
       label,
       onRun: run,
-      onChange: markToggles,
-      marksEdits: true,
+      onChange() {
+        draft.save(editor.text());
+        markButtons();
+      },
+      original: code,
     });
     editor.revealFunction(first);
-    markToggles();
+    markButtons();
     let stuck = null; // code that ran out of time, which a mere drag should not run again
     let outdated = false; // whether the code was run anew since the present task began
     let watching = false; // whether a button asked for that run
@@ -46,7 +68,8 @@
       return editor.find(edit.function)?.text.includes(text) ?? false;
     }
 
-    function markToggles() {
+    function markButtons() {
+      back.hidden = !draft.hasEarlier();
       for (const { edit, button } of toggles) button.ariaPressed = holds(edit, edit.new);
     }
 
@@ -60,13 +83,7 @@
       const at = from + text.indexOf(before);
       editor.replace(after, at, at + before.length);
       editor.revealFunction(edit.function);
-      runAndWatch();
-    }
-
-    function restore() {
-      editor.replace(code);
-      editor.revealFunction(first);
-      runAndWatch();
+      watch(run);
     }
 
     function run() {
@@ -76,8 +93,8 @@
     }
 
     // On a narrow screen the picture is above the code, so a run that works scrolls up to it.
-    function runAndWatch() {
-      run();
+    function watch(running) {
+      running();
       watching = true;
     }
 

@@ -1,1 +1,0 @@
-"""The Python that runs in the page. It may import NumPy, and nothing else of note."""
