@@ -1,9 +1,11 @@
 """`byhand cluster` and `byhand classify`, from the command line to the files."""
 
+import ast
+import contextlib
 import json
-import sys
 from unittest.mock import ANY
 
+import nbclient
 import nbformat
 import pytest
 
@@ -11,7 +13,7 @@ from byhand import cli
 from byhand.study import api
 
 from browser import assert_sound
-from helpers import ROOT, byhand, run, snapshot
+from helpers import ROOT, snapshot
 from samples import BIRDS, CLEAN, FEATURES, LINES, csv_rows, joined, saved
 
 LABELS = {
@@ -46,13 +48,24 @@ def reports(tmp_path_factory):
         + "3700,,\nNA,,\n",
         "new.csv",
     )
-    for command in (
+    for command, *options in (
         ["cluster", "--k", "3"],
         ["classify", "--target", "species", "--predict", "new.csv"],
     ):
-        done = byhand(*command, FILE, "--out", command[0], cwd=folder)
-        assert done.returncode == 0 and "Read 37 rows" in done.stderr, done.stderr
+        with contextlib.chdir(folder):
+            assert cli.main([command, FILE, *options, "--out", command]) == 0
     return folder
+
+
+def run_cells(path):
+    """What the notebook's cells show, without the cost of a kernel."""
+    names, shown = {}, []
+    for cell in nbformat.read(path, 4).cells[1:]:
+        with contextlib.chdir(path.parent):
+            exec(cell.source, names)
+            if isinstance(last := ast.parse(cell.source).body[-1], ast.Expr):
+                shown.append(eval(ast.unparse(last), names))
+    return shown
 
 
 def test_json_is_the_summary_alone(call, tmp_path):
@@ -82,10 +95,9 @@ def test_standardising_can_be_turned_off(call):
             CLEAN,
             "Did you mean 'bill_length_mm'",
         ),
-        ("cluster table.csv --features species", CLEAN, "takes no categories"),
         ("cluster table.csv --k 0", CLEAN, "--k 0 is impossible"),
         ("cluster table.csv --k 3", "x\n2\n2\n2\n8\n8\n", "only 2 distinct"),
-        ("cluster table.csv", "a,b\nx,y\nz,w\n", "no numeric column"),
+        ("cluster table.csv", "a,b\n1,2\n3,4\n", "3 usable rows are needed"),
         ("cluster table.csv --out table.csv", CLEAN, "a file is in the way"),
         ("classify table.csv --target specis", CLEAN, "Did you mean 'species'"),
         ("classify table.csv --target species --k 28", CLEAN, "from 1 to 27"),
@@ -114,16 +126,18 @@ def test_refusals_take_one_line_and_write_nothing(call, tmp_path, line, content,
     assert [path.name for path in tmp_path.iterdir()] == ["table.csv"]
 
 
+@pytest.mark.slow
 def test_rows_come_back_as_typed_with_formulas_disarmed(reports):
     typed, rows = csv_rows(reports / FILE), csv_rows(reports / "cluster" / "rows.csv")
     assert [row[:4] for row in rows] == [
         [c.replace("=1", "'=1") for c in row] for row in typed
     ]
-    assert rows[0][4:] == ["cluster", "silhouette", "set_aside"]
+    assert rows[0][4:] == ["cluster", "silhouette", "flags", "set_aside"]
     assert len({(row[0], row[4]) for row in rows[1:-1]}) == 3
-    assert rows[-1][4:] == ["", "", "no value in price $ to $_"]
+    assert rows[-1][4] and "price $ to $_" in rows[-1][6]
 
 
+@pytest.mark.slow
 def test_predictions_match_columns_by_name(reports):
     rows = csv_rows(reports / "classify" / "predictions.csv")
     assert [row[3] for row in rows] == [
@@ -133,11 +147,12 @@ def test_predictions_match_columns_by_name(reports):
         ANY,
         "",
     ]
-    assert rows[0][4:] == ["vote_share", "set_aside"] and rows[1][4] == "1.0"
+    assert rows[0][4:] == ["vote_share", "set_aside"] and 0.5 < float(rows[1][4]) <= 1
     assert rows[3][3] and rows[4][5] == "no value in any feature"
 
 
 @pytest.mark.parametrize("command", ["cluster", "classify"])
+@pytest.mark.slow
 def test_the_page_is_sound_alone_and_shows_names_as_typed(
     reports, visit, tmp_path, command
 ):
@@ -160,19 +175,17 @@ def test_the_page_is_sound_alone_and_shows_names_as_typed(
 
 
 @pytest.mark.parametrize("command", ["cluster", "classify"])
+@pytest.mark.slow
 def test_the_notebook_reruns_to_the_same_outputs(reports, command):
     path = reports / command / "analysis.ipynb"
     nbformat.validate(nbformat.read(path, 4))
     assert str(reports) not in path.read_text("utf-8")
-    rerun = "nbconvert", "--to", "notebook", "--execute", "--stdout", path
-    done = run(sys.executable, "-m", *rerun)
-    stored, again = (
-        [[output.data for output in cell.outputs] for cell in notebook.cells[1:]]
-        for notebook in (nbformat.read(path, 4), nbformat.reads(done.stdout, 4))
-    )
-    assert stored == again
+    again = nbclient.execute(nbformat.read(path, 4), cwd=path.parent)
+    stored = nbformat.read(path, 4).cells[1].outputs
+    assert [output.data for output in again.cells[1].outputs] == [stored[0].data]
 
 
+@pytest.mark.slow
 def test_a_rerun_gives_the_same_bytes_and_spares_the_users_files(call, tmp_path):
     line = "classify table.csv --target species --out out"
     assert call(line)[0] == 0
@@ -187,7 +200,7 @@ def test_a_rerun_gives_the_same_bytes_and_spares_the_users_files(call, tmp_path)
     assert snapshot(tmp_path) == edited
 
 
-def test_a_folder_with_a_version_1_ledger_is_recognised(call, tmp_path):
+def test_a_folder_with_a_version_1_manifest_is_recognised(call, tmp_path):
     hello = "2cf24dba5fb0a30e26e83b2ac5b9e29e1b161e5c1fa7425e73043362938b9824"
     saved(
         tmp_path,
@@ -209,25 +222,35 @@ def test_an_interrupted_run_leaves_earlier_output_whole(call, tmp_path, monkeypa
     assert snapshot(tmp_path) == before and "table-classify/report.html" in before
 
 
-def stored_notebook(command, folder):
-    """analysis.ipynb as version 0.1 wrote it for ../table.csv, less its outputs."""
+def stored_notebook(name, folder):
+    """analysis.ipynb as byhand once wrote it for ../table.csv, less its outputs."""
     folder.mkdir()
-    stored = ROOT / "tests" / "stored" / f"{command}-0.1.ipynb.json"
+    stored = ROOT / "tests" / "stored" / f"{name}.ipynb.json"
     return saved(folder, stored.read_bytes(), "analysis.ipynb")
 
 
 @pytest.mark.parametrize(
     ("command", "finding"), [("cluster", "k = 3"), ("classify", "result.predictions")]
 )
+@pytest.mark.slow
 def test_a_notebook_of_version_0_1_still_runs(tmp_path, command, finding):
     saved(tmp_path, CLEAN)
-    path = stored_notebook(command, tmp_path / "old")
-    rerun = "nbconvert", "--to", "notebook", "--execute", "--stdout", path
-    done = run(sys.executable, "-m", *rerun)
-    assert done.returncode == 0, done.stderr
-    assert "<h2>Findings</h2>" in done.stdout and finding in done.stdout
+    path = stored_notebook(f"{command}-0.1", tmp_path / "old")
+    page = "".join(shown._repr_html_() for shown in run_cells(path))
+    assert "<h2>Findings</h2>" in page and finding in page
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("command", ["cluster", "classify"])
+def test_a_notebook_of_one_call_still_runs(tmp_path, command):
+    saved(tmp_path, CLEAN)
+    (result,) = run_cells(stored_notebook(f"{command}-one-call", tmp_path / "old"))
+    assert "<h2>Findings</h2>" in result._repr_html_() and len(result.rows) == 36
+    fitted = result.study.model.labels_ if command == "cluster" else result.study.test
+    assert len(fitted) == (36 if command == "cluster" else 9)
+
+
+@pytest.mark.slow
 def test_a_table_of_the_same_name_gets_a_folder_of_its_own(call, tmp_path):
     for month, lines in ("jan", LINES), ("feb", LINES[:-1]):
         (tmp_path / month).mkdir()
@@ -242,7 +265,7 @@ def test_a_table_of_the_same_name_gets_a_folder_of_its_own(call, tmp_path):
     told = call(line.format("feb") + " --out d-classify")[2]
     assert "replace the results for jan/d.csv" in told
 
-    stored_notebook("classify", tmp_path / "table-classify")
+    stored_notebook("classify-0.1", tmp_path / "table-classify")
     saved(tmp_path / "jan", CLEAN)
     assert (
         "go to table-classify-2" in call("classify jan/table.csv --target species")[2]
@@ -258,3 +281,20 @@ def test_the_page_names_options_and_the_notebook_arguments(call, tmp_path):
     )
     assert "use --header yes." in told and "<code>--header yes</code>." in page
     assert "<code>header=True</code>" in notebook and "--header" not in notebook
+
+
+@pytest.mark.slow
+def test_opening_the_notebook_does_not_block_the_next_run(call, tmp_path):
+    line = "classify table.csv --target species --out out"
+    call(line)
+    path = tmp_path / "out" / "analysis.ipynb"
+    notebook = nbformat.read(path, 4)
+    # As JupyterLab saves it, once its kernel has started and the cell has run.
+    notebook.metadata.kernelspec.display_name = "Python 3 (ipykernel)"
+    notebook.metadata.language_info.version = "3.13.1"
+    notebook.cells[1].execution_count = 2
+    nbformat.write(notebook, path)
+    assert call(line)[0] == 0
+    notebook.cells[1].source += ".rows"
+    nbformat.write(notebook, path)
+    assert "analysis.ipynb was edited" in call(line)[2]

@@ -1,38 +1,44 @@
-"""The statistics behind the reports on a user's table, through the Python functions."""
+"""How well KNN predicts a column of a user's table, through `byhand.classify`."""
 
+import inspect
 import re
+import tracemalloc
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.random import default_rng
+from scipy.optimize import approx_fprime
+from scipy.stats import binomtest
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
+from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import byhand
 from byhand.errors import UserError
-from byhand.study import classify_report, cluster_report
+from byhand.study import classify_report
+from byhand.study.classification import distances
 
-import knn
-from helpers import ROOT, T
+from helpers import DATA, T
 from samples import BIRDS, FEATURES, saved
 
-PENGUINS = ROOT / "data" / "penguins.csv"
+PENGUINS = DATA / "penguins.csv"
 
 
-def study(X, y=None, **settings):
-    frame = pd.DataFrame(X).add_prefix("x")
-    if y is None:
-        return byhand.cluster(frame, **settings).study
-    return byhand.classify(frame.assign(y=y), "y", **settings).study
+def classify(frame, target="y", **settings):
+    """Learning weights takes most of the time, so only their own tests ask for it."""
+    return byhand.classify(frame, target, **{"weights": False} | settings)
+
+
+def study(X, y, **settings):
+    return classify(pd.DataFrame(X).add_prefix("x").assign(y=y), **settings).study
 
 
 def findings(result):
-    report = cluster_report if hasattr(result, "separate") else classify_report
-    return re.sub("<[^>]*>", "", report.findings(result).body())
+    return re.sub("<[^>]*>", "", classify_report.findings(result).body())
 
 
 def test_random_labels_score_at_chance_even_with_every_row_thrice():
@@ -45,8 +51,8 @@ def test_random_labels_score_at_chance_even_with_every_row_thrice():
         summary = result.summary()
         scores.append(summary["accuracy"])
         covered += summary["interval"][0] < 0.5 < summary["interval"][1]
-        expected = knn.wilson(summary["accuracy"], len(result.test) / 3)
-        assert summary["interval"] == pytest.approx(expected, abs=1e-4)
+        once = binomtest(round(50 * scores[-1]), 50).proportion_ci(method="wilson")
+        assert summary["interval"] == pytest.approx(list(once))
     assert np.mean(scores) == pytest.approx(0.5, abs=0.04) and covered >= 17
 
 
@@ -61,11 +67,17 @@ def test_copied_ratings_do_not_flatter(columns, copied):
     assert np.mean(scores) == pytest.approx(0.5, abs=0.06)
 
 
+def test_answers_that_agree_with_each_other_are_no_copies():
+    rng, y = default_rng(0), np.arange(400) % 2
+    votes = y[:, None] ^ (rng.random((400, 10)) < np.linspace(0.05, 0.5, 10))
+    assert study(votes, y).cases.max() + 1 == 400
+
+
 def test_ratings_score_as_a_new_row_would():
     X = default_rng(0).integers(1, 6, (1500, 3))
     result = study(X, X.sum(axis=1) % 2)
     assert result.summary()["accuracy"] > 0.98
-    assert "only 125 different" in findings(result)
+    assert "only 125 sets" in findings(result)
     rooms = np.tile([1, 2, 5, 6], 15)
     assert study(rooms, rooms > 3).summary()["accuracy"] == 1
 
@@ -84,7 +96,7 @@ def mixed(n, rng):
 
 def test_a_mixed_table_does_as_well_as_a_careful_pipeline():
     frame, new = mixed(600, default_rng(0)), mixed(1000, default_rng(1))
-    result = byhand.classify(frame, "risk", predict=new)
+    result = classify(frame, "risk", predict=new)
     numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
     words = make_pipeline(SimpleImputer(strategy="most_frequent"), OneHotEncoder())
     columns = make_column_transformer((numbers, ["age"]), (words, ["smoker", "town"]))
@@ -98,30 +110,139 @@ def test_a_mixed_table_does_as_well_as_a_careful_pipeline():
 def test_new_rows_may_have_codes_and_unknown_values():
     frame = mixed(300, default_rng(0))
     new = pd.DataFrame({"age": [-999, None, 70], "smoker": ["TRUE", " true", "maybe"]})
-    result = byhand.classify(frame, "risk", predict=new)
+    result = classify(frame, "risk", predict=new)
     assert np.array_equal(*result.new.data.X[:2], equal_nan=True)
     assert result.predictions.prediction.notna().all()
     assert len(result.new.data.warnings) == 3
 
 
-def test_test_rows_have_no_say_in_k_the_scaling_or_the_filling():
+@pytest.mark.slow
+def test_test_rows_have_no_say_in_any_choice():
     frame = mixed(200, default_rng(0)).assign(x=default_rng(1).random(200))
-    before = byhand.classify(frame, "risk").study
-    frame.loc[before.test, ["age", "town"]] = 5000.0, "Cork"
-    after = byhand.classify(frame, "risk").study
-    assert np.array_equal(before.test, after.test)
-    assert before.validation == after.validation
+    before, after = (classify(frame, "risk", weights=True).study for _ in range(2))
+    after.data.X[after.test], after.y[after.test] = 2, 0
+    assert before.weights == after.weights and len(before.validation) == 4
+    for name, curve in before.validation.items():
+        assert np.array_equal(curve, after.validation[name])
 
 
-def test_validation_equals_the_notebooks_knn_scaled_in_each_fold():
+def test_validation_equals_scikit_learns_knn_scaled_in_each_fold():
     rng = default_rng(1)
     X, y = rng.normal(size=(120, 2)) * [1, 500], rng.integers(0, 2, 120)
-    result, right = study(X, y), 0
-    for train, held in result.folds(result.train):
-        Z = X / X[train].std(axis=0)
-        said = knn.predict_each_k(Z[train], y[train], Z[held], range(1, 31))
-        right += (said == y[held, None]).sum(axis=0)
-    assert list(result.validation.values()) == pytest.approx(right / len(result.train))
+    result = study(X, y)
+    assert len(result.folds) == 5
+    for k in 1, 7, 29:
+        model, right = make_pipeline(StandardScaler(), KNeighborsClassifier(k)), 0
+        for _, held in result.folds:
+            train = np.setdiff1d(result.train, held)
+            right += (model.fit(X[train], y[train]).predict(X[held]) == y[held]).sum()
+        assert result.validation[distances.PLAIN][k - 1] == pytest.approx(right / 90)
+
+
+@pytest.mark.slow
+def test_weights_find_the_few_columns_that_matter():
+    X = default_rng(0).normal(size=(500, 15))
+    y = X[:, 3] + X[:, 8] / 2 > 0
+    plain, weighted = (study(X, y, weights=on) for on in (False, True))
+    assert plain.summary()["accuracy"] < 0.9 < weighted.summary()["accuracy"]
+    assert list(weighted.weights)[:2] == ["x3", "x8"]
+    assert sum(weighted.weights.values()) == pytest.approx(1, abs=0.01)
+    assert re.search(r"largest weight goes to x3 \(\d+%\)", findings(weighted))
+    assert '<td style="text-align:left">x3' in classify_report.weights(weighted).body()
+
+
+@pytest.mark.slow
+def test_weights_find_nothing_in_wide_noise():
+    """Fitted before the split, they would score over 80% on the folds here."""
+    folds, tests = [], []
+    for rng in map(default_rng, range(4)):
+        result = study(rng.normal(size=(120, 60)), np.arange(120) % 2, weights=True)
+        folds.append(result.validation["weighted Euclidean"].mean())
+        tests.append(result.summary()["accuracy"])
+    assert np.mean(folds) < 0.58 and np.mean(tests) < 0.6
+
+
+def test_the_tuning_follows_the_slope_of_its_loss(monkeypatch):
+    losses = []
+    minimize = distances.minimize
+    monkeypatch.setattr(
+        distances,
+        "minimize",
+        lambda f, *a, **k: losses.append(f) or minimize(f, *a, **k),
+    )
+    rng, start = default_rng(0), np.array([0.5, 1, 1.5])
+    distances.tuned(
+        rng.normal(size=(40, 3)), np.arange(40) % 3, np.arange(40) // 2, start
+    )
+    measured = approx_fprime(start, lambda weights: losses[0](weights)[0], 1e-3)
+    assert losses[0](start)[1] == pytest.approx(measured, abs=0.05)
+
+
+@pytest.mark.slow
+def test_the_order_of_the_rows_changes_nothing():
+    frame = mixed(150, default_rng(0)).round().assign(patient=np.arange(150) // 2)
+    ours, theirs = (
+        classify(table, "risk", weights=True) for table in (frame, frame[::-1])
+    )
+    assert ours.summary() == theirs.summary()
+    pd.testing.assert_frame_equal(ours.rows, theirs.rows[::-1])
+
+
+def test_a_column_that_nearly_gives_the_answer_is_named():
+    rng, frame = coin()
+    assert "alone nearly" not in findings(
+        classify(frame.assign(z=rng.random(600))).study
+    )
+    refund = (frame.y * rng.uniform(5, 90, 600)).mask(rng.random(600) < 0.04, 0)
+    said = findings(classify(frame.assign(refund=refund)).study)
+    assert re.search("refund alone nearly gives the class: it gets 9[6-9]%", said)
+
+
+@pytest.mark.slow
+def test_many_categories_take_little_memory_and_keep_the_telling_values(monkeypatch):
+    monkeypatch.setattr(distances, "ONE_HOT_CELLS", 100_000)
+    codes = default_rng(0).integers(0, 50, (1000, 30))
+    frame = pd.DataFrame(codes).add_prefix("x").map("v{}".format)
+    result = classify(frame.assign(y=codes[:, 7] < 5)).study
+    tracemalloc.start()
+    learned = result.distances
+    Z = learned.points(result.data.X, distances.PLAIN)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert Z.shape == (1000, 100) and peak < 4 * Z.nbytes
+    assert (Z[:, -5:].any(axis=1) == (codes[:, 7] < 5)).all()
+
+
+def test_a_blank_category_is_a_category():
+    rng, frame = coin()
+    garage = pd.Series(rng.choice(["Attached", "Detached"], 600)).where(frame.y == 1)
+    assert accuracy(frame.assign(garage=garage)) == 1
+
+
+def test_rows_with_no_class_are_predicted():
+    species = BIRDS.species.mask(BIRDS.index.isin([3, 20]))
+    table = BIRDS.assign(species=species)
+    table.loc[30, FEATURES] = np.nan
+    result = classify(table, "species")
+    rows = result.rows.loc[[3, 20, 30]].fillna("")
+    assert rows.prediction.tolist() == ["Adelie", "Gentoo", ""]
+    assert rows.set_aside[3] == "no value in species" and not any(rows.split)
+    assert result.summary()["rows_used"] == 33
+    assert "also predicts 2 rows" in findings(result.study)
+
+
+def test_a_rare_class_gets_its_auc_and_a_lower_threshold():
+    rng, y = default_rng(0), np.arange(800) < 40
+    X = rng.normal(size=(800, 2)) + y[:, None]
+    result = study(X, y)
+    model = make_pipeline(StandardScaler(), KNeighborsClassifier(result.rare.k))
+    shares = model.fit(X[result.train], y[result.train]).predict_proba(X[result.test])
+    truth, flagged = y[result.test], shares[:, 1] > 0
+    assert result.summary()["auc"] == pytest.approx(roc_auc_score(truth, shares[:, 1]))
+    found, alarms = truth[flagged].sum(), (~truth[flagged]).sum()
+    assert f"finds {found} of the 10, with {alarms} false alarms" in findings(result)
+    assert found > result.confusion[1, 1]
+    assert study(X, X[:, 0] > 0).summary()["auc"] is None
 
 
 @pytest.mark.parametrize(
@@ -135,7 +256,7 @@ def test_the_order_of_entry_does_not_leak(tmp_path, name, start, header):
         "x": rng.normal(size=300), "y": np.repeat(["a", "b", "c"], 100),
     })  # fmt: skip
     path = saved(tmp_path, frame.to_csv(index=False, header=header))
-    summary = byhand.classify(path, "y" if header else "column 3").summary()
+    summary = classify(path, "y" if header else "column 3").summary()
     assert len(summary["features"]) == 1 and summary["accuracy"] < 0.5
 
 
@@ -154,7 +275,7 @@ def test_a_rare_class_is_named_and_a_stray_one_set_aside():
 def test_predictions_compare_with_the_target(classes):
     x = default_rng(0).normal(np.tile([0, 12], 100))
     frame = pd.DataFrame({"x": x, "y": classes * 100})
-    rows = byhand.classify(frame, "y").rows
+    rows = classify(frame).rows
     assert (rows.prediction == rows.y).all()
 
 
@@ -163,11 +284,12 @@ def test_whole_numbers_go_by_value_and_versions_by_spelling():
     assert result.summary()["classes"] == ["1", "3.1", "3.10"]
 
 
+@pytest.mark.slow
 def test_a_frame_and_its_file_give_the_same_rows():
     frame = pd.read_csv(PENGUINS).set_axis(range(1000, 1344))
     ours, theirs = (byhand.cluster(table, k=3) for table in (frame, PENGUINS))
     assert ours.summary() == theirs.summary()
-    assert list(ours.rows) == [*frame, "cluster", "silhouette", "set_aside"]
+    assert list(ours.rows) == [*frame, "cluster", "silhouette", "flags", "set_aside"]
     assert ours.rows.index.equals(frame.index) and "cluster" not in frame
     assert ours.rows.cluster.isna().equals(frame.bill_length_mm.isna())
     pd.testing.assert_frame_equal(ours.rows.reset_index(drop=True), theirs.rows)
@@ -180,6 +302,7 @@ def test_a_frame_and_its_file_give_the_same_rows():
         ({"k": 99}, "`k=99` is impossible"),
         ({"features": "body_mass_g"}, "`features=` must be a list of column names"),
         ({"standardise": "no"}, "`standardise=` must be True or False."),
+        ({"sed": 1}, "cluster takes no `sed=`"),
         ({"seed": -1}, "`seed=` must be a whole number from 0 up."),
         ({"table": [[1, 2]]}, "`table=` must be a file's path or a DataFrame."),
     ],
@@ -195,7 +318,7 @@ def coin(n=600):
 
 
 def accuracy(frame, **settings):
-    return byhand.classify(frame, "y", **settings).summary()["accuracy"]
+    return classify(frame, **settings).summary()["accuracy"]
 
 
 def test_a_file_may_be_sorted_by_the_measurement_that_decides():
@@ -215,7 +338,7 @@ def test_a_unix_time_by_any_name_does_not_leak_when_classes_are_reordered():
 def test_rounded_values_that_match_are_no_copies(features):
     rng, frame = coin()
     frame = frame.assign(x=frame.x.round(2), flag=rng.integers(0, 2, 600))
-    assert byhand.classify(frame, "y", features=features).study.groups.max() == 599
+    assert classify(frame, features=features).study.groups.max() == 599
     thrice = pd.concat([coin()[1].assign(flag=frame.flag)] * 3)
     assert accuracy(thrice, features=features) < 0.6
 
@@ -231,7 +354,7 @@ def test_a_category_of_sixty_values_is_learned(features):
 def test_a_ticked_column_is_a_flag(marks):
     rng, frame = coin()
     frame["smoker"] = pd.Series(rng.choice(marks, 600)).where(frame.y == 1)
-    result = byhand.classify(frame, "y", predict=frame[:20])
+    result = classify(frame, predict=frame[:20])
     assert result.summary()["accuracy"] == 1 and not result.new.data.warnings
     assert (result.predictions.prediction == frame.y[:20]).all()
 
@@ -239,36 +362,84 @@ def test_a_ticked_column_is_a_flag(marks):
 def test_nines_within_the_learned_range_are_values():
     frame = coin()[1].assign(y=np.arange(600) < 6)
     frame.loc[:5, "x"] = 900, 2500, 4000, 7000, 12000, 30000
-    new = byhand.classify(frame, "y", predict=pd.DataFrame({"x": [9999, 99999]})).new
+    new = classify(frame, predict=pd.DataFrame({"x": [9999, 99999]})).new
     assert new.data.X.tolist() == [[9999]]
 
 
 def test_new_rows_in_other_units_are_named_in_the_findings():
     def said(new):
-        result = byhand.classify(BIRDS, "species", predict=new)
-        return result.sections[0].body()
+        result = classify(BIRDS, "species", predict=new)
+        return classify_report.findings(result.study, result.new).body()
 
     assert "Far outside" in said(BIRDS.assign(body_mass_g=BIRDS.body_mass_g / 1000))
     assert "Far outside" not in said(BIRDS.assign(body_mass_g=BIRDS.body_mass_g + 99))
 
 
+def visits(people, each, flipped):
+    """Near-equal rows for each subject, whose class is the toss of a coin."""
+    rng, who = default_rng(0), np.arange(each * people) // each
+    X = rng.normal(size=(people, 4))[who] + rng.normal(0, 0.05, (len(who), 4))
+    y = rng.integers(0, 2, people)[who] ^ (rng.random(len(who)) < flipped)
+    return who, pd.DataFrame(X).add_prefix("x").assign(y=y)
+
+
+@pytest.mark.parametrize("flipped", [0, 0.05, 0.5])
 @pytest.mark.parametrize(
     ("name", "form", "people"),
     [("patient_id", "P{}", 60), ("patient", "{}", 60), ("animal", "cow{}", 200)],
 )
-def test_a_subjects_rows_stay_on_one_side(name, form, people):
-    rng, who = default_rng(0), np.arange(10 * people) // 10
-    X = rng.normal(size=(people, 4))[who] + rng.normal(0, 0.05, (len(who), 4))
-    frame = pd.DataFrame(X).add_prefix("x").assign(y=rng.integers(0, 2, people)[who])
-    frame[name] = [form.format(n) for n in who]
-    result = byhand.classify(frame, "y").study
+def test_a_subjects_rows_stay_on_one_side(name, form, people, flipped):
+    who, frame = visits(people, 10, flipped)
+    result = classify(frame.assign(**{name: [form.format(n) for n in who]})).study
     assert (np.ptp(result.part.reshape(people, 10), axis=1) == 0).all()
-    assert result.summary()["accuracy"] < 0.8 and name in findings(result)
+    assert result.summary()["accuracy"] < 0.75
+    assert f"same {name} stay on one side" in findings(result)
+
+
+def test_a_subject_can_be_named():
+    who, frame = visits(40, 10, 0)
+    result = classify(frame.assign(cage=who), subject="cage").study
+    assert (np.ptp(result.part.reshape(40, 10), axis=1) == 0).all()
+    assert "cage" not in result.data.features
+
+
+def test_of_two_identifiers_that_link_every_row_the_telling_one_counts():
+    who, frame = visits(60, 10, 0.05)
+    doctors = 2 * default_rng(1).integers(0, 45, 600) + (frame.y & (frame.x0 > -0.5))
+    frame = frame.assign(doctor_id=doctors, patient_id=who)
+    result = classify(frame).study
+    assert result.subject == "patient_id" and np.bincount(result.groups).max() == 10
+    assert "same doctor_id tend to share a class" in findings(result)
+
+
+def test_subjects_who_are_alike_hardly_widen_the_interval():
+    frame = coin()[1]
+    widths = [
+        np.ptp(classify(table).summary()["interval"])
+        for table in (frame, frame.assign(user_id=np.arange(600) % 60))
+    ]
+    assert widths[1] < 1.8 * widths[0]  # at one row a subject it would be thrice
 
 
 def test_an_identifier_of_the_class_itself_leaves_the_split_alone():
     frame = coin()[1]
-    assert not byhand.classify(frame.assign(kind_id=frame.y), "y").study.subjects
+    result = classify(frame.assign(kind_id=frame.y)).study
+    assert result.parted == ["kind_id"] and len(result.test) == 150
+
+
+@pytest.mark.parametrize(
+    ("name", "flipped", "grouped"),
+    [("store_id", 0.5, False), ("subject_id", 0.5, True), ("mouse_id", 0.05, True)],
+)
+def test_a_few_values_are_subjects_by_their_name_or_their_class(name, flipped, grouped):
+    who, frame = visits(10, 30, flipped)
+    assert (classify(frame.assign(**{name: who})).study.subject == name) == grouped
+
+
+def test_help_shows_the_options():
+    parameters = inspect.signature(byhand.classify).parameters
+    assert list(parameters)[:3] == ["table", "target", "predict"]
+    assert parameters["standardise"].default is True
 
 
 @pytest.mark.parametrize(

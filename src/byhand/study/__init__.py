@@ -98,6 +98,12 @@ OPTIONS = {
     "keep_extremes": Option(
         FLAG, "take codes such as -999, and outliers, as they stand", False
     ),
+    "weights": Option(FLAG, "let all features count alike", True, only_for="classify"),
+    "subject": Option(
+        COLUMN,
+        "whose row it is, such as a patient; default: any identifier that repeats",
+        only_for="classify",
+    ),
     "seed": Option(NATURAL, "for every random choice; default: 0", 0),
     "sheet": Option(NAME, "default: the first sheet that holds a table"),
     "decimal": Option(MARK, "the decimal mark, if the file leaves it open"),

@@ -17,8 +17,9 @@ from byhand.prose import counted, listed
 from byhand.study import COLUMNS, REQUIRED, classify_report, cluster_report, options_of
 from byhand.study.classification import Classification, Prediction
 from byhand.study.clustering import Assignment, Clustering
-from byhand.study.report import page, rows
-from byhand.study.sections import Section, the_data
+from byhand.study.report import page
+from byhand.study.report.rows import Study, added_columns
+from byhand.study.sections import Section
 from byhand.tables.features import EXCLUDED, NOT_ASKED
 from byhand.tables.frame import as_frame, from_frame
 from byhand.tables.labels import clean
@@ -40,38 +41,45 @@ class Result:
         """What the commands print for --json."""
         return self.study.summary()
 
+    @property
+    def studies(self) -> list[Study]:
+        """The study, and any that answers for the rows that it sets aside."""
+        rest = self.study.set_aside if self.data.target else None
+        return [self.study, rest] if rest else [self.study]
+
     @cached_property
     def _frame(self) -> pd.DataFrame:
         return frame_of(self._options.table, self.data)
 
-    def _with_results(self, frame: pd.DataFrame, study: Any) -> pd.DataFrame:
-        added = study.results()
+    def _beside(self, frame: pd.DataFrame, studies: list[Study]) -> pd.DataFrame:
+        added = added_columns(studies)
         if self.data.target:
-            added["prediction"] = self._classes()[study.votes.winners]
-        return rows.as_frame(frame, study.data, added)
+            added.isetitem(0, added.iloc[:, 0].map(self._classes()))
+        return frame.assign(**{name: values.array for name, values in added.items()})
 
-    def _classes(self) -> np.ndarray:
-        """As the target column holds them, so that the two can be compared."""
-        names = [column.name for column in self.data.table.columns]
-        place = names.index(self.data.target)
-        if place == self._frame.shape[1]:  # the index
-            return self.study.classes
-        first = np.unique(self.study.y, return_index=True)[1]
-        values = self._frame.iloc[np.flatnonzero(self.data.used)[first], place]
-        return values.to_numpy() if values.is_unique else self.study.classes
+    def _classes(self) -> dict[str, Any]:
+        """Each as the target column holds it, so that the two can be compared."""
+        place = [column.name for column in self.data.table.columns].index(
+            self.data.target
+        )
+        values = classes = self.study.classes
+        if place < self._frame.shape[1]:  # or else it is the index
+            first = np.unique(self.study.y, return_index=True)[1]
+            held = self._frame.iloc[np.flatnonzero(self.data.used)[first], place]
+            values = held if held.is_unique else classes
+        return dict(zip(classes, values, strict=True))
 
     @cached_property
     def rows(self) -> pd.DataFrame:
         """Every row of the table, with the columns that rows.csv adds."""
-        return self._with_results(self._frame, self.study)
+        return self._beside(self._frame, self.studies)
 
     @cached_property
     def predictions(self) -> pd.DataFrame | None:
         """The rows of `predict`, with the columns that predictions.csv adds."""
         if not self.new:
             return None
-        frame = frame_of(self._options.predict, self.new.data)
-        return self._with_results(frame, self.new)
+        return self._beside(frame_of(self._options.predict, self.new.data), [self.new])
 
     @property
     def title(self) -> str:
@@ -82,10 +90,8 @@ class Result:
 
     @cached_property
     def sections(self) -> list[Section]:
-        if not self.data.target:
-            return cluster_report.sections(self.study, self.new)
-        findings, *rest = classify_report.sections(self.study, self.new)
-        return [findings, the_data(self.data, self.study.standardise), *rest]
+        report = classify_report if self.data.target else cluster_report
+        return report.sections(self.study, self.new)
 
     def to_html(self) -> str:
         """The report as one offline page."""
@@ -191,6 +197,11 @@ def cluster(table: Source, **options: Any) -> Result:
 def classify(table: Source, target: str, **options: Any) -> Result:
     """KNN on a file or a DataFrame. docs/tables.md explains the options."""
     given = checked("classify", table=table, target=target, **options)
+    subject = None if given.subject is None else str(given.subject)
+    if subject:  # whose row it is must not give its class away
+        given.exclude = [*(given.exclude or []), subject]
     data, rng = selected(given, str(target)), default_rng(given.seed)
-    study = Classification(data, given.k, given.standardise, rng)
+    study = Classification(
+        data, given.k, given.standardise, rng, given.weights, subject
+    )
     return finished(given, study, Prediction)

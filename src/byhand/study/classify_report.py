@@ -1,13 +1,13 @@
 """What the report says about a classifier."""
 
-from collections import Counter
-
 import numpy as np
 
 from byhand.figures import accuracy
-from byhand.prose import counted, grid, literal, say
-from byhand.study.classification import Classification, Prediction
+from byhand.prose import Prose, counted, grid, listed, literal, say
+from byhand.study.classification import TRIED_K, Classification, Prediction
+from byhand.study.classification.distances import PLAIN
 from byhand.study.sections import (
+    MOST_LISTED,
     MOST_WARNINGS,
     Exhibit,
     Section,
@@ -17,6 +17,7 @@ from byhand.study.sections import (
     names,
     noted,
     only,
+    the_data,
 )
 
 MANY_REPEATS = 0.75  # distinct rows, as a share of all, below which the findings say so
@@ -25,12 +26,6 @@ DRAWN = 20  # classes in the confusion matrix
 
 def class_name(study: Classification, number: int | np.integer) -> str:
     return names([study.classes[number]])
-
-
-def how_chosen(study: Classification) -> str:
-    if study.asked_k:
-        return f"We use **k = {study.k}** because you asked for it."
-    return f"Cross-validation on the training rows chose **k = {study.k}**."
 
 
 def against_baseline(study: Classification) -> str:
@@ -46,31 +41,14 @@ def against_baseline(study: Classification) -> str:
         ({class_name(study, study.majority)}), scores {baseline:.1%}. {verdict}"""
 
 
-def about_repeats(study: Classification) -> str:
-    n, cases = len(study.y), study.cases.max() + 1
-    distinct = study.patterns.max() + 1
-    if distinct > MANY_REPEATS * n:
+def about_leaks(study: Classification) -> str:
+    if not (found := study.leaking_features()):
         return ""
-    how = f"""Some repeat more often than chance explains, so they count as copies and
-        stay on one side of the split. That leaves {counted(cases, "separate case")}."""
-    if cases == n:
-        how = """With so few values, rows match by chance, as a new row from the same
-            source would. So each counts as a case of its own."""
-    return f"The {n:,} rows hold only {distinct:,} different sets of values. {how}"
-
-
-def about_subjects(study: Classification) -> str:
-    return only(
-        study.subjects,
-        f"""Rows with the same {names(study.subjects)} share their class, so they stay
-        on one side of every split. The score is for a new one, and rests on
-        {counted(len(np.unique(study.groups[study.test])), "separate test case")}.""",
-    )
-
-
-def about_new_rows(new: Prediction | None) -> list[str]:
-    warnings = new.data.warnings[:MOST_WARNINGS] if new else []
-    return [f"**Rows to predict:** {noted(warning)}" for warning in warnings]
+    best, *others = sorted(found, key=found.__getitem__, reverse=True)
+    return f"""**{names([best])} alone nearly gives the class**: it gets
+        {found[best]:.0%} right. {only(others, f"So, alone, can {names(others, 3)}.")}
+        Leave out with `exclude=` what is not known beforehand for a new row, and name
+        with `subject=` a column that says whose row it is."""
 
 
 def weak_spots(study: Classification) -> list[str]:
@@ -95,77 +73,136 @@ def weak_spots(study: Classification) -> list[str]:
     ]
 
 
-def about_giveaways(study: Classification) -> str:
-    found = study.giveaways()
-    return only(
-        found,
-        f"""**The class can be read off {names(found)} alone.** If that is not known
-        beforehand for a new row, leave it out with `exclude=`.""",
+def about_rare_class(study: Classification) -> str:
+    if not (rare := study.rare):
+        return ""
+    name, flagged = class_name(study, rare.number), rare.shares > 0
+    return f"""{name} is rare, so accuracy says little about it. Its share of the vote
+        ranks the test rows with an **AUC of {rare.auc:.2f}** (0.5 is chance, and 1 is
+        perfect). Flagging every row with any {name} among its {rare.k} neighbours
+        finds {rare.truth[flagged].sum():,} of the {rare.truth.sum():,}, with
+        {counted((flagged & ~rare.truth).sum(), "false alarm")}."""
+
+
+def about_groups(study: Classification) -> list[str]:
+    n, distinct, cases = len(study.y), study.patterns.max() + 1, study.cases.max() + 1
+    repeats = f"""Some repeat more often than chance explains, so they count as copies
+        and stay on one side of the split. That leaves {counted(cases, "case")}."""
+    if cases == n:
+        repeats = """With so few values, rows match by chance, as a new row from the
+            same source would. So each counts as a case of its own."""
+    tested = counted(len(np.unique(study.groups[study.test])), "separate test case")
+    return [
+        only(
+            study.subject,
+            f"""Rows with the same {names([str(study.subject)])} stay on one side of
+            every split. So the score is for a new one, and rests on {tested}.""",
+        ),
+        only(
+            study.parted,
+            f"""**Rows with the same {names(study.parted)} tend to share a class, and
+            are on both sides of the split.** A new one may score lower.""",
+        ),
+        only(
+            distinct <= MANY_REPEATS * n,
+            f"The {n:,} rows have only {distinct:,} sets of values. {repeats}",
+        ),
+    ]
+
+
+def how_chosen(study: Classification) -> str:
+    chosen = f"Cross-validation on the training rows chose **k = {study.k}** and"
+    if study.asked_k:
+        chosen = f"As you asked, **k = {study.k}**. It is used with"
+    chosen += f" the {study.distance} distance."
+    if not study.distance.startswith("weighted"):
+        return chosen
+    most = list(study.weights.items())[:3]
+    shares = listed(f"{names([name])} ({w:.0%})" for name, w in most if w >= 0.01)
+    return (
+        f"{chosen} The largest weight goes to {shares or 'no feature in particular'}."
     )
+
+
+def about_predictions(study: Classification, new: Prediction | None) -> list[str]:
+    warnings = new.data.warnings[:MOST_WARNINGS] if new else []
+    lines = [f"**Rows to predict:** {noted(warning)}" for warning in warnings]
+    if rest := study.set_aside:
+        aside = counted(len(rest.data.X), "row")
+        lines.append(
+            f"`result.rows` also predicts {aside} with no class to learn from."
+        )
+    return lines
 
 
 def findings(study: Classification, new: Prediction | None = None) -> Section:
     summary = study.summary()
     low, high = summary["interval"]
-    return Section(
-        "Findings",
-        [
-            bullets(
-                f"""**KNN predicts {literal(study.data.target)} rightly for
-                {summary["accuracy"]:.1%}** of {counted(len(study.test), "test row")},
-                with a 95% interval from {low:.1%} to {high:.1%}.""",
-                against_baseline(study),
-                about_giveaways(study),
-                *weak_spots(study),
-                about_subjects(study),
-                about_repeats(study),
-                how_chosen(study),
-                *in_brief(study.data),
-                *about_new_rows(new),
-            )
-        ],
+    found = bullets(
+        f"""**KNN predicts {literal(study.data.target)} rightly for
+        {summary["accuracy"]:.1%}** of {counted(len(study.test), "test row")},
+        with a 95% interval from {low:.1%} to {high:.1%}.""",
+        against_baseline(study),
+        about_leaks(study),
+        *weak_spots(study),
+        about_rare_class(study),
+        *about_groups(study),
+        how_chosen(study),
+        *in_brief(study.data),
+        *about_predictions(study, new),
     )
+    return Section("Findings", [found])
 
 
 def choice(study: Classification) -> Section:
-    curve, copies = study.validation, len(study.y) - study.cases.max() - 1
-    best = max(curve, key=curve.__getitem__)
-    copied = f"""Likely copies of earlier rows, here {copies:,},
-        stay on one side of every split, since a row that meets its own copy is no test,
-        and they do not narrow the interval."""
-    sampled = only(
-        len(study.validated) < len(study.train),
-        f"a seeded sample of {len(study.validated):,} of ",
+    curves, copies = study.validation, len(study.y) - study.cases.max() - 1
+    curves = {study.distance: curves[study.distance]} | curves
+    ks = range(1, len(curves[PLAIN]) + 1)
+    best = curves[study.distance].argmax() + 1
+    copied = f"""Likely copies of other rows, here {copies:,}, stay on one side of every
+        split, since a row that meets its own copy is no test."""
+    sampled = f"A seeded sample of {study.validated:,} rows is scored."
+    edge = "The best k is the largest tried, so a larger `k=` may do better."
+    text = say(
+        f"""First we put away {counted(len(study.test), "test row")}: about a quarter of
+        each class. They take no part in any choice. {only(copies, copied)}""",
+        f"""Then the {len(study.train):,} training rows are split into
+        {len(study.folds)} folds, and each fold is predicted from the others. Gaps,
+        scales and weights are all fitted to those others.
+        {only(study.validated < len(study.train), sampled)} The best of many tries may
+        flatter, which is why we report the test rows' score.
+        {only(best == len(ks) >= TRIED_K, edge)}""",
     )
-    edge = only(
-        best == max(curve) > 1,
-        "That is the largest tried, so a larger `k=` may do better.",
+    figure = Exhibit(
+        accuracy.against_k(ks, {n: 100 * c for n, c in curves.items()}, [study.k]),
+        "Cross-validated accuracy against k."
+        + only(study.k in ks, " The ring marks the k and the distance in use."),
+        "Line chart of cross-validated accuracy against k, for each distance.",
     )
-    return Section(
-        "How many neighbours?",
-        [
-            say(
-                f"""First we put away {counted(len(study.test), "test row")}: about a
-                quarter of each class. They take no part in
-                choosing k, and are used once. {only(copies, copied)}""",
-                f"""Then {sampled}the {len(study.train):,} training rows are dealt into
-                {len(study.folds(study.validated))} folds, and each fold is predicted
-                from the others. Any scaling and filling of gaps is fitted inside each
-                fold. The best score is {curve[best]:.1%}, first
-                reached at k = {best}. {edge} As the best of {len(curve)} tries it may
-                flatter, which is why we report the test rows' score.
-                {how_chosen(study) if study.asked_k else ""}""",
-            ),
-            Exhibit(
-                accuracy.against_k(
-                    list(curve), {"": 100 * np.array(list(curve.values()))}, [study.k]
-                ),
-                "Cross-validated accuracy against k."
-                + only(study.k in curve, " The ring marks the k in use."),
-                "Line chart of cross-validated accuracy against k.",
-            ),
-        ],
+    scores = [(name, c.argmax() + 1, f"{c.max():.1%}") for name, c in curves.items()]
+    table = grid(["Distance", "Best k", "Cross-validated accuracy"], scores)
+    return Section("How many neighbours, and how near?", [text, figure, table])
+
+
+def weights(study: Classification) -> Section:
+    distances = study.distances
+    relevance = np.bincount(distances.feature, distances.relevance, len(study.weights))
+    relevant = dict(zip(study.data.features, relevance, strict=True))
+    rows = sorted(study.weights, key=relevant.__getitem__, reverse=True)
+    text = say(
+        """A feature's **relevance** is its share in the splits of a small forest of
+        decision trees, grown on the training rows. The weighted Manhattan distance
+        multiplies each column by the root of that. The weighted Euclidean one starts
+        there, and tunes the weights so that rows lie near their own class
+        (neighbourhood components analysis).""",
+        f"""A feature's **weight** is its average share of the distance in use, the
+        {study.distance} one. Features that say the same thing share their relevance,
+        and none of this shows a cause.
+        {only(rows[MOST_LISTED:], f"These are the {MOST_LISTED} most relevant.")}""",
     )
+    table = [(n, f"{relevant[n]:.1%}", f"{study.weights[n]:.1%}") for n in rows]
+    header = ["Feature", "Relevance", "Weight"]
+    return Section("Which features matter?", [text, grid(header, table[:MOST_LISTED])])
 
 
 def class_row(study: Classification, c: int) -> list[str]:
@@ -178,6 +215,21 @@ def class_row(study: Classification, c: int) -> list[str]:
     return [study.classes[c], f"{tested:,}", *recall, precision]
 
 
+def thresholds(study: Classification) -> list[Prose]:
+    if not (rare := study.rare):
+        return []
+    flags = {"any": rare.shares > 0}
+    flags |= {f"{least:.0%} or more": rare.shares >= least for least in (0.2, 0.3, 0.5)}
+    rows = [
+        (least, f"{rare.truth[flag].sum():,}", f"{(~rare.truth[flag]).sum():,}")
+        for least, flag in flags.items()
+    ]
+    text = f"""A rare class seldom wins a vote. A lower threshold finds more of the
+        {counted(rare.truth.sum(), "test row")} of {class_name(study, rare.number)},
+        and raises more false alarms. Here {rare.k} neighbours vote."""
+    return [say(text), grid(["Share of the vote", "Found", "False alarms"], rows)]
+
+
 def mistakes(study: Classification) -> Section:
     wrong = study.confusion - np.diag(study.confusion.diagonal())
     true, said = np.unravel_index(wrong.argmax(), wrong.shape)
@@ -185,44 +237,42 @@ def mistakes(study: Classification) -> Section:
         {class_name(study, said)}, in {counted(wrong.max(), "test row")}."""
     shown = np.sort(np.argsort(-study.confusion.sum(axis=1), kind="stable")[:DRAWN])
     cut = only(study.classes[DRAWN:].size, f" Only the {DRAWN} largest are drawn.")
+    counts = study.confusion[np.ix_(shown, shown)]
     return Section(
         "Where it goes wrong",
         [
             say(commonest if wrong.any() else "No test row is predicted wrongly."),
             Exhibit(
-                accuracy.confusion(
-                    study.confusion[np.ix_(shown, shown)], study.classes[shown].tolist()
-                ),
+                accuracy.confusion(counts, study.classes[shown].tolist()),
                 "The test rows' confusion matrix. The diagonal is right." + cut,
                 "Grid of counts, by true class and predicted class.",
             ),
             say("""A class's **recall** is the share of its test rows that are found.
                 Its **precision** is the share that are right, of the rows predicted as
-                it. A rare class can be missed while the accuracy looks fine."""),
+                it."""),
             grid(
                 ["Class", "Test rows", "Recall", "95% interval", "Precision"],
                 [class_row(study, c) for c in range(len(study.classes))],
             ),
-            say("""`result.rows` has a prediction for each row in use, from a model
-                that had not seen that row, and the winner's share of the vote."""),
+            *thresholds(study),
+            say("""`result.rows` has a prediction for each row, from a model that had
+                not seen that row, and the winner's share of the vote."""),
         ],
     )
 
 
 def predictions(new: Prediction) -> Section:
-    counts = [(name, f"{count:,}") for name, count in Counter(new.labels).most_common()]
-    return Section(
-        "Predictions",
-        [
-            say(f"""`result.predictions` has the rows of
-                {names([new.data.table.path.name])}, predicted from all the labelled
-                rows with the same k."""),
-            *account_of_rows(new.data, new.data.notes + new.data.warnings),
-            grid(["Predicted class", "Rows"], counts),
-        ],
-    )
+    classes, counts = np.unique(new.votes.winners, return_counts=True)
+    rows = zip(new.study.classes[classes], map("{:,}".format, counts), strict=True)
+    text = f"""`result.predictions` has the rows of {names([new.data.table.path.name])},
+        predicted from all the labelled rows with the same k and kind of distance."""
+    account = account_of_rows(new.data, new.data.notes + new.data.warnings)
+    table = grid(["Predicted class", "Rows"], rows)
+    return Section("Predictions", [say(text), *account, table])
 
 
 def sections(study: Classification, new: Prediction | None) -> list[Section]:
-    parts = [findings(study, new), choice(study), mistakes(study)]
+    parts = [findings(study, new), the_data(study.data, study.standardise)]
+    parts += [choice(study), weights(study)] if study.weighs else [choice(study)]
+    parts.append(mistakes(study))
     return [*parts, predictions(new)] if new else parts

@@ -104,10 +104,10 @@ def report(command: str, settings: dict[str, Any], out: Path | None) -> None:
     files = {
         "report.html": page.encode(errors="replace"),
         notebook.NAME: notebook.content(command, portable, result),
-        "rows.csv": rows.as_csv(result.data, result.study.results()),
+        "rows.csv": rows.as_csv(result.studies),
     }
     if result.new:
-        files["predictions.csv"] = rows.as_csv(result.new.data, result.new.results())
+        files["predictions.csv"] = rows.as_csv([result.new])
 
     other = other_table(folder, settings)
     for stale in outputs.write(folder, files, sources):

@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 from byhand.figures.style import SHOWN_PIXELS, Picture
 from byhand.prose import Prose, counted, grid, listed, literal, say, share_of
 from byhand.study import OPTIONS
+from byhand.tables.features import EXCLUDED, NOT_ASKED
 from byhand.tables.selection import Selection
 
 MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
@@ -92,8 +93,12 @@ def noted(note: str) -> str:
 
 def in_brief(data: Selection) -> list[str]:
     """The last lines of the findings."""
+    dropped = [
+        n for n, why in data.left_out.items() if why not in (NOT_ASKED, EXCLUDED)
+    ]
     used = f"""This uses {share_of(len(data.X), len(data.table))} rows, and
-        {counted(len(data.features), "feature")}: {names(data.features, 8)}."""
+        {counted(len(data.features), "feature")}: {names(data.features, 8)}.
+        {only(dropped, f"It leaves out {names(dropped, 8)}.")}"""
     return [used, *map(noted, data.warnings[:MOST_WARNINGS])]
 
 
@@ -106,9 +111,6 @@ def account_of_rows(data: Selection, notes: list[str]) -> list[Prose]:
     lines = [(why, f"{len(rows):,}", first.lines[rows[0]]) for why, rows in commonest]
     text = f"""Of the {counted(len(data.table), "row")} read, {len(data.X):,} could be
         used and {f"{aside:,}" if aside else "none"} had to be set aside."""
-    if gappy := np.isnan(data.X).any(axis=1).sum():
-        text += f""" Gaps in {counted(gappy, "row")} are filled from the training rows,
-            with a number's median or a category's commonest value."""
     parts = [say(text)]
     if lines:
         parts.append(
@@ -119,13 +121,15 @@ def account_of_rows(data: Selection, notes: list[str]) -> list[Prose]:
 
 def the_data(data: Selection, standardise: bool) -> Section:
     numbers = [name for name in data.features if name not in data.levels]
-    scaling = (
-        "Each is standardised, so that none counts for more because of its units."
-        if standardise
-        else "They are not standardised, so the one with the widest spread counts most."
-    )
-    categories = f"""Categories: {names(list(data.levels))}. Each value gets a column of
-        ones and zeros (one-hot encoding), so any two values are equally far apart."""
+    text = only(numbers, f"Numeric features: {names(numbers)}.")
+    if numbers and not standardise:
+        text += " They are not standardised, so the widest spread counts most."
+    elif numbers:
+        text += " Each is standardised, so that its unit makes no difference."
+    if data.target and (gappy := np.isnan(data.X).any(axis=1).sum()):
+        text += f" Gaps, in {counted(gappy, 'row')}, get the training rows' median."
+    categories = f"""Categories: {names(list(data.levels))}. Their values become columns
+        of ones and zeros (one-hot encoding)."""
     by_reason: dict[str, list[str]] = {}
     for name, why in data.left_out.items():
         by_reason.setdefault(why, []).append(name)
@@ -134,8 +138,8 @@ def the_data(data: Selection, standardise: bool) -> Section:
         "What was used",
         [
             say(
-                only(numbers, f"Numeric features: {names(numbers)}. {scaling}"),
-                only(data.levels, categories),
+                text,
+                only(data.levels and data.target, categories),
                 "Columns left out:" if left_out else "No column was left out.",
             ),
             bullets(*left_out),

@@ -48,7 +48,8 @@ def read_labels(cells: Sequence[str]) -> tuple[list[str | None], list[str]]:
     for label, _ in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
         if label not in MISSING or (codes and label == "NA"):
             spellings[identity(label)].append(label)
-    usual, notes = {}, []
+    usual: dict[str, str] = {}
+    notes = []
     for word, (first, *others) in spellings.items():
         common = max(COMMON_ROWS, COMMON_SHARE * counts[first])
         apart = [s for s in others if counts[s] >= common and word not in WORDS]

@@ -1,32 +1,60 @@
 """KNN on a user's table, tested on rows that had no part in any choice."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from scipy import stats
+from sklearn.metrics import confusion_matrix, roc_auc_score
 
-from byhand.arrays import Indices, Labels, Points, Values
+from byhand.arrays import Indices, Points, Values
 from byhand.errors import UserError
-from byhand.estimators.neighbours import KNeighborsClassifier, accuracy_by_k
+from byhand.estimators.neighbours import (
+    KNeighborsClassifier,
+    accuracy_by_k,
+    leave_one_out_accuracy_by_k,
+)
 from byhand.progress import tell
 from byhand.prose import counted
-from byhand.study.classification import repeats
-from byhand.study.classification.encoding import Encoding
-from byhand.study.classification.subjects import by_subject
+from byhand.study.classification import splitting
+from byhand.study.classification.distances import (
+    METRICS,
+    PLAIN,
+    WEIGHED_ROWS,
+    Distances,
+    median,
+)
+from byhand.study.classification.splitting import TEST
 from byhand.tables.selection import Selection, select_alike
 from byhand.tables.table import Table
 
-TEST, FOLDS, TEST_SHARE = -1, 5, 0.25
 TRIED_K, MOST_K = 30, 500
-VALIDATED_ROWS = 30_000
-VOTES_AT_ONCE = 2_000_000  # rows × classes
+VALIDATED_ROWS, VALIDATED_CELLS = 30_000, 2_000_000
+FEWEST_TO_WEIGH = 30  # training rows
+MANHATTAN_WORK = 1e10  # rows × rows × columns; no matrix product speeds it up
+VOTES_AT_ONCE = 2_000_000  # rows × classes or columns
+RARE = 0.25  # of the largest class's size
+RARE_K = 10  # neighbours at least, or vote shares are too coarse to rank rows by
+LEAK = 0.15  # the share of the baseline's errors that is left, with one feature alone
 
 
 class Votes(NamedTuple):
     winners: Indices
     shares: Values  # the winner's, of all the votes
+
+
+class Rare(NamedTuple):
+    """The rarest class, and how the test rows voted on it."""
+
+    number: int
+    k: int
+    truth: np.ndarray
+    shares: Values
+    auc: float
 
 
 def natural_order(label: str) -> tuple[list[str], str]:
@@ -36,35 +64,18 @@ def natural_order(label: str) -> tuple[list[str], str]:
     ], label
 
 
-def owners(groups: Indices, y: Indices) -> Indices:
-    """For each group, the class that has the largest share of its own rows there."""
-    sizes = np.bincount(y)
-    pairs, counts = np.unique(groups * len(sizes) + y, return_counts=True)
-    group, member = np.divmod(pairs, len(sizes))
-    order = np.lexsort((-counts / sizes[member], group))
-    return member[order][np.unique(group[order], return_index=True)[1]]
-
-
-def deal(groups: Indices, y: Indices, rng: Generator) -> Indices:
-    """Each row's fold, or TEST. Classes spread evenly, and groups stay whole."""
-    owner = owners(groups, y)
-    part, dealt = np.empty(len(owner), int), 0
-    for c in np.unique(owner):
-        own = rng.permutation(np.flatnonzero(owner == c))
-        test, train = np.split(own, [round(TEST_SHARE * len(own))])
-        part[test], part[train] = TEST, (dealt + np.arange(len(train))) % FOLDS
-        dealt += len(train)
-    if dealt == len(part):
-        part[rng.integers(len(part))] = TEST
-    return part[groups]
-
-
 class Classification:
     def __init__(
-        self, data: Selection, k: int | None, standardise: bool, rng: Generator
+        self,
+        data: Selection,
+        k: int | None,
+        standardise: bool,
+        rng: Generator,
+        weights: bool = True,
+        subject: str | None = None,
     ) -> None:
         assert data.y is not None
-        self.data, self.asked_k, self.standardise, self.rng = data, k, standardise, rng
+        self.data, self.asked_k, self.standardise = data, k, standardise
         self.classes = np.array(sorted(set(data.y), key=natural_order), object)
         if len(self.classes) < 2:
             raise UserError(
@@ -73,17 +84,17 @@ class Classification:
             )
         number = {name: position for position, name in enumerate(self.classes)}
         self.y = np.array([number[name] for name in data.y])
-        self.patterns = repeats.alike(data.X)
-        # Ten rows for every town are no table pasted ten times.
-        self.cases: Indices = np.arange(len(self.y))
-        if data.X.shape[1] > 1 or not data.levels:
-            self.cases = repeats.cases(data.X, self.y, self.patterns)
-        self.groups, self.subjects = by_subject(data, self.y, self.cases)
-        self.part = deal(self.groups, self.y, rng)
-        self.test, self.train = (
-            np.flatnonzero(self.part == TEST),
-            np.flatnonzero(self.part != TEST),
+        self.patterns = splitting.alike(data.X)
+        self.cases = splitting.cases(data, self.y, self.patterns)
+        self.groups, self.subject, self.parted = splitting.by_subject(
+            data, subject, self.y, self.cases
         )
+        self.part = splitting.grouped_split(self.groups, self.y, rng)
+        # Sorted before they are shuffled, so that the file's order plays no part.
+        self.order = rng.permutation(np.lexsort((self.y, self.patterns, self.groups)))
+        self.test = np.flatnonzero(self.part == TEST)
+        self.train = self.order[self.part[self.order] != TEST]
+        self.weighs = weights and standardise and len(self.train) >= FEWEST_TO_WEIGH
         most = min(len(self.train), MOST_K)
         if k is not None and not 1 <= k <= most:
             raise UserError(
@@ -91,82 +102,136 @@ class Classification:
                 f"it must be from 1 to {most}."
             )
 
-    def encoding(self, train: Indices) -> Encoding:
-        return Encoding(self.data, train, self.standardise)
-
-    def predict(self, train: Indices, X: Points) -> Votes:
-        encoded, model = (
-            self.encoding(train),
-            KNeighborsClassifier(min(self.k, len(train))),
-        )
-        model.fit(encoded(self.data.X[train]), self.y[train])
-        votes = Votes(np.empty(len(X), int), np.empty(len(X)))
-        step = VOTES_AT_ONCE // len(self.classes)
-        for rows in (slice(start, start + step) for start in range(0, len(X), step)):
-            shares = model.predict_proba(encoded(X[rows]))
-            votes.winners[rows] = model.classes_[shares.argmax(axis=1)]
-            votes.shares[rows] = shares.max(axis=1)
-        return votes
-
-    def folds(self, rows: Indices) -> list[tuple[Indices, Indices]]:
-        part = self.part[rows]
-        return [(rows[part != fold], rows[part == fold]) for fold in np.unique(part)]
+    def learn(self, train: Indices) -> Distances:
+        return Distances(self.data, self.y, self.groups, train, self.standardise)
 
     @cached_property
-    def validated(self) -> Indices:
-        return np.sort(self.rng.permutation(self.train)[:VALIDATED_ROWS])
+    def distances(self) -> Distances:
+        return self.learn(self.train)
 
     @cached_property
-    def validation(self) -> dict[int, float]:
-        """Cross-validated accuracy on the training rows, for each k."""
-        tell("Cross-validating k")
-        X, y, folds = self.data.X, self.y, self.folds(self.validated)
-        ks = range(1, min(TRIED_K, *(len(train) for train, _ in folds)) + 1)
-        right = np.zeros(len(ks))
-        for train, held in folds:
-            encoded = self.encoding(train)
-            shares = accuracy_by_k(
-                encoded(X[train]), y[train], encoded(X[held]), y[held], ks
-            )
-            right += np.round(shares * len(held))
-        return dict(zip(ks, right / len(self.validated), strict=True))
+    def folds(self) -> list[tuple[Distances, Indices]]:
+        """For each fold, what the other folds teach, and its own rows."""
+        masks = (self.part[self.train] == f for f in np.unique(self.part[self.train]))
+        return [(self.learn(self.train[~own]), self.train[own]) for own in masks]
+
+    @cached_property
+    def validation(self) -> dict[str, Values]:
+        """For each distance, the cross-validated accuracy at k = 1, 2, and so on."""
+        tell("Cross-validating k and the distance")
+        X, y, columns = self.data.X, self.y, len(self.distances.feature)
+        names = list(METRICS) if self.weighs else [PLAIN]
+        if len(y) ** 2 * columns > MANHATTAN_WORK:
+            names = [name for name in names if METRICS[name] == "euclidean"]
+        size = min(VALIDATED_ROWS, VALIDATED_CELLS // columns)
+        folds = [(d, d.train[:size], held[: size // 4]) for d, held in self.folds]
+        self.validated = sum(len(held) for *_, held in folds)
+        most = max(TRIED_K, self.asked_k or 0)
+        ks = range(1, min(most, *(len(train) for _, train, _ in folds)) + 1)
+        right = {name: np.zeros(len(ks)) for name in names}
+        for distances, train, held in folds:
+            for name in names:
+                A, B = (distances.points(X[rows], name) for rows in (train, held))
+                shares = accuracy_by_k(
+                    A, y[train], B, y[held], ks, metric=METRICS[name]
+                )
+                right[name] += np.round(shares * len(held))
+        return {name: counts / self.validated for name, counts in right.items()}
+
+    @cached_property
+    def distance(self) -> str:
+        """The one with the best score, at any k or at the k that was asked for."""
+        curves, k = self.validation, self.asked_k
+        return max(curves, key=lambda n: curves[n][:k][-1] if k else curves[n].max())
 
     @cached_property
     def k(self) -> int:
-        return int(
-            self.asked_k or max(self.validation, key=self.validation.__getitem__)
-        )
+        return int(self.asked_k or self.validation[self.distance].argmax() + 1)
+
+    def vote_shares(self, distances: Distances, X: Points, k: int) -> Iterator[Points]:
+        """Each class's share of the vote, for some of the rows at a time."""
+        train, name = distances.train, self.distance
+        model = KNeighborsClassifier(min(k, len(train)), metric=METRICS[name])
+        model.fit(distances.points(self.data.X[train], name), self.y[train])
+        step = VOTES_AT_ONCE // max(len(self.classes), len(distances.feature))
+        for rows in np.array_split(X, range(step, len(X), step)):
+            shares = np.zeros((len(rows), len(self.classes)))
+            if len(rows):
+                shares[:, model.classes_] = model.predict_proba(
+                    distances.points(rows, name)
+                )
+            yield shares
+
+    def predict(self, distances: Distances, X: Points) -> Votes:
+        batches = self.vote_shares(distances, X, self.k)
+        tops = [(shares.argmax(axis=1), shares.max(axis=1)) for shares in batches]
+        return Votes(*map(np.concatenate, zip(*tops, strict=True)))
 
     @cached_property
     def on_test(self) -> Votes:
         tell(f"Testing k = {self.k} on {counted(len(self.test), 'row')}")
-        return self.predict(self.train, self.data.X[self.test])
+        return self.predict(self.distances, self.data.X[self.test])
 
     @cached_property
     def confusion(self) -> Indices:
         """Test rows by true class, then by predicted class."""
-        size = len(self.classes)
-        return np.bincount(
-            self.y[self.test] * size + self.on_test.winners, minlength=size**2
-        ).reshape(size, size)
+        numbers = range(len(self.classes))
+        return confusion_matrix(self.y[self.test], self.on_test.winners, labels=numbers)
 
     def interval(self, rows: np.ndarray) -> tuple[float, float]:
-        """Wilson's 95% interval for some test rows. Copies add no evidence."""
-        copies = np.bincount(self.groups[self.test[rows]])
-        n = copies.sum() ** 2 / (copies**2).sum()
-        p, z = np.mean((self.on_test.winners == self.y[self.test])[rows]), 1.959964
-        centre, reach = (
-            p + z**2 / (2 * n),
-            z * np.sqrt(p * (1 - p) / n + z**2 / (4 * n**2)),
-        )
-        low, high = np.clip(
-            (centre + np.array([-reach, reach])) / (1 + z**2 / n), 0, 1
-        ).round(12)
-        return float(low), float(high)
+        """Wilson's 95% interval for some test rows.
+
+        The rows of a group tend to be right or wrong together, so they count for the
+        effective number of Korn and Graubard, and at least for one row a group.
+        """
+        right = (self.on_test.winners == self.y[self.test])[rows]
+        groups = np.unique(self.groups[self.test[rows]], return_inverse=True)[1]
+        sizes, p = np.bincount(groups), float(right.mean())
+        n, free = len(right) ** 2 / float(sizes @ sizes), len(sizes) - 1
+        variance = ((np.bincount(groups, right - p) / len(right)) ** 2).sum()
+        if free and variance:
+            doubt = (stats.t.ppf(0.975, free) / stats.norm.ppf(0.975)) ** 2 * (
+                1 + 1 / free
+            )
+            n = min(max(p * (1 - p) / variance / doubt, n), len(right))
+        trials = stats.binomtest(round(p * round(n)), round(n))
+        low, high = trials.proportion_ci(method="wilson")
+        return round(float(low), 12), round(float(high), 12)
 
     @property
     def majority(self) -> int:
         return int(np.bincount(self.y[self.train]).argmax())
+
+    @cached_property
+    def rare(self) -> Rare | None:
+        sizes, tested = np.bincount(self.y), np.unique(self.y[self.test])
+        number, k = tested[sizes[tested].argmin()], max(self.k, RARE_K)
+        if len(tested) < 2 or sizes[number] > RARE * sizes.max() or k > len(self.train):
+            return None
+        batches = self.vote_shares(self.distances, self.data.X[self.test], k)
+        shares = np.concatenate([batch[:, number] for batch in batches]).round(12)
+        truth = self.y[self.test] == number
+        return Rare(number, k, truth, shares, float(roc_auc_score(truth, shares)))
+
+    @cached_property
+    def weights(self) -> dict[str, float]:
+        """Each feature's share of the distance in use, the largest first."""
+        shares = self.distances.shares(self.distance)
+        order = np.argsort(-shares, kind="stable")
+        return {self.data.features[j]: round(float(shares[j]), 4) for j in order}
+
+    def leaking_features(self) -> dict[str, float]:
+        """Those that alone nearly give the class, with their leave-one-out accuracy."""
+        firsts = np.sort(np.unique(self.groups[self.order], return_index=True)[1])
+        rows = self.order[firsts[:WEIGHED_ROWS]]
+        y, found = self.y[rows], {}
+        baseline, ks = np.bincount(y).max() / len(y), [1, min(5, len(y) - 1)]
+        for name, values in zip(self.data.features, self.data.X[rows].T, strict=True):
+            alone = np.nan_to_num(values, nan=median(values))[:, None]
+            score = leave_one_out_accuracy_by_k(alone, y, ks).max()
+            if 1 - score < LEAK * (1 - baseline) and len(self.data.features) > 1:
+                found[name] = float(score)
+        return found
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -174,10 +239,13 @@ class Classification:
             "rows_used": len(self.y),
             "features": self.data.features,
             "k": self.k,
+            "distance": self.distance,
+            "weights": self.weights,
             "classes": self.classes.tolist(),
             "accuracy": float(np.trace(self.confusion) / len(self.test)),
             "interval": list(self.interval(np.arange(len(self.test)))),
             "baseline": float(np.mean(self.y[self.test] == self.majority)),
+            "auc": self.rare.auc if self.rare else None,
         }
 
     @cached_property
@@ -186,8 +254,8 @@ class Classification:
         tell("Predicting every row")
         winners, shares = np.empty(len(self.y), int), np.empty(len(self.y))
         winners[self.test], shares[self.test] = self.on_test
-        for train, held in self.folds(self.train):
-            winners[held], shares[held] = self.predict(train, self.data.X[held])
+        for distances, held in self.folds:
+            winners[held], shares[held] = self.predict(distances, self.data.X[held])
         return Votes(winners, shares)
 
     def results(self) -> dict[str, np.ndarray]:
@@ -197,35 +265,28 @@ class Classification:
             "vote_share": self.votes.shares.round(4),
         }
 
-    def giveaways(self) -> list[str]:
-        """The categories that are the target under other names."""
-        found = []
-        for name in self.data.levels:
-            values = self.data.X[:, self.data.features.index(name)]
-            pairs = np.unique((values * len(self.classes) + self.y)[~np.isnan(values)])
-            if (
-                len(pairs)
-                == len(np.unique(pairs // len(self.classes)))
-                == len(self.classes)
-            ):
-                found.append(name)
-        return found
+    @cached_property
+    def set_aside(self) -> "Prediction | None":
+        """For the rows that have features, but no class to learn from."""
+        if self.data.used.all():
+            return None
+        rest = Prediction(self, self.data.table)
+        X = rest.data.X[~self.data.used[rest.data.used]]
+        reasons = np.where(self.data.used, "labelled", rest.data.reasons)
+        rest.data = replace(rest.data, X=X, reasons=reasons)
+        return rest if len(X) else None
 
 
 class Prediction:
-    """The classes of new rows, by the study's k and all of its labelled rows."""
+    """The classes of new rows, from all of the study's labelled rows."""
 
     def __init__(self, study: Classification, table: Table) -> None:
-        self.study, self.classes = study, study.classes
-        self.data = select_alike(table, study.data)
+        self.study, self.data = study, select_alike(table, study.data)
 
     @cached_property
     def votes(self) -> Votes:
-        return self.study.predict(np.arange(len(self.study.y)), self.data.X)
-
-    @property
-    def labels(self) -> Labels:
-        return self.classes[self.votes.winners]
+        return self.study.predict(self.study.learn(self.study.order), self.data.X)
 
     def results(self) -> dict[str, np.ndarray]:
-        return {"prediction": self.labels, "vote_share": self.votes.shares.round(4)}
+        labels = self.study.classes[self.votes.winners]
+        return {"prediction": labels, "vote_share": self.votes.shares.round(4)}

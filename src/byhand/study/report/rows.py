@@ -2,7 +2,8 @@
 
 import csv
 import io
-from collections.abc import Mapping
+from collections.abc import Sequence
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,12 @@ from byhand.tables.numbers import is_missing, is_number
 from byhand.tables.selection import Selection
 from byhand.tables.table import unique_names
 
-Results = Mapping[str, np.ndarray]  # each with a value for every row in use
+
+class Study(Protocol):
+    data: Selection
+
+    def results(self) -> dict[str, np.ndarray]:
+        """Columns with a value for each row in use."""
 
 
 def inert(cell: str) -> str:
@@ -23,40 +29,29 @@ def inert(cell: str) -> str:
     return cell if harmless or is_number(cell) or is_missing(cell) else "'" + cell
 
 
-def added_names(selection: Selection, results: Results) -> list[str]:
-    taken = [column.name for column in selection.table.columns]
-    return unique_names([*taken, *results, "set_aside"])[len(taken) :]
+def added_columns(studies: Sequence[Study]) -> pd.DataFrame:
+    """The results for every row of a table, from studies that use different rows."""
+    data = studies[0].data
+    parts = [pd.DataFrame(s.results(), np.flatnonzero(s.data.used)) for s in studies]
+    frame = pd.concat(parts)
+    frame = frame.astype(dict.fromkeys(frame.select_dtypes("integer"), "Int64"))
+    frame = frame.reindex(range(len(data.table)))
+    frame["set_aside"] = pd.Series(data.reasons, dtype="str").mask(data.used)
+    taken = [column.name for column in data.table.columns]
+    return frame.set_axis(unique_names([*taken, *frame])[len(taken) :], axis=1)
 
 
-def as_frame(
-    frame: pd.DataFrame, selection: Selection, results: Results
-) -> pd.DataFrame:
-    """The frame's rows, with NaN for the results of those set aside."""
-    rows, added = np.flatnonzero(selection.used), []
-    for values in results.values():
-        series = pd.Series(values, rows, "Int64" if values.dtype.kind == "i" else None)
-        added.append(series.reindex(range(len(frame))).array)
-    added.append(pd.Series(selection.reasons, dtype="str").mask(selection.used).array)
-    return frame.assign(
-        **dict(zip(added_names(selection, results), added, strict=True))
-    )
-
-
-def as_csv(selection: Selection, results: Results) -> bytes:
+def as_csv(studies: Sequence[Study]) -> bytes:
     """Every row in order."""
-    columns, used = selection.table.columns, selection.used
-    added = []
-    for values in results.values():
-        added.append(np.full(len(used), "", object))
-        added[-1][used] = [str(value) if value == value else "" for value in values]
+    columns, results = studies[0].data.table.columns, added_columns(studies)
     names = [c.name if c.heading is None else c.heading for c in columns]
-    names += added_names(selection, results)
+    cells = [column.cells for column in columns]
+    cells += [values.astype("str").fillna("").tolist() for _, values in results.items()]
     content = io.BytesIO()
     # Without the byte-order mark, Excel would not take the file for UTF-8.
     text = io.TextIOWrapper(content, "utf-8-sig", newline="")
     writer = csv.writer(text)
-    writer.writerow(map(inert, names))
-    cells = [*(column.cells for column in columns), *added, selection.reasons]
+    writer.writerow(map(inert, [*names, *results]))
     writer.writerows(zip(*(map(inert, column) for column in cells), strict=True))
     text.flush()
     return content.getvalue()

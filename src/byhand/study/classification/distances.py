@@ -1,0 +1,146 @@
+"""How far apart two rows are, by rules that are learned from training rows alone."""
+
+from functools import cached_property
+from itertools import repeat
+
+import numpy as np
+from scipy.optimize import minimize
+from sklearn.ensemble import ExtraTreesClassifier
+
+from byhand.arrays import Indices, Points, Values
+from byhand.tables.selection import Selection
+
+PLAIN = "plain Euclidean"
+METRICS = {  # of equally good distances, the first is taken
+    PLAIN: "euclidean",
+    "plain Manhattan": "manhattan",
+    "weighted Euclidean": "euclidean",
+    "weighted Manhattan": "manhattan",
+}
+ONE_HOT_COLUMNS, ONE_HOT_CELLS = 1000, 10_000_000  # at most, for all categories
+WEIGHED_ROWS, TUNED_ROWS = 3000, 500
+
+
+def median(values: Values) -> float:
+    known = values[~np.isnan(values)]
+    return float(np.median(known)) if len(known) else 0.0
+
+
+def telling_levels(X: Points, y: Indices, most: int) -> tuple[Indices, Indices]:
+    """The column and value of the categories' `most` levels that bear most on y."""
+    found: list[tuple[float, int, float]] = []
+    shares = np.bincount(y) / len(y)
+    for j, column in enumerate(X.T):
+        known = column >= 0
+        levels, rows = np.unique(column[known], return_inverse=True)
+        counts = np.zeros((len(levels), len(shares)))
+        np.add.at(counts, (rows, y[known]), 1)
+        expected = counts.sum(axis=1, keepdims=True) * shares
+        chi_squared = ((counts - expected) ** 2 / (expected + 1)).sum(axis=1)
+        found += zip(chi_squared, repeat(j), levels)
+    _, columns, levels = np.array(sorted(found)[-most:], np.intp).reshape(-1, 3).T
+    return columns, levels
+
+
+def tuned(Z: Points, y: Indices, groups: Indices, start: Values) -> Values:
+    """Neighbourhood components analysis, with one weight a column.
+
+    Each row picks a neighbour from outside its group, the nearer the likelier. The
+    weights raise the chance that it picks its own class, which is a smooth stand-in
+    for the leave-one-out score.
+    """
+    floor, penalty = 0.1, 0.1  # so that no hopeless row, and no one weight, takes over
+    Z = Z.astype(np.float32)
+    queries, squares = Z[:TUNED_ROWS], Z**2
+    alike, barred = (of[:TUNED_ROWS, None] == of for of in (y, groups))
+
+    def loss(weights: Values) -> tuple[float, Values]:
+        w = (weights**2).astype(np.float32)
+        near = (2 * w * queries) @ Z.T - squares @ w
+        near[barred] = -1e30
+        # Clipped, since arithmetic on subnormal numbers is slow.
+        picks = np.exp(np.maximum(near - near.max(axis=1, keepdims=True), -30))
+        picks /= picks.sum(axis=1, keepdims=True)
+        right = (picks * alike).sum(axis=1, keepdims=True)
+        pull = picks * (right - alike) / (right + floor)
+        slope = pull.sum(axis=0) @ squares - 2 * (queries * (pull @ Z)).sum(axis=0)
+        value = penalty * weights @ weights - np.log(right + floor).sum()
+        return value, 2 * weights * (penalty - slope)
+
+    best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxfun": 20})
+    return np.abs(best.x)
+
+
+class Distances:
+    """Fills gaps, makes categories one-hot, and scales the columns for each distance.
+
+    `train` is in random order, so its first rows are a sample.
+    """
+
+    def __init__(
+        self, data: Selection, y: Indices, groups: Indices, train: Indices, scaled: bool
+    ) -> None:
+        categorical = np.array([name in data.levels for name in data.features])
+        self.numbers, categories = (~categorical).nonzero()[0], categorical.nonzero()[0]
+        most = min(ONE_HOT_COLUMNS, ONE_HOT_CELLS // len(data.X))
+        columns, self.levels = telling_levels(
+            data.X[np.ix_(train, categories)], y[train], max(most, len(categories))
+        )
+        self.feature = np.concatenate([self.numbers, categories[columns]])  # by column
+        self.fill, self.plain = np.zeros(len(self.feature)), np.ones(len(self.feature))
+        for i, j in enumerate(self.numbers):
+            values = data.X[train, j]
+            self.fill[i] = median(values)
+            if scaled and np.ptp(values := np.nan_to_num(values, nan=self.fill[i])):
+                self.plain[i] = 1 / values.std()
+        self.X, self.y, self.groups = data.X, y, groups
+        self.train, self.sample = train, train[:WEIGHED_ROWS]
+
+    def columns(self, X: Points) -> Points:
+        Z, hot = X[:, self.feature], slice(len(self.numbers), None)
+        Z[:, hot] = Z[:, hot] == self.levels
+        np.copyto(Z, self.fill, where=np.isnan(Z))
+        return Z
+
+    def standardised(self) -> tuple[Points, Values]:
+        """The sample, and the spread that each column was divided by."""
+        Z = self.columns(self.X[self.sample])
+        spread = np.where(np.ptp(Z, axis=0) > 0, Z.std(axis=0), 1 / self.plain)
+        return (Z - Z.mean(axis=0)) / spread, spread
+
+    @cached_property
+    def relevance(self) -> Values:
+        """Each column's share in the splits of a small forest."""
+        forest = ExtraTreesClassifier(
+            30, min_samples_leaf=5, max_features=0.5, random_state=0
+        ).fit(self.standardised()[0], self.y[self.sample])
+        return forest.feature_importances_ + 1e-9
+
+    @cached_property
+    def tuned(self) -> Values:
+        # At this scale a row picks among its nearest dozen or so.
+        start, rows = np.sqrt(8 * self.relevance), self.sample
+        return tuned(self.standardised()[0], self.y[rows], self.groups[rows], start)
+
+    def scale(self, name: str) -> Values:
+        """What each column is multiplied by. Distances need no centring."""
+        scale = self.plain
+        if name.startswith("weighted"):
+            euclidean = METRICS[name] == "euclidean"
+            weights = self.tuned if euclidean else np.sqrt(self.relevance)
+            scale = weights / self.standardised()[1]
+        # Factors of 24 bits keep whole numbers exact, and with them the tied distances.
+        fraction, exponent = np.frexp(scale)
+        return np.ldexp(fraction.astype(np.float32).astype(float), exponent)
+
+    def points(self, X: Points, name: str) -> Points:
+        Z = self.columns(X)
+        Z *= self.scale(name)
+        return Z
+
+    def shares(self, name: str) -> Values:
+        """Each feature's part in the distance between two rows, on average."""
+        Z = self.points(self.X[self.sample], name)
+        power = 2 if METRICS[name] == "euclidean" else 1
+        parts = (np.abs(Z - np.roll(Z, 1, axis=0)) ** power).sum(axis=0)
+        return np.bincount(self.feature, parts, self.X.shape[1]) / (parts.sum() or 1)
