@@ -46,6 +46,13 @@ def test_the_order_of_imports_changes_no_value(chapter):
     assert (second.f(), second.K, second.a, second.K) == (3, 5, 1, 5)
 
 
+def test_a_chapter_finds_its_neighbours_from_any_folder(chapter, tmp_path):
+    chapter("K = int(open('k.txt').read())")
+    (tmp_path / "mine.ipynb").rename(tmp_path / "neighbour.ipynb")
+    (tmp_path / "k.txt").write_text("7")
+    assert chapter("from neighbour import K").K == 7
+
+
 def test_a_fault_is_reported_where_it_is(chapter):
     mine = chapter("import math\nA = math.nothing", "def g(:")
     with pytest.raises(ImportError, match=r"mine\.A.*nothing"):

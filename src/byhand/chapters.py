@@ -8,8 +8,8 @@ import ast
 import codeop
 import sys
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import chdir
+from collections.abc import Iterator, Sequence
+from contextlib import chdir, contextmanager
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from importlib.util import spec_from_file_location
@@ -54,7 +54,7 @@ class Chapter(ModuleType):
         kept = {n: vars(self)[n] for n in settled if n in vars(self)}
         compiler: Any = codeop.Compile()  # it remembers `from __future__`
         try:
-            with chdir(Path(str(self.__file__)).parent):
+            with working_in(Path(str(self.__file__)).parent):
                 for d in chosen:
                     if d.node not in self._done or d.binds & rebound:
                         code = compiler(ast.Module([d.node], []), d.place, "exec")
@@ -85,10 +85,26 @@ class NotebookImporter(MetaPathFinder, Loader):
         """A chapter runs nothing until it is asked for a name."""
 
 
-def allow_imports() -> None:
-    """Make `from kmeans import assign` read `kmeans.ipynb` as it is saved now."""
+def install_importer() -> None:
     if not any(isinstance(finder, NotebookImporter) for finder in sys.meta_path):
         sys.meta_path.append(NotebookImporter())
+
+
+@contextmanager
+def working_in(folder: Path) -> Iterator[None]:
+    """As a kernel does, among the notebook's own files and neighbours."""
+    install_importer()
+    sys.path.append(str(folder))
+    try:
+        with chdir(folder):
+            yield
+    finally:
+        sys.path.remove(str(folder))
+
+
+def allow_imports() -> None:
+    """Make `from kmeans import assign` read `kmeans.ipynb` as it is saved now."""
+    install_importer()
     for name, module in list(sys.modules.items()):
         if type(module) is Chapter:
             del sys.modules[name]
