@@ -75,7 +75,8 @@ def test_the_chapters_define_the_exercises_in_order_and_with_their_parameters():
 
 def test_a_blank_project_has_the_core_alone_and_no_results(files):
     notebooks = [f"notebooks/{chapter}.ipynb" for chapter in CORE]
-    assert {n for n in files if n.endswith(".ipynb") or "file/" in n} == {*notebooks}
+    assert {n for n in files if n.endswith(".ipynb")} == {*notebooks}
+    assert [n for n in files if n.startswith("file/")] == ["file/README.md"]
     menu = yaml.safe_load(files["_quarto.yml"])["chapter-menu"]
     assert [f"{entry['page']}.ipynb" for entry in menu] == ["index.ipynb", *notebooks]
     assert not any(c.get("outputs") for n in notebooks for c in cells_of(files, n))

@@ -67,4 +67,5 @@ def blank(files: Mapping[str, bytes]) -> dict[str, bytes]:
             notebook.metadata["blank"] = True
             kept[name] = f"{nbformat.writes(notebook)}\n".encode()
     kept["_quarto.yml"] = cut_menu(files["_quarto.yml"].decode()).encode()
+    kept["file/README.md"] = b"The chapters write their pictures to this folder.\n"
     return kept | {"README.md": Path(__file__).with_name("assignment.md").read_bytes()}
