@@ -1,5 +1,6 @@
 import os
 import sys
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
@@ -35,6 +36,7 @@ def built(tmp_path_factory):
     """The project after `byhand submit`, and its log. All workers share the one."""
     base = tmp_path_factory.getbasetemp()
     base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    base = Path(os.environ.get("KEEP_BUILD", base))
     root, log = base / "built", base / "built.log"
     with FileLock(base / "built.lock"):
         if not root.exists():
