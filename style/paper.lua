@@ -49,7 +49,7 @@ function M.image(image, bytes, is_figure)
   local width = is_figure and math.max(FIGURE, LOWEST * size.width / size.height)
     or unit == "%" and pixels * WIDTH / 100 or pixels * 0.75
   width = math.min(width, WIDTH, HEIGHT * size.width / size.height)
-  image.attributes = { width = ("%.2f%%"):format(100 * width / WIDTH) }
+  image.attributes = { width = ("%.1fpt"):format(width) }
   image.src = "report_files/" .. pandoc.utils.sha1(bytes) .. "." .. format
   pandoc.system.make_directory("report_files", true)
   local file = assert(io.open(image.src, "wb"))

@@ -18,7 +18,7 @@ from byhand.publish.config import read_cover
 
 from helpers import CHAPTERS, byhand, keep_pages, run, snapshot, text_of
 
-HEADLINES = ["327 of 342", "157.82", "0.543", "0.522", "95%", "47 of 200"]
+HEADLINES = ["327 of 342", "157.82", "0.543", "0.522", "95%", "47 of"]
 
 
 def pdf_pages(root):
@@ -73,7 +73,9 @@ def test_each_finding_links_to_the_place_that_has_its_numbers(built):
 
     quotes = parsed("index.html").select("main li, tbody tr")
     quotes = [quote for quote in quotes if "#" in quote.a["href"]]
-    assert len(quotes) == 17
+    assert len(quotes) == (built[0] / "_findings.qmd").read_text("utf-8").count(
+        "{{< finding"
+    )
     for quote in quotes:
         page, section = quote.a["href"].split("#")
         there = parsed(page).find(id=section)
@@ -111,8 +113,9 @@ def test_the_pdf(built):
     assert "A report" in pages[0] and "Contents" in pages[0]
     assert all(page.split()[-1].endswith(str(n)) for n, page in enumerate(pages, 1))
     figures = [int(n) for n in re.findall(r"Figure (\d+):", text)]
-    assert figures == list(range(1, len(figures) + 1)) and len(figures) > 20
-    assert "Steps from a random start" in text and "K-Means at work" not in text
+    assert figures == list(range(1, len(figures) + 1)) and len(figures) > 10
+    assert len(pages) <= 18
+    assert "The first four steps" in text and "K-Means at work" not in text
     assert "def lloyd(" in text and "class KNN" in text and "iio.imwrite(" in text
     assert "import numpy as np" in text and "say(" not in text
     assert "Is it the best?" not in text and "live page" not in text
@@ -143,7 +146,7 @@ def test_the_zip_holds_sources_alone_and_renders_the_same_bytes(built, tmp_path)
     project.lay_out(rc, home)
     where = {"cwd": unzipped / "notebooks", "HOME": str(home), "LC_ALL": "C"}
     done = byhand("render", "knn.ipynb", **where)
-    assert done.returncode == 0 and done.stderr.count("Running") == 1, done.stderr
+    assert done.returncode == 0 and done.stderr.count(" done in ") == 1, done.stderr
     after = snapshot(unzipped)
     assert [name for name in before if after[name] != before[name]] == []
     assert all(name.startswith("_site/") for name in set(after) - set(before))

@@ -87,7 +87,7 @@ def test_a_short_cell_carries_only_the_columns_in_use(built):
     cells = nbformat.read(path, 4).cells
     setup = next(cell for cell in cells if cell.cell_type == "code")
     assert len(setup.source.splitlines()) <= 25 and setup.metadata.jupyter.source_hidden
-    assert "3 columns of data/penguins.csv" in " ".join(setup.source.split("\n#  "))
+    assert "3 columns of data/penguins.csv" in setup.source.replace("\n#  ", "")
     everything = b"".join(carried(path).values())
     assert b"bill_length_mm,flipper_length_mm,species\n39.1,181.0,Adelie" in everything
     assert b"Torgersen" not in everything
