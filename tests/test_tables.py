@@ -312,7 +312,12 @@ def test_numbers_as_people_write_them(tmp_path, cells, values, note):
 
 @pytest.mark.parametrize(
     "cells",
-    [["<=50K", ">50K"], ["08:30", "17:45"], ["3,5", "4", "1,2,6"], ["10-", "a", "b"]],
+    [
+        ["<=50K", ">50K"],
+        ["08:30", "17:45"],
+        ["3,5", "4", "1,2,6"],
+        ["3-star", "(1) No"],
+    ],
     ids=str,
 )
 def test_what_only_looks_like_numbers_stays_text(tmp_path, cells):

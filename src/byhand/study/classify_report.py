@@ -3,7 +3,7 @@
 import numpy as np
 
 from byhand.figures import accuracy
-from byhand.prose import Prose, counted, grid, listed, literal, say
+from byhand.prose import counted, grid, listed, literal, say
 from byhand.study.classification import TRIED_K, Classification, Prediction
 from byhand.study.classification.distances import PLAIN
 from byhand.study.sections import (
@@ -76,12 +76,18 @@ def weak_spots(study: Classification) -> list[str]:
 def about_rare_class(study: Classification) -> str:
     if not (rare := study.rare):
         return ""
-    name, flagged = class_name(study, rare.number), rare.shares > 0
+    name = class_name(study, rare.number)
+
+    def yields(flagged: np.ndarray) -> str:
+        found, alarms = rare.truth[flagged].sum(), (~rare.truth[flagged]).sum()
+        return f"""finds {found:,} of the {rare.truth.sum():,}, with
+            {counted(alarms, "false alarm")}"""
+
     return f"""{name} is rare, so accuracy says little about it. Its share of the vote
         ranks the test rows with an **AUC of {rare.auc:.2f}** (0.5 is chance, and 1 is
         perfect). Flagging every row with any {name} among its {rare.k} neighbours
-        finds {rare.truth[flagged].sum():,} of the {rare.truth.sum():,}, with
-        {counted((flagged & ~rare.truth).sum(), "false alarm")}."""
+        {yields(rare.shares > 0)}. Asking for a fifth of their votes
+        {yields(rare.shares >= 0.2)}."""
 
 
 def about_groups(study: Classification) -> list[str]:
@@ -172,6 +178,10 @@ def choice(study: Classification) -> Section:
         {only(study.validated < len(study.train), sampled)} The best of many tries may
         flatter, which is why we report the test rows' score.
         {only(best == len(ks) >= TRIED_K, edge)}""",
+        only(
+            (hot := len(study.distances.levels)) == study.distances.room,
+            f"Only the {hot} most telling of the categories' values are used.",
+        ),
     )
     figure = Exhibit(
         accuracy.against_k(ks, {n: 100 * c for n, c in curves.items()}, [study.k]),
@@ -215,21 +225,6 @@ def class_row(study: Classification, c: int) -> list[str]:
     return [study.classes[c], f"{tested:,}", *recall, precision]
 
 
-def thresholds(study: Classification) -> list[Prose]:
-    if not (rare := study.rare):
-        return []
-    flags = {"any": rare.shares > 0}
-    flags |= {f"{least:.0%} or more": rare.shares >= least for least in (0.2, 0.3, 0.5)}
-    rows = [
-        (least, f"{rare.truth[flag].sum():,}", f"{(~rare.truth[flag]).sum():,}")
-        for least, flag in flags.items()
-    ]
-    text = f"""A rare class seldom wins a vote. A lower threshold finds more of the
-        {counted(rare.truth.sum(), "test row")} of {class_name(study, rare.number)},
-        and raises more false alarms. Here {rare.k} neighbours vote."""
-    return [say(text), grid(["Share of the vote", "Found", "False alarms"], rows)]
-
-
 def mistakes(study: Classification) -> Section:
     wrong = study.confusion - np.diag(study.confusion.diagonal())
     true, said = np.unravel_index(wrong.argmax(), wrong.shape)
@@ -254,7 +249,6 @@ def mistakes(study: Classification) -> Section:
                 ["Class", "Test rows", "Recall", "95% interval", "Precision"],
                 [class_row(study, c) for c in range(len(study.classes))],
             ),
-            *thresholds(study),
             say("""`result.rows` has a prediction for each row, from a model that had
                 not seen that row, and the winner's share of the vote."""),
         ],

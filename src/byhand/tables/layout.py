@@ -2,8 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import pairwise, zip_longest
-from typing import NamedTuple
+from itertools import pairwise, takewhile, zip_longest
 
 import numpy as np
 
@@ -21,12 +20,6 @@ STATISTIC = re.compile(
     r"(?i)(s\.?d\.?|se|sem|st.*dev.*|std|var\w*|min\w*|max\w*|n|count):?"
 )
 LAST_ROWS = 20
-
-
-class Layout(NamedTuple):
-    header: list[str] | None
-    body: list[Row]
-    notes: list[str]
 
 
 def at(cells: list[str], column: int) -> str:
@@ -204,9 +197,8 @@ def footer(body: list[Row], labels: list[str], numeric: list[int], wide: bool) -
     for (_, cells), name in zip(body[:0:-1][:LAST_ROWS], labels[::-1], strict=False):
         if counts[name] > 1:
             break
-        if SUMMARY.fullmatch(name) or (
-            wide and not pending and is_remark(cells, numeric)
-        ):
+        remark = wide and not pending and is_remark(cells, numeric)
+        if remark or SUMMARY.fullmatch(name):
             length, pending = length + pending + 1, 0
         elif STATISTIC.fullmatch(name):
             pending += 1
@@ -222,11 +214,6 @@ def amounts(rows: list[Row], numeric: list[int]) -> np.ndarray:
     return np.reshape(values, (len(rows), len(numeric)))
 
 
-def called_totals(labels: list[str]) -> list[int]:
-    names = {name for name in set(labels) if TOTAL.search(name)}
-    return [i for i, name in enumerate(labels) if name in names]
-
-
 def adding_up(body: list[Row], called: list[int], numeric: list[int]) -> list[int]:
     """Of the rows called a total, those that are one: of their block, or of all."""
     if not called or not numeric:
@@ -235,17 +222,10 @@ def adding_up(body: list[Row], called: list[int], numeric: list[int]) -> list[in
     whole = np.nansum(np.delete(values, called, axis=0), axis=0)
     edges, found = [-1, *called, len(body)], []
     for before, i, after in zip(edges, called, edges[2:], strict=False):
-        sums = (
-            whole,
-            *(
-                np.nansum(values[a + 1 : b], axis=0)
-                for a, b in ((before, i), (i, after))
-            ),
-        )
-        if any(
-            np.isclose(values[i], total, 1e-3, 0)[total != 0].sum() * 2 >= len(numeric)
-            for total in sums
-        ):
+        blocks = values[before + 1 : i], values[i + 1 : after]
+        sums = np.array([whole, *(np.nansum(block, axis=0) for block in blocks)])
+        agree = np.isclose(values[i], sums, 1e-3, 0) & (sums != 0)
+        if 2 * agree.sum(axis=1).max() >= len(numeric):
             found.append(i)
     # If only some add up, "total" is a class, and those are chance.
     return found if len(found) >= 0.8 * len(called) else []
@@ -258,9 +238,8 @@ def ends_in_bare_total(body: list[Row], numeric: list[int]) -> bool:
     *above, last = amounts(body[-4:], numeric)
     if not (last > np.max(above, axis=0)).all():  # spares a long table the sums
         return False
-    return bool(
-        np.allclose(np.nansum(amounts(body[:-1], numeric), axis=0), last, 1e-4, 0)
-    )
+    sums = np.nansum(amounts(body[:-1], numeric), axis=0)
+    return np.allclose(sums, last, 1e-4, 0)
 
 
 def without_totals(
@@ -270,7 +249,8 @@ def without_totals(
     labels = [label(cells) for _, cells in body]
     end = len(body) - footer(body, labels, numeric, wide)
     end -= ends_in_bare_total(body[:end], numeric)
-    called = called_totals(labels[:end])
+    totals = set(filter(TOTAL.search, set(labels)))
+    called = [i for i, name in enumerate(labels[:end]) if name in totals]
     dropped = {*adding_up(body[:end], called, numeric), *range(end, len(body))}
     kept = [row for i, row in enumerate(body) if i not in dropped]
     doubtful = [body[i] for i in called if i not in dropped]
@@ -287,46 +267,51 @@ def lines(rows: list[Row]) -> str:
     return f"Lines {some}" if len(rows) > 1 else f"Line {some}"
 
 
-def find_table(rows: list[Row], has_header: bool | None) -> Layout:
+def find_header(
+    rows: list[Row], pattern: Pattern, has_header: bool | None
+) -> tuple[int, list[str] | None, int, list[str]]:
+    """Where the table starts, its header, where its data starts, and any doubt."""
+    start, found = find_start(rows, pattern)
+    (line, first), notes = rows[start], []
+    if has_header is None and not found:
+        notes.append(
+            f"Line {line} looks like data, so the columns are numbered. "
+            "If it names them, use `header=True`."
+        )
+    elif has_header is None and pattern.numeric and not pattern.words(first):
+        notes.append(
+            f"Line {line} looks like a header of numbers. "
+            "If it is data, use `header=False`."
+        )
+    if not (found if has_header is None else has_header):
+        return start, None, start, notes
+    if (upper := two_headers(rows, start, pattern)) is None:
+        return start, first, start + 1, notes
+    return upper, joined(rows[upper][1], rows[upper + 1][1]), upper + 2, notes
+
+
+def find_table(
+    rows: list[Row], has_header: bool | None
+) -> tuple[list[str] | None, list[Row], list[str]]:
+    """The header, the rows of data, and notes on the other rows."""
     rows = [row for row in rows if not row[1][0].startswith("```")] or rows
     pattern = Pattern(rows)
-    start, found = find_start(rows, pattern)
-    header = rows[start][1] if (found if has_header is None else has_header) else None
-    body = rows[start + bool(header) :]
-    first = header or []
-    if header and (upper := two_headers(rows, start, pattern)) is not None:
-        header, body = joined(rows[upper][1], rows[upper + 1][1]), rows[upper + 2 :]
-        start = upper
-    skipped = {"above the table": rows[:start], "units": []}
-    if header:
-        skipped["the header again"] = [
-            row for row in body if row[1] == header and found
-        ]
-        body = [row for row in body if row[1] != header or not found]
-        while (
-            len(body) > 1 and len(skipped["units"]) < 3 and pattern.is_units(body[0][1])
-        ):
-            skipped["units"].append(body.pop(0))
+    start, header, first, doubts = find_header(rows, pattern, has_header)
+    # Beside a header of plain numbers, an equal row is data.
+    body, repeated = rows[first:], header if any(map(is_word, header or [])) else None
+    skipped = {"above the table": rows[:start]}
+    skipped["the header again"] = [row for row in body if row[1] == repeated]
+    body = [row for row in body if row[1] != repeated]
+    units = takewhile(lambda row: header and pattern.is_units(row[1]), body[:-1][:3])
+    skipped["units"] = list(units)
     body, skipped["totals or remarks"], doubtful = without_totals(
-        body, pattern.numeric, len(pattern.used) > 1
+        body[len(skipped["units"]) :], pattern.numeric, len(pattern.used) > 1
     )
     if not body:
         raise UserError("there is a header but no rows of data.")
     notes = [
-        f"{lines(gone)}: not read as data ({why})."
-        for why, gone in skipped.items()
-        if gone
+        f"{lines(r)}: not read as data ({why})." for why, r in skipped.items() if r
     ]
     if doubtful:
         notes.append(f"{lines(doubtful)}: called a total, but no sum; kept as data.")
-    if not header and has_header is None:
-        notes.append(
-            f"Line {body[0][0]} looks like data, so the columns are numbered. "
-            "If it names them, use `header=True`."
-        )
-    elif header and has_header is None and pattern.numeric and not pattern.words(first):
-        notes.append(
-            f"Line {rows[start][0]} looks like a header of numbers. "
-            "If it is data, use `header=False`."
-        )
-    return Layout(header, body, notes)
+    return header, body, notes + doubts

@@ -33,7 +33,7 @@ PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
     "−–’\xa0\u202f\u2009\0", "--'    "
 )
 NUMBER = re.compile(
-    r"(?P<sign>[-+]?)(?P<currency>[A-Z]{0,2}\$|[€£¥₹]?) ?(?P<late_sign>-?)"
+    r"(?P<signs>[-+]?(?P<currency>[A-Z]{0,2}\$|[€£¥₹]?) *-?)"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<exponent>(?:[eE][-+]?\d+)?)"
     r" ?(?P<unit>[%$€£¥₹]|°?[^\W\d_²³]{1,7}(?:/[^\W\d_²³]{1,3})?[²³]?|°|)"
 )
@@ -46,7 +46,9 @@ SPELLINGS = {
     for decimal, group in ((".", ","), (",", r"\."))
 }
 # Accountants write a minus as (12.30), $(12.30), (12.3)% or 12.30-, and 0 as a dash.
-NEGATIVE = re.compile(r"([^\d(]*)\((.+)\)(\D*)|(\D*)([\d.,' ]*\d) ?-(\D*)")
+NEGATIVE = re.compile(
+    r"([^\d(]*)\((.+)\)([%$€£¥₹ ]*)|(\D*)([\d.,' ]*\d) ?-([%$€£¥₹ ]*)"
+)
 DASH = re.compile(r"[$€£¥₹]? *[-—] *[$€£¥₹]?")
 DURATION = re.compile(
     r"(-?\d+ days?,? \+?)?\d+(:[0-5]\d){1,2}(\.\d+)?"
@@ -97,16 +99,14 @@ def parse(cell: str) -> Written | None:
         return parse_duration(text)
     if negative := NEGATIVE.fullmatch(text):
         text = "-" + "".join(part.strip() for part in negative.groups(""))
-    if not (match := NUMBER.fullmatch(re.sub(r"(?<=[$€£¥₹]) +", "", text))):
+    if not (match := NUMBER.fullmatch(text)):
         return None
     values, digits = {}, match["digits"]
     for decimal, spelling in SPELLINGS.items():
         if spelling.fullmatch(digits):
             bare = re.sub(rf"[^\d{decimal}]", "", digits).replace(decimal, ".")
             value = float(bare + match["exponent"])
-            values[decimal] = (
-                -value if "-" in match["sign"] + match["late_sign"] else value
-            )
+            values[decimal] = -value if "-" in match["signs"] else value
     return Written(values, match["currency"] + match["unit"]) if values else None
 
 
@@ -138,13 +138,9 @@ def shows_decimal_point(cells: Sequence[str]) -> bool:
 
 def are_dates(cells: Sequence[str]) -> bool:
     """Months, such as 01.2024, or times of day, which unlike durations pass noon."""
-
-    def all_like(pattern: re.Pattern[str]) -> bool:
-        return all(pattern.fullmatch(c.strip()) or is_missing(c) for c in cells)
-
-    return all_like(MONTH) or (
-        all_like(CLOCK) and any("12" <= cell.strip() < "24" for cell in cells)
-    )
+    if all(CLOCK.fullmatch(cell.strip()) or is_missing(cell) for cell in cells):
+        return any("12" <= cell.strip() < "24" for cell in cells)
+    return all(MONTH.fullmatch(cell.strip()) or is_missing(cell) for cell in cells)
 
 
 class Numbers:

@@ -57,11 +57,9 @@ class Rare(NamedTuple):
     auc: float
 
 
-def natural_order(label: str) -> tuple[list[str], str]:
+def natural_order(label: str) -> tuple[str, str]:
     """So that class 2 comes before class 10."""
-    return [
-        part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", label)
-    ], label
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), label), label
 
 
 class Classification:
@@ -120,27 +118,24 @@ class Classification:
         """For each distance, the cross-validated accuracy at k = 1, 2, and so on."""
         tell("Cross-validating k and the distance")
         X, y, columns = self.data.X, self.y, len(self.distances.feature)
-        names = list(METRICS) if self.weighs else [PLAIN]
+        metrics = METRICS if self.weighs else {PLAIN: METRICS[PLAIN]}
         if len(y) ** 2 * columns > MANHATTAN_WORK:
-            names = [name for name in names if METRICS[name] == "euclidean"]
+            metrics = {name: m for name, m in metrics.items() if m == "euclidean"}
         size = min(VALIDATED_ROWS, VALIDATED_CELLS // columns)
         folds = [(d, d.train[:size], held[: size // 4]) for d, held in self.folds]
         self.validated = sum(len(held) for *_, held in folds)
-        most = max(TRIED_K, self.asked_k or 0)
-        ks = range(1, min(most, *(len(train) for _, train, _ in folds)) + 1)
-        right = {name: np.zeros(len(ks)) for name in names}
+        ks = range(1, min(TRIED_K, *(len(train) for _, train, _ in folds)) + 1)
+        right = {name: np.zeros(len(ks)) for name in metrics}
         for distances, train, held in folds:
-            for name in names:
+            for name, metric in metrics.items():
                 A, B = (distances.points(X[rows], name) for rows in (train, held))
-                shares = accuracy_by_k(
-                    A, y[train], B, y[held], ks, metric=METRICS[name]
-                )
+                shares = accuracy_by_k(A, y[train], B, y[held], ks, metric=metric)
                 right[name] += np.round(shares * len(held))
         return {name: counts / self.validated for name, counts in right.items()}
 
     @cached_property
     def distance(self) -> str:
-        """The one with the best score, at any k or at the k that was asked for."""
+        """The one with the best score, at any k or else nearest the k asked for."""
         curves, k = self.validation, self.asked_k
         return max(curves, key=lambda n: curves[n][:k][-1] if k else curves[n].max())
 
@@ -154,18 +149,18 @@ class Classification:
         model = KNeighborsClassifier(min(k, len(train)), metric=METRICS[name])
         model.fit(distances.points(self.data.X[train], name), self.y[train])
         step = VOTES_AT_ONCE // max(len(self.classes), len(distances.feature))
-        for rows in np.array_split(X, range(step, len(X), step)):
-            shares = np.zeros((len(rows), len(self.classes)))
-            if len(rows):
-                shares[:, model.classes_] = model.predict_proba(
-                    distances.points(rows, name)
-                )
+        for start in range(0, len(X), step):
+            queries = distances.points(X[start : start + step], name)
+            shares = np.zeros((len(queries), len(self.classes)))
+            shares[:, model.classes_] = model.predict_proba(queries)
             yield shares
 
     def predict(self, distances: Distances, X: Points) -> Votes:
-        batches = self.vote_shares(distances, X, self.k)
-        tops = [(shares.argmax(axis=1), shares.max(axis=1)) for shares in batches]
-        return Votes(*map(np.concatenate, zip(*tops, strict=True)))
+        winners, shares = [np.empty(0, int)], [np.empty(0)]
+        for batch in self.vote_shares(distances, X, self.k):
+            winners.append(batch.argmax(axis=1))
+            shares.append(batch.max(axis=1))
+        return Votes(np.concatenate(winners), np.concatenate(shares))
 
     @cached_property
     def on_test(self) -> Votes:
@@ -190,10 +185,8 @@ class Classification:
         n, free = len(right) ** 2 / float(sizes @ sizes), len(sizes) - 1
         variance = ((np.bincount(groups, right - p) / len(right)) ** 2).sum()
         if free and variance:
-            doubt = (stats.t.ppf(0.975, free) / stats.norm.ppf(0.975)) ** 2 * (
-                1 + 1 / free
-            )
-            n = min(max(p * (1 - p) / variance / doubt, n), len(right))
+            variance *= (1 + 1 / free) * (stats.t.ppf(0.975, free) / 1.96) ** 2
+            n = min(max(p * (1 - p) / variance, n), len(right))
         trials = stats.binomtest(round(p * round(n)), round(n))
         low, high = trials.proportion_ci(method="wilson")
         return round(float(low), 12), round(float(high), 12)

@@ -17,7 +17,8 @@ METRICS = {  # of equally good distances, the first is taken
     "weighted Euclidean": "euclidean",
     "weighted Manhattan": "manhattan",
 }
-ONE_HOT_COLUMNS, ONE_HOT_CELLS = 1000, 10_000_000  # at most, for all categories
+# All the categories together get as many columns as fit in so many cells, in a range.
+ONE_HOT_CELLS, ONE_HOT_COLUMNS = 6_000_000, (50, 1000)
 WEIGHED_ROWS, TUNED_ROWS = 3000, 500
 
 
@@ -82,10 +83,9 @@ class Distances:
     ) -> None:
         categorical = np.array([name in data.levels for name in data.features])
         self.numbers, categories = (~categorical).nonzero()[0], categorical.nonzero()[0]
-        most = min(ONE_HOT_COLUMNS, ONE_HOT_CELLS // len(data.X))
-        columns, self.levels = telling_levels(
-            data.X[np.ix_(train, categories)], y[train], max(most, len(categories))
-        )
+        self.room = np.clip(ONE_HOT_CELLS // len(data.X), *ONE_HOT_COLUMNS)
+        codes = data.X[np.ix_(train, categories)]
+        columns, self.levels = telling_levels(codes, y[train], self.room)
         self.feature = np.concatenate([self.numbers, categories[columns]])  # by column
         self.fill, self.plain = np.zeros(len(self.feature)), np.ones(len(self.feature))
         for i, j in enumerate(self.numbers):
