@@ -21,7 +21,7 @@ chapter-menu:
 project:
   type: website
   # Files to publish whole, such as data/survey.csv. The downloads carry them too.
-  resources: [style/math.woff2, style/math-font-licence.txt]
+  resources: [style/math.woff2, style/math-font-licence.txt, benchmarks/results.json]
   # For plain `quarto render`, which empties its folder. `byhand render` builds _site/.
   output-dir: _preview
   render: ["*.qmd", "!report.qmd", notebooks/*.ipynb, "!notebooks/playground.ipynb", "!notebooks/practice.ipynb"]

@@ -23,9 +23,8 @@
   }
 
   // In the flow of the page, since a floating button would cover the text.
-  const toContents = document.querySelector(".to-contents");
-  for (const heading of toContents ? [...all("main h2")].slice(1) : []) {
-    heading.before(toContents.cloneNode(true));
+  for (const heading of [...all("main:has(#contents) h2")].slice(1)) {
+    heading.before(make("a", { className: "to-contents", href: "#contents", textContent: "↑ Contents" }));
   }
 
   function enlarge(image) {

@@ -6,13 +6,13 @@
 #set par(justify: true, leading: 0.62em)
 #set smartquote(enabled: false) // the cover comes out as typed
 #set heading(numbering: none) // a notebook's headings may have numbers of their own
-#show heading: set block(above: 1.6em, below: 0.9em)
+#show heading: set block(above: 1.4em, below: 0.8em)
 #show heading.where(level: 1): set text(size: 19pt)
 #show "means++": box
 #show link: set text(fill: rgb("#005f95"))
 #show raw: set text(font: "DejaVu Sans Mono")
 #show figure.caption: set text(size: 9.5pt, fill: soft)
-#show figure: set block(above: 1.4em, below: 1.4em)
+#show figure: it => block(width: 100%, above: 1.1em, below: 1.1em, it)
 #set figure(numbering: none) // style/chapters.lua numbers them
 #set table(inset: (x: 6pt, y: 4pt), stroke: (_, y) => (bottom: if y == 0 { 0.7pt } else { 0.3pt + luma(200) }))
 #show table: set text(size: 9.5pt)
@@ -42,6 +42,7 @@
 )
 
 #let printout(printed) = block(
+  breakable: printed.split("\n").len() > 10,
   above: 5pt, inset: (x: 8pt, y: 3pt), stroke: (left: 1.5pt + luma(210)),
   {
     show raw: set text(size: 7.8pt, fill: soft)
@@ -52,6 +53,7 @@
 )
 
 #par(justify: false, text(size: 22pt, weight: "bold")[$report-title$])
+#v(0.2cm)
 $for(byline)$
 #block(above: 0.8em, par(justify: false, text(size: 11pt, fill: soft)[$byline$]))
 $endfor$

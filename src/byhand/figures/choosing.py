@@ -54,6 +54,7 @@ def elbows(cases: Mapping[str, tuple[Curve, int]], theirs: Curve) -> Figure:
         draw_curve(ax, heights, chosen, "farthest below it")
         ax.set_title(f"{title}: elbow at {chosen}")
     draw_theirs(axes[0], theirs)
+    axes[0].set_ylim(bottom=0)
     figure.supxlabel(K_AXIS)
     style.legend_above(figure, axes[0])
     return figure

@@ -111,9 +111,7 @@ def cells(
         order = np.argsort(homes, kind="stable")
         scatter(ax, plane.dots, order.argsort()[groups], list(names[order]), size=20)
     if outnumbered is not None and outnumbered.any():
-        # Hundreds of rings would hide the points.
-        size = 70 if outnumbered.sum() < 100 else 25
-        style.ring(ax, plane.dots[outnumbered], "outnumbered", size)
+        style.ring(ax, plane.dots[outnumbered], "outnumbered", size=70)
     x, y = plane(fit.centroids).T
     ax.scatter(x, y, s=150, c=INK, marker="X", ec="white", zorder=5, label="centroid")
     draw_borders(ax, fit.centroids)
