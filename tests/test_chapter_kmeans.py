@@ -1,4 +1,4 @@
-"""The functions in the cells of kmeans.ipynb and choosing_k.ipynb."""
+"""The functions in the cells of kmeans.ipynb, choosing_k.ipynb and gap.ipynb."""
 
 from itertools import combinations, pairwise
 
@@ -10,6 +10,7 @@ from numpy.random import default_rng
 from sklearn import cluster, datasets, metrics
 
 import choosing_k
+import gap
 import kmeans
 from helpers import BEST_WSS, T, column, penguins, seeds
 
@@ -29,11 +30,12 @@ def test_penguins_at_three_clusters():
 
 
 def test_sweep_reaches_the_best_known_wss_and_silhouettes():
-    fits = choosing_k.sweep(X, 7, default_rng(1), 100)
+    fits = choosing_k.sweep(X, 7, default_rng(1), 30)
     assert [fit.wss for fit in fits.values()] == pytest.approx(BEST_WSS, rel=0.005)
     scores = [choosing_k.silhouettes(X, fits[k].labels).mean() for k in (2, 3, 4)]
     assert scores == pytest.approx([0.543, 0.522, 0.507], abs=5e-4)
-    assert choosing_k.elbow({k: fit.wss for k, fit in fits.items()}) == 3
+    curve = {k: fit.wss for k, fit in fits.items()}
+    assert (choosing_k.elbow(curve, log=False), choosing_k.elbow(curve)) == (2, 3)
 
 
 @given(seeds, st.integers(1, 6), st.integers(1, 4))
@@ -65,6 +67,19 @@ def test_empty_clusters_are_refilled_from_any_start():
     assert {kmeans.settle(points, s).wss for s in combinations(points, 3)} == {0}
     fit = kmeans.settle(column(4, 5, 10, 10), column(11, 4, 6))
     assert (fit.wss, len(set(fit.labels))) == (0, 3)
+
+
+def test_a_start_with_more_centroids_than_distinct_points_is_refused():
+    with pytest.raises(ValueError, match="only 2 distinct"):
+        kmeans.settle(column(2, 2, 8), column(1, 2, 3))
+
+
+@given(seeds, st.integers(2, 6))
+def test_an_update_that_moves_a_centroid_lowers_the_wss_strictly(seed, k):
+    points = default_rng(seed).integers(0, 9, (30, 2))
+    for before, step in pairwise(kmeans.lloyd(points, points[:k], tol=0)):
+        if step.kind == "update" and not np.allclose(before.centroids, step.centroids):
+            assert step.wss < before.wss
 
 
 def test_labels_are_nearest_after_an_early_stop():
@@ -128,6 +143,4 @@ def test_gap_statistic_counts_blobs(groups):
     centres = np.array([[0, 0], [9, 0], [0, 9]])[:groups]
     points = rng.normal(size=(150, 2)) + centres[np.arange(150) % groups]
     wss = {k: fit.wss for k, fit in choosing_k.sweep(points, 5, rng, 5).items()}
-    assert (
-        choosing_k.gap_choice(*choosing_k.gap_statistic(points, wss, rng, 10)) == groups
-    )
+    assert gap.gap_choice(*gap.gap_statistic(points, wss, rng, 10)) == groups

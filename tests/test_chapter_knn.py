@@ -1,4 +1,4 @@
-"""The functions in the cells of knn.ipynb and iris.ipynb."""
+"""The functions in the cells of knn.ipynb, iris.ipynb and peeking.ipynb."""
 
 import numpy as np
 import pandas as pd
@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.random import RandomState, default_rng
 from scipy.stats import binomtest
-from sklearn import datasets
+from sklearn import datasets, metrics
 from sklearn.neighbors import KNeighborsClassifier
 
-import failures
 import iris
 import knn
-from helpers import NEAREST_CLASS_CURVE, ROOT, T, column, seeds
+import peeking
+from helpers import DATA, NEAREST_CLASS_CURVE, T, column, seeds
 
 TRAIN, TEST = knn.wiggly(100, RandomState(42)), knn.wiggly(100, RandomState(123))
 FLOWERS, SPECIES = datasets.load_iris(return_X_y=True, as_frame=True)
@@ -25,10 +25,10 @@ LOWEST_LABEL_CURVE = [
 
 @pytest.mark.parametrize(
     ("rule", "curve"),
-    [(knn.nearest_class, NEAREST_CLASS_CURVE), (knn.lowest_label, LOWEST_LABEL_CURVE)],
+    [(knn.vote, NEAREST_CLASS_CURVE), (peeking.lowest_label, LOWEST_LABEL_CURVE)],
 )
 def test_accuracy_curves(rule, curve):
-    predictions = knn.predict_each_k(*TRAIN, TEST[0], range(1, 31), rule)
+    predictions = peeking.predict_each_k(*TRAIN, TEST[0], range(1, 31), rule)
     assert knn.percent_correct(predictions, TEST[1]).tolist() == curve
 
 
@@ -54,8 +54,30 @@ def test_agrees_with_scikit_learn_under_its_tie_rule(seed, k, d):
         rng.integers(0, 3, 50),
         rng.normal(size=(20, d)),
     )
-    expected = KNeighborsClassifier(k).fit(X, y).predict(queries)
-    assert np.array_equal(knn.knn_predict(X, y, queries, k, knn.lowest_label), expected)
+    model = KNeighborsClassifier(k).fit(X, y)
+    expected = model.predict(queries)
+    lowest = peeking.predict_each_k(X, y, queries, [k], peeking.lowest_label)[:, 0]
+    assert np.array_equal(lowest, expected)
+    for query in queries[knn.knn_predict(X, y, queries, k) != expected]:
+        assert iris.involves_tie(model, query)
+
+
+def test_a_clear_vote_involves_no_tie():
+    model = KNeighborsClassifier(2).fit(column(0, 1, 3, 9), [0, 0, 1, 1])
+    assert [iris.involves_tie(model, [x]) for x in (0, 1.5, 2.1)] == [False, True, True]
+
+
+@pytest.mark.parametrize("dtype", ["int64", "uint8", "bool", "float32", "U3"])
+def test_predictions_keep_the_type_of_the_labels(dtype):
+    X, y = column(0, 1, 8, 9), np.array([0, 0, 1, 1]).astype(dtype)
+    for said in (
+        knn.knn_predict(X, y, X, 1),
+        iris.KNN(1).fit(X, pd.Series(y)).predict(X),
+    ):
+        assert said.dtype == y.dtype or y.dtype.kind == "U"  # pandas has its own text
+        assert metrics.accuracy_score(y, said) == 1
+        assert metrics.confusion_matrix(y, said).tolist() == [[2, 0], [0, 2]]
+    assert knn.knn_predict(X, [0, 0, 1, 1], X, 1).dtype.kind == "i"
 
 
 @given(seeds, st.integers(1, 8))
@@ -118,7 +140,7 @@ def iris_score(k, seed):
 
 
 def test_the_shipped_irises_are_scikit_learns():
-    shipped = pd.read_csv(ROOT / "data" / "iris.csv")
+    shipped = pd.read_csv(DATA / "iris.csv")
     assert np.array_equal(shipped.iloc[:, :4], FLOWERS)
     assert np.array_equal(shipped.species.factorize()[0], SPECIES)
 
@@ -127,15 +149,8 @@ def test_the_shipped_irises_are_scikit_learns():
 def test_two_neighbours_are_one(seed):
     rng = default_rng(seed)
     train = rng.normal(size=(30, 2)), rng.integers(0, 3, 30)
-    one, two = knn.predict_each_k(*train, rng.normal(size=(30, 2)), [1, 2]).T
+    one, two = peeking.predict_each_k(*train, rng.normal(size=(30, 2)), [1, 2]).T
     assert np.array_equal(one, two)
-
-
-def test_a_weighted_vote_favours_the_near():
-    classes = np.array([1, 0, 0])
-    assert failures.weighted_vote(np.array([1, 3, 3]), classes, 3) == 1
-    assert failures.weighted_vote(np.array([2, 3, 3]), classes, 3) == 0
-    assert failures.weighted_vote(np.array([0, 0.1, 0.1]), classes, 3) == 1
 
 
 @pytest.mark.parametrize(
@@ -154,4 +169,4 @@ def test_three_neighbours_are_not_always_perfect():
 
 def test_wilson_interval():
     expected = binomtest(93, 100).proportion_ci(method="wilson")
-    assert knn.wilson(0.93, 100) == pytest.approx(tuple(expected), abs=1e-5)
+    assert peeking.wilson(0.93, 100) == pytest.approx(tuple(expected), abs=1e-5)

@@ -1,29 +1,169 @@
-"""The notebooks as they are stored, and what they draw."""
+"""The notebooks as they are written and stored, and what they draw."""
 
 import ast
 import json
 import re
+import shutil
 import sys
 from itertools import pairwise
 
 import nbformat
 import numpy as np
 import pytest
+from cells import chapters_in
 from matplotlib.colors import to_rgb
 from PIL import Image, ImageSequence
 
-from byhand.definitions import in_notebook
 from byhand.figures import steps, style
 
 import kmeans
-from helpers import CHAPTERS, ROOT, column, edit_notebook, keep_complete_rows, run
+from helpers import CHAPTERS, PROJECT, column, edit_notebook, keep_complete_rows, run
 
 each_notebook = pytest.mark.parametrize("path", CHAPTERS, ids=lambda p: p.stem)
+HIDDEN = "#| echo: false"
+# Folded cells may define these, which only check input or a disagreement.
+GUARDS = {
+    "as_points", "check_k", "load", "number_classes", "check_request", "involves_tie",
+}  # fmt: skip
+PRESENTING = re.compile(
+    r"byhand\.(prose|figures|rerun|dataset)|matplotlib|pandas|IPython|pathlib|itertools"
+)
+
+
+def code_of(path):
+    return [c.source for c in nbformat.read(path, 4).cells if c.cell_type == "code"]
+
+
+def imports(tree):
+    """The name that each import binds, and where it is from."""
+    for node in ast.walk(tree):
+        for alias in (
+            node.names if isinstance(node, ast.Import | ast.ImportFrom) else []
+        ):
+            source = f"{getattr(node, 'module', '')}.{alias.name}".lstrip(".")
+            yield alias.asname or alias.name, source
+
+
+def names_in(node):
+    return {
+        n.id for n in ast.walk(node) if type(n) is ast.Name and type(n.ctx) is ast.Load
+    }
+
+
+def functions(tree):
+    return {n.name for n in tree.body if isinstance(n, ast.FunctionDef | ast.ClassDef)}
+
+
+def hidden_work(cells):
+    """What the folded cells do beyond wording, drawing and checking input."""
+    shown = ast.parse("\n".join(c for c in cells if HIDDEN not in c))
+    folded = ast.parse("\n".join(c for c in cells if HIDDEN in c))
+    algorithms = functions(shown)
+    for name, source in imports(shown):
+        module = source.partition(".")[0]
+        borrowed = (PROJECT / "notebooks" / f"{module}.ipynb").exists()
+        if module in ("sklearn", "scipy") or (borrowed and name.islower()):
+            algorithms.add(name)
+    # Figures draw the true curve, and a folded function may name a result's type.
+    algorithms -= {"boundary", "Round"}
+    found = {source for _, source in imports(folded) if not PRESENTING.match(source)}
+    found |= (functions(folded) - GUARDS) & names_in(shown)
+    for statement in folded.body:
+        if getattr(statement, "name", None) not in GUARDS:
+            found |= names_in(statement) & algorithms
+            found |= set(re.findall(r"\.(fit|predict)\(", ast.unparse(statement)))
+    return found
 
 
 @each_notebook
-def test_every_code_cell_ran_once_in_order_and_cleanly(path):
-    cells = [c for c in nbformat.read(path, 4).cells if c.cell_type == "code"]
+def test_hidden_cells_only_word_draw_and_check(path):
+    assert hidden_work(code_of(path)) == set()
+
+
+@pytest.mark.parametrize(
+    ("shown", "folded", "caught"),
+    [
+        ("from knn import knn_predict", "say(knn_predict(X, y, X, 3))", "knn_predict"),
+        ("def mine(): ...", "list(map(mine, X))", "mine"),
+        ("", "from knn import knn_predict", "knn.knn_predict"),
+        ("knn_predict(X)", "def knn_predict(X): ...", "knn_predict"),
+        ("from sklearn import metrics", "metrics.rand_score(a, b)", "metrics"),
+        ("", "model.predict(X)", "predict"),
+    ],
+)
+def test_hidden_work_is_caught(shown, folded, caught):
+    assert hidden_work([shown, f"{HIDDEN}\n{folded}"]) == {caught}
+
+
+@each_notebook
+def test_every_assertion_has_a_message(path):
+    for source in code_of(path):
+        nodes = ast.walk(ast.parse(source))
+        assert all(n.msg for n in nodes if isinstance(n, ast.Assert)), source
+
+
+@each_notebook
+def test_every_figure_has_a_caption_and_every_link_a_figure(path):
+    text = "\n".join(cell.source for cell in nbformat.read(path, 4).cells)
+    figures = re.findall(r"#\| label: (fig-\S+)", text)
+    assert len(set(figures)) == len(figures) == text.count("#| fig-cap:")
+    assert set(re.findall(r"\(#(fig-[\w-]+)\)", text)) <= set(figures)
+
+
+def test_any_chapters_can_be_handed_in_together():
+    """In one document, a repeated label would send a link to the wrong chapter."""
+    code = "\n".join(source for path in CHAPTERS for source in code_of(path))
+    labels = re.findall(r"#\| label: (\S+)", code)
+    assert {label for label in labels if labels.count(label) > 1} == set()
+
+
+@each_notebook
+def test_the_settings_cell_is_the_one_that_clears_the_results(path):
+    code = code_of(path)
+    (opening,) = re.findall(r'rerun\.clear_at\("(.*)"\)', "\n".join(code))
+    assert [source for source in code if source.startswith(opening)] == code[:1]
+
+
+RUN_ALL_TWICE = """
+import nbformat, sys
+from IPython.core.interactiveshell import InteractiveShell
+cells = nbformat.read("kmeans.ipynb", 4).cells
+cells = [cell.source for cell in cells if cell.cell_type == "code"]
+settings, *rest = cells[: next(i for i, c in enumerate(cells) if "fig-data" in c) + 1]
+shell = InteractiveShell.instance()
+for typo in "", "COLUMNS = ['a'", "K = three", "DATA = 'no.csv'":
+    for first in settings, settings + "\\n" + typo:
+        last = [shell.run_cell(cell) for cell in (first, *rest)][-1]
+    print(last.success, "X" in shell.user_ns, file=sys.__stderr__)
+"""
+
+
+@pytest.mark.slow
+def test_a_typo_in_the_settings_leaves_no_old_results(tmp_path):
+    folder = chapters_in(tmp_path) / "notebooks"
+    done = run(
+        sys.executable, "-c", RUN_ALL_TWICE, cwd=folder, IPYTHONDIR=str(tmp_path)
+    )
+    assert done.stderr.splitlines() == ["True True", *["False False"] * 3]
+
+
+@pytest.mark.slow
+def test_run_all_picks_up_a_saved_edit(tmp_path):
+    program = (
+        "from byhand import chapters; from pathlib import Path\n"
+        "for _ in range(2):\n"
+        "    chapters.allow_imports(); from kmeans import K; print(K)\n"
+        "    p = Path('kmeans.ipynb')\n"
+        "    p.write_bytes(p.read_bytes().replace(b'K = 3', b'K = 4'))"
+    )
+    done = run(sys.executable, "-c", program, cwd=chapters_in(tmp_path) / "notebooks")
+    assert done.stdout.split() == ["3", "4"]
+
+
+@each_notebook
+def test_every_code_cell_ran_once_in_order_and_cleanly(built, path):
+    notebook = nbformat.read(built[0] / "notebooks" / path.name, 4)
+    cells = [c for c in notebook.cells if c.cell_type == "code"]
     assert [c.execution_count for c in cells] == list(range(1, len(cells) + 1))
     assert cells[0].metadata.tags == ["parameters"]
     for output in (output for cell in cells for output in cell.outputs):
@@ -32,8 +172,8 @@ def test_every_code_cell_ran_once_in_order_and_cleanly(path):
 
 
 @each_notebook
-def test_prose_has_no_markup_that_jupyter_would_show_raw(path):
-    for cell in nbformat.read(path, 4).cells:
+def test_prose_has_no_markup_that_jupyter_would_show_raw(built, path):
+    for cell in nbformat.read(built[0] / "notebooks" / path.name, 4).cells:
         shown = [
             o.get("data", {}).get("text/markdown", "") for o in cell.get("outputs", [])
         ]
@@ -41,43 +181,10 @@ def test_prose_has_no_markup_that_jupyter_would_show_raw(path):
             assert not re.search(r":::|\{\{<|\{#|\{python\}|@(fig|tbl|sec)-|\[@", text)
 
 
-@each_notebook
-def test_hidden_cells_only_word_and_draw(path):
-    """They import nothing, and call no algorithm of the chapters or the libraries."""
-    code = [c.source for c in nbformat.read(path, 4).cells if c.cell_type == "code"]
-    shown = "\n".join(c for c in code if "#| echo: false" not in c)
-    shown += "\n".join(d.source for d in in_notebook(ROOT / "notebooks/kmeans.ipynb"))
-    functions = set(re.findall(r"(?m)^def (\w+)", shown)) - {"film"}
-    computing = (
-        rf"(?<![.\w])({'|'.join(functions)})\(|\bmetrics\.|\.fit\(|^(from|import) "
-    )
-    for hidden in (c for c in code if "#| echo: false" in c):
-        assert not re.search(computing, hidden, re.M), hidden
-
-
-@each_notebook
-def test_every_assertion_has_a_message(path):
-    for cell in nbformat.read(path, 4).cells:
-        nodes = ast.walk(ast.parse(cell.source if cell.cell_type == "code" else ""))
-        assert all(n.msg for n in nodes if isinstance(n, ast.Assert)), cell.source
-
-
-def test_run_all_picks_up_a_saved_edit(copy):
-    program = (
-        "from byhand import chapters; from pathlib import Path\n"
-        "for _ in range(2):\n"
-        "    chapters.allow_imports(); from kmeans import K; print(K)\n"
-        "    p = Path('kmeans.ipynb')\n"
-        "    p.write_bytes(p.read_bytes().replace(b'K = 3', b'K = 4'))"
-    )
-    done = run(sys.executable, "-c", program, cwd=copy / "notebooks")
-    assert done.stdout.split() == ["3", "4"]
-
-
-def test_the_gif_shows_each_step_then_holds_and_loops():
-    player = json.loads((ROOT / "file" / "kmeans_animation.json").read_text())
+def test_the_gif_shows_each_step_then_holds_and_loops(built):
+    player = json.loads((built[0] / "file" / "kmeans_animation.json").read_text())
     captions = [frame["caption"] for frame in player["runs"][0]["frames"]]
-    with Image.open(ROOT / "file" / "kmeans_animation.gif") as gif:
+    with Image.open(built[0] / "file" / "kmeans_animation.gif") as gif:
         assert gif.info["loop"] == 0
         durations = [frame.info["duration"] for frame in ImageSequence.Iterator(gif)]
     assert len(durations) == len(captions) >= 9
@@ -91,35 +198,24 @@ def test_the_gif_shows_each_step_then_holds_and_loops():
 def test_points_wear_the_labels_of_their_own_step():
     line = np.arange(40.0)
     X = np.hstack([column(*line), column(*line % 7)])
-    run_ = list(kmeans.lloyd(X, X[:2]))
+    first, *_, last = kmeans.lloyd(X, X[:2])
     blue = np.round(np.multiply(to_rgb(style.colour(0)), 255))
-    frames = steps.frames(X, run_, ["x", "y"])
-    first, last = ((frames[i].pixels == blue).all(axis=2).sum() for i in (0, -1))
-    assert (run_[0].labels == 0).sum() == 1 and (run_[-1].labels == 0).sum() > 15
-    assert last > 3 * first
+    frames = steps.frames(X, [first, last], ["x", "y"])
+    few, many = ((frame.pixels == blue).all(axis=2).sum() for frame in frames)
+    assert (first.labels == 0).sum() == 1 and (last.labels == 0).sum() > 15
+    assert many > 3 * few
 
 
-def nbval(copy):
-    command = (
-        "-m",
-        "pytest",
-        "-x",
-        "--nbval",
-        "--nbval-current-env",
-        "notebooks/kmeans.ipynb",
-    )
-    return run(sys.executable, *command, cwd=copy)
+def break_update(root):
+    path = root / "notebooks" / "kmeans.ipynb"
+    edit_notebook(path, "j].mean(axis=0)", "j].max(axis=0)")
 
 
-def test_changed_data_turns_nbval_red(copy):
-    keep_complete_rows(copy)
-    done = nbval(copy)
-    assert done.returncode == 1 and "Cell outputs differ" in done.stdout
-
-
-def test_a_broken_algorithm_turns_nbval_red(copy):
-    edit_notebook(
-        copy / "notebooks" / "kmeans.ipynb", "j].mean(axis=0)", "j].max(axis=0)"
-    )
-    done = nbval(copy)
+@pytest.mark.parametrize("change", [keep_complete_rows, break_update])
+def test_changed_data_or_code_turns_nbval_red(built, tmp_path, change):
+    root = chapters_in(tmp_path)
+    shutil.copy(built[0] / "notebooks" / "kmeans.ipynb", root / "notebooks")
+    change(root)
+    nbval = "-x", "--nbval", "--nbval-current-env", "notebooks/kmeans.ipynb"
+    done = run(sys.executable, "-m", "pytest", *nbval, cwd=root)
     assert done.returncode == 1 and "Cell outputs differ" in done.stdout

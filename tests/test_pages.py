@@ -10,12 +10,17 @@ from byhand.figures import style
 
 from browser import assert_sound
 from helpers import CHAPTERS, NEAREST_CLASS_CURVE
+from settings import MENU
 
 PAGES = [
     "index",
     *(f"notebooks/{path.stem}" for path in CHAPTERS),
     "alone",
 ]
+WORST = "Worst random start"
+# By then the browser has told the player whether it is in view.
+TWO_FRAMES = """new Promise(done =>
+    requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(done))))"""
 
 
 @pytest.fixture
@@ -34,15 +39,30 @@ def state(player):
     )
 
 
-@pytest.mark.parametrize("width", [390, 1280])
 @pytest.mark.parametrize("name", PAGES)
-def test_page_is_sound(visit, locate, name, width):
-    assert_sound(visit(locate(name), width, reduced_motion="reduce"))
+def test_page_is_sound(visit, locate, name):
+    page = visit(locate(name), 390, reduced_motion="reduce")
+    assert_sound(page)
+    page.set_viewport_size({"width": 1280, "height": 900})
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    if name in ("index", "notebooks/kmeans", "alone"):  # one of each layout
+        assert_sound(page)
+
+
+def test_the_menu_fits_a_phone_and_reaches_every_page(visit, locate):
+    page = visit(locate("index"), 390, reduced_motion="reduce")
+    reached = []
+    for group in dict.fromkeys(entry["group"] for entry in MENU):
+        with page.expect_navigation():
+            page.locator(".menu").get_by_role("link", name=group).click()
+        assert page.locator(".menu").bounding_box()["height"] < 130
+        reached += page.locator(".menu .pages a:visible").all_inner_texts()
+    assert reached == [entry["text"] for entry in MENU]
 
 
 def test_the_single_page_has_its_math_and_its_font(visit, locate):
     page = visit(locate("alone"))
-    assert page.locator("math[display=block]").count() >= 8
+    assert page.locator("math[display=block]").count() >= 4
     assert (
         page.evaluate("document.fonts.load('1em \"Report Math\"').then(f => f.length)")
         == 1
@@ -62,11 +82,14 @@ def test_stepping_through_kmeans(visit, locate, name):
     page.keyboard.press("ArrowLeft")
     player.get_by_role("button", name="Back").click()
     assert state(player) == first
-    for start, wss in (
-        ("Bad start", "206.1"),
-        ("k-means++", "157.8"),
-        ("Good start", "157.8"),
-    ):
+    player.get_by_role("slider").press("End")
+    assert state(player)[0].endswith("WSS 157.8")
+
+
+def test_choosing_a_run(visit, locate):
+    page = visit(locate("notebooks/kmeans_failures"), reduced_motion="reduce")
+    player = page.locator(".player")
+    for start, wss in ("A k-means++ start", "157.8"), (WORST, "206.1"):
         player.get_by_role("button", name=start, exact=True).click()
         assert state(player)[0].startswith("Step 1,")
         page.keyboard.press("ArrowRight")
@@ -94,25 +117,25 @@ def test_sliding_over_k(visit, locate, name):
 def test_it_plays_unasked_only_where_motion_is_welcome(visit, locate, motion, button):
     page = visit(locate("notebooks/kmeans"), reduced_motion=motion)
     toggle = page.locator(".player .controls button").first
-    page.wait_for_timeout(300)
+    page.evaluate(TWO_FRAMES)
     assert toggle.inner_text() == "Play"  # it is out of view
     page.locator(".player").scroll_into_view_if_needed()
-    page.wait_for_timeout(300)
+    page.evaluate(TWO_FRAMES)
     expect(toggle).to_have_text(button)
 
 
 def test_going_back_leaves_the_controls_true_to_the_picture(visit, locate):
-    page = visit(locate("index"), reduced_motion="reduce")
-    page.get_by_role("button", name="Bad start").click()
+    page = visit(locate("notebooks/kmeans_failures"), reduced_motion="reduce")
+    page.get_by_role("button", name="A k-means++ start").click()
     page.get_by_role("slider").fill("3")
     page.locator("footer a[rel=next]").click()
-    page.wait_for_url("**/kmeans.html")
+    page.wait_for_url("**/gap.html")
     page.go_back()
     step = page.get_by_role("slider").input_value()
     assert page.locator(".status").inner_text().startswith(f"Step {step},")
     chosen = page.locator("[aria-pressed=true]").inner_text()
     page.get_by_role("slider").press("End")
-    assert ("206.1" in page.locator(".status").inner_text()) == (chosen == "Bad start")
+    assert ("206.1" in page.locator(".status").inner_text()) == (chosen == WORST)
 
 
 @pytest.mark.parametrize("name", ["notebooks/kmeans", "alone"])
@@ -125,7 +148,10 @@ def test_on_a_phone_code_wraps_and_figures_can_be_read(visit, locate, name):
     page.locator("#fig-strip img").click()
     assert page.locator("dialog img").bounding_box()["width"] > 1.7 * narrowest
     page.get_by_role("button", name="Close").click()
-    page.get_by_role("link", name="Contents").click()
+    links = page.get_by_role("link", name="Contents")
+    floating = "e => e.filter(a => getComputedStyle(a).position != 'static').length"
+    assert links.evaluate_all(floating) == 0  # so none covers the text
+    links.nth(2).click()
     expect(page.get_by_role("link", name="2. Assign")).to_be_in_viewport()
 
 

@@ -1,7 +1,9 @@
 import nbformat
 import pytest
 
-from helpers import ROOT
+from helpers import PROJECT
+
+pytestmark = pytest.mark.slow
 
 SHARED = {
     "data": "Iris",
@@ -21,7 +23,7 @@ MOVES = {
 def playground():
     names = {}
     with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(ROOT / "notebooks")
+        patch.chdir(PROJECT / "notebooks")
         for cell in nbformat.read("playground.ipynb", 4).cells:
             if cell.cell_type == "code":
                 exec(cell.source, names)

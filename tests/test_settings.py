@@ -6,18 +6,17 @@ import nbformat
 import numpy as np
 import pandas as pd
 import pytest
+from cells import chapters_in, run_chapter
 from numpy.random import default_rng
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_digits, load_wine
 
 from byhand.dataset import read_columns
 from byhand.errors import UserError
-from byhand.figures.repeats import dots
-from byhand.prose import Noun, table
+from byhand.prose import Noun, finding, table
 from byhand.publish.config import read_menu
 
-import kmeans
 from helpers import (
-    ROOT,
+    DATA,
     byhand,
     copy_project,
     keep_pages,
@@ -28,117 +27,133 @@ from helpers import (
 )
 
 SHIPPED = re.compile(r"(?i)penguin|palmer|bird|species|flipper|\biris|flower|petal")
+QUICK = {
+    "choosing_k": {"RESTARTS": 3, "K_MAX": 3},
+    "kmeans_failures": {"TRIALS": 10},
+    "gap": {"REFERENCES": 3, "NOISE_TRIALS": 3},
+    "proof": {"BUDGET": 1e7, "STARTS": 10},
+}
 
 
-def submitted(root):
-    settle_on(root / "notebooks/choosing_k.ipynb", RESTARTS=10, NOISE_TRIALS=5)
-    done = byhand("submit", cwd=root)
-    assert done.returncode == 0 and "warn" not in done.stderr.lower(), done.stderr
-    return root, done.stderr
-
-
-@pytest.fixture(scope="module")
-def geyser(tmp_path_factory):
-    """A K-Means-only hand-in on an unlabelled table with semicolons and commas."""
-    root, rng = copy_project(tmp_path_factory.mktemp("geyser")), default_rng(0)
+def geyser(root):
+    """The settings for an unlabelled table with semicolons and decimal commas."""
+    rng = default_rng(0)
     long = rng.random(272) < 0.64
     columns = {
         "eruptions": rng.normal(2 + 2.3 * long, 0.3).round(2),
         "waiting": rng.normal(54 + 26 * long, 6).round(),
     }
-    pd.DataFrame(columns).to_csv(root / "data/geyser.csv", sep=";", decimal=",")
-    settle_on(
-        root / "notebooks/kmeans.ipynb",
-        DATA="../data/geyser.csv", COLUMNS=list(columns), K=2, NOUN="eruption",
-        SPECIES=None, TRIALS=40,
-    )  # fmt: skip
-    keep_pages(root, "kmeans", "choosing_k", "live", "practice")
-    return submitted(root)
+    pd.DataFrame(columns).to_csv(root / "geyser.csv", sep=";", decimal=",")
+    table = {"DATA": "../geyser.csv", "COLUMNS": list(columns), "NOUN": "eruption"}
+    return table | {"K": 2, "SPECIES": None}
+
+
+def labelled(root, frame, noun):
+    """The settings for one of scikit-learn's tables, whose classes are numbers."""
+    frame.to_csv(root / f"{noun}.csv", index=False)
+    return {"DATA": f"../{noun}.csv", "COLUMNS": list(frame)[:-1], "NOUN": noun}
 
 
 @pytest.fixture(scope="module")
-def wine(tmp_path_factory):
-    """Thirteen columns, numbered classes, K above K_MAX, and no KNN chapter."""
-    root = copy_project(tmp_path_factory.mktemp("wine"))
-    frame = load_wine(as_frame=True).frame.rename(columns={"target": "cultivar"})
-    frame.to_csv(root / "data/wine.csv", index=False)
-    same = {"DATA": "../data/wine.csv", "COLUMNS": list(frame)[:-1], "NOUN": "wine"}
-    settle_on(
-        root / "notebooks/kmeans.ipynb", **same, SPECIES="cultivar", K=4, TRIALS=40
-    )
-    settle_on(root / "notebooks/choosing_k.ipynb", K_MAX=3)
-    settle_on(root / "notebooks/proof.ipynb", BUDGET=3e7)
-    settle_on(
-        root / "notebooks/iris.ipynb", **same, TARGET="cultivar", STANDARDISE=True
-    )
-    keep_pages(root, "kmeans", "choosing_k", "proof", "iris")
-    return submitted(root)
+def handed_in(tmp_path_factory):
+    """K-Means on the geyser, and the wines classified, with no KNN chapter."""
+    root = copy_project(tmp_path_factory.mktemp("handed_in"))
+    wine = labelled(root, load_wine(as_frame=True).frame, "wine")
+    wine |= {"TARGET": "target", "STANDARDISE": True, "SPLITS": 30}
+    settle_on(root / "notebooks/kmeans.ipynb", **geyser(root))
+    settle_on(root / "notebooks/iris.ipynb", **wine)
+    settle_on(root / "notebooks/choosing_k.ipynb", RESTARTS=3)
+    keep_pages(root, "kmeans", "choosing_k", "iris", "live", "practice")
+    done = byhand("submit", cwd=root)
+    assert done.returncode == 0 and "warn" not in done.stderr.lower(), done.stderr
+    return root, done.stderr
 
 
-@pytest.mark.parametrize("name", ["geyser", "wine"])
-def test_nothing_speaks_of_the_shipped_tables(name, request):
-    root, _ = request.getfixturevalue(name)
-    pages = list((root / "_site").rglob("*.html"))
-    assert len(pages) >= 4
-    for page in pages:
-        assert not SHIPPED.search(text_of(page)) and "?@" not in text_of(page), page
-    zipped = unzipped(root / "submission/project.zip")
-    assert not {"data/penguins.csv", "data/iris.csv"} & set(zipped)
+@pytest.mark.slow
+class TestAHandInOnOtherTables:
+    def test_nothing_speaks_of_the_shipped_tables(self, handed_in):
+        pages = list((handed_in[0] / "_site").rglob("*.html"))
+        assert sorted(page.stem for page in pages) == [
+            "choosing_k", "index", "iris", "kmeans", "live", "practice", "report",
+        ]  # fmt: skip
+        for page in pages:
+            assert not SHIPPED.search(text_of(page)) and "?@" not in text_of(page), page
+        zipped = unzipped(handed_in[0] / "submission/project.zip")
+        assert not {"data/penguins.csv", "data/iris.csv"} & set(zipped)
+
+    def test_an_unlabelled_table(self, handed_in):
+        text = text_of(handed_in[0] / "submission/report.html")
+        assert "puts 272 eruptions into clusters of" in text and "purity" not in text
+        assert "The rules agree" in text and "We take k = 2" in text
+
+    def test_standardising_rescues_the_wines(self, handed_in):
+        text = text_of(handed_in[0] / "_site/notebooks/iris.html")
+        (scaled,) = re.findall(r"([\d.]+)% on average", text)
+        (raw,) = re.findall(r"the mean is ([\d.]+)%", text)
+        assert float(scaled) > 94 and float(raw) < 76
+        assert "better on 0 of the splits" in text
+
+    def test_dropped_chapters_leave_no_row_and_no_pointer(self, handed_in):
+        root, log = handed_in
+        assert "Running knn" not in log
+        notebook = nbformat.read(root / "submission/report.ipynb", 4)
+        for text in (
+            text_of(root / "_site/index.html"),
+            pdf_text(root / "submission/report.pdf"),
+            " ".join(c.source for c in notebook.cells if c.cell_type == "markdown"),
+        ):
+            assert "Write K-Means" in text and "Try it on real data" in text
+            gone = "Write KNN|Nearest Neighbours|Going further|Is it the best|live page"
+            assert not re.search(gone, text)
+        zipped = unzipped(root / "submission/project.zip")
+        assert not [name for name in zipped if name.startswith("file/knn")]
+
+    def test_a_dropped_chapter_is_text_but_its_code_is_handed_in(self, handed_in):
+        html = (handed_in[0] / "_site/notebooks/iris.html").read_text("utf-8")
+        assert "we wrap the KNN functions in" in html
+        zipped = unzipped(handed_in[0] / "submission/project.zip")
+        borrowed = zipped["notebooks/knn.ipynb"]
+        assert b"def knn_predict(" in borrowed and b"image/png" not in borrowed
 
 
-def test_an_unlabelled_table(geyser):
-    text = text_of(geyser[0] / "submission/report.html")
-    assert (
-        "puts 272 eruptions into clusters of" in text and "placed rightly" not in text
-    )
-    assert "The judges agree" in text and "We take k = 2" in text
-    assert "These data are forgiving" in text and "worst ending" not in text
+@pytest.mark.slow
+@pytest.mark.parametrize("chapter", ["kmeans_failures", "gap", "proof"])
+def test_the_later_chapters_follow_an_unlabelled_table(tmp_path, chapter):
+    folder = chapters_in(tmp_path, kmeans=geyser(tmp_path), **QUICK)
+    text = run_chapter(folder, chapter).text
+    assert "eruptions and waiting of 272 eruptions" in text
+    assert not SHIPPED.search(text)
 
 
-def test_a_kmeans_only_hand_in(geyser):
-    root, log = geyser
-    assert "Running knn" not in log and "notebooks/knn.ipynb is not published" in log
-    assert sorted(p.stem for p in root.glob("_site/**/*.html")) == [
-        "choosing_k", "index", "kmeans", "live", "practice", "report",
-    ]  # fmt: skip
-    notebook = nbformat.read(root / "submission/report.ipynb", 4)
-    for text in (
-        text_of(root / "_site/index.html"),
-        pdf_text(root / "submission/report.pdf"),
-        " ".join(
-            cell.source for cell in notebook.cells if cell.cell_type == "markdown"
-        ),
-    ):
-        assert "K-Means" in text and not re.search("KNN|Is it the best|live page", text)
-    zipped = unzipped(root / "submission/project.zip")
-    assert not [name for name in zipped if re.match("(notebooks|file)/knn", name)]
+@pytest.fixture(scope="module")
+def digits(tmp_path_factory):
+    """Sixty-four columns, some constant, and a K above K_MAX."""
+    root = tmp_path_factory.mktemp("digits")
+    table = labelled(root, load_digits(as_frame=True).frame[:120], "digit")
+    settings = {
+        "kmeans": table | {"SPECIES": "target", "K": 4},
+        "iris": table | {"TARGET": "target", "SPLITS": 3},
+    }
+    return chapters_in(root, **settings, **QUICK)
 
 
-def test_one_edit_reaches_every_chapter(wine):
-    front = text_of(wine[0] / "_site/index.html")
-    assert (
-        "At k = 4" in front and "We take k = 4" in front and "of 4 centroids" in front
-    )
-    assert "The budget runs out" in front
-    for name in "kmeans", "choosing_k", "proof", "iris":
-        assert "hue, od280/od315" in text_of(wine[0] / f"_site/notebooks/{name}.html")
-
-
-def test_standardising_rescues_the_wines(wine):
-    text = text_of(wine[0] / "_site/notebooks/iris.html")
-    scaled, raw = map(float, re.findall(r"(?:Its|the) mean is ([\d.]+)%", text))
-    assert scaled > 94 and raw < 76 and "better on 0 of the splits" in text
-
-
-def test_a_dropped_chapter_is_text_but_its_code_is_handed_in(wine):
-    html = (wine[0] / "_site/notebooks/iris.html").read_text("utf-8")
-    assert "we wrap the KNN functions in" in html
-    assert "uses code from notebooks/knn.ipynb" in wine[1]
-    assert "def knn_predict(" in (wine[0] / "submission/report.ipynb").read_text(
-        "utf-8"
-    )
-    borrowed = unzipped(wine[0] / "submission/project.zip")["notebooks/knn.ipynb"]
-    assert b"def knn_predict(" in borrowed and b"image/png" not in borrowed
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("chapter", "said"),
+    [
+        ("kmeans", "first two **principal components** of the 64 columns"),
+        ("choosing_k", "We take k = 4"),
+        ("iris", "the narrowest that varies"),
+        ("proof", "The budget runs out"),
+    ],
+)
+def test_a_wide_table_reads_well(digits, chapter, said):
+    ran = run_chapter(digits, chapter)
+    assert said in ran.text and "64 measurements" in ran.text
+    assert ran.text.lower().count("pixel") <= 3
+    assert not re.search(r"\b(inf|nan)\b", ran.text) and not SHIPPED.search(ran.text)
+    if chapter == "kmeans":
+        assert ran.best.wss <= min(run[-1].wss for run in ran.runs)
 
 
 @pytest.mark.parametrize(
@@ -155,7 +170,7 @@ def test_a_dropped_chapter_is_text_but_its_code_is_handed_in(wine):
 )
 def test_a_wrong_setting_names_its_fix(file, columns, label, fix):
     with pytest.raises(UserError, match=fix):
-        read_columns(ROOT / "data" / f"{file}.csv", columns, label)
+        read_columns(DATA / f"{file}.csv", columns, label)
 
 
 def test_an_ambiguous_file_says_which_setting_settles_it(tmp_path):
@@ -167,11 +182,9 @@ def test_an_ambiguous_file_says_which_setting_settles_it(tmp_path):
 
 
 @pytest.mark.parametrize("k", [1, 2.5, 400])
-def test_an_impossible_k_stops_at_once(monkeypatch, k):
-    monkeypatch.chdir(ROOT / "notebooks")
-    monkeypatch.setattr(kmeans, "K", k)
+def test_an_impossible_k_stops_at_once(tmp_path, k):
     with pytest.raises(ValueError, match="set K to a whole number from 2 to 20"):
-        kmeans.load(default_rng(0))
+        run_chapter(chapters_in(tmp_path, kmeans={"K": k}), "kmeans")
 
 
 @pytest.mark.parametrize(
@@ -198,11 +211,10 @@ def test_a_dataframe_is_rounded_by_column():
     assert table(frame).text.endswith("| c | 4207 |  | 8 |")
 
 
-def test_figures_set_repeated_rows_apart():
-    ratings = default_rng(0).integers(1, 6, (600, 3)).astype(float)
-    drawn = dots(ratings)
-    assert len(np.unique(drawn, axis=0)) == 600
-    assert np.array_equal(drawn.round(), ratings[:, :2])
+def test_a_finding_is_shown_whole_and_quoted_by_its_first_sentence():
+    said = finding("size", "It is\n   3.", "That is small.", "", "Next.")
+    assert said.text == "It is 3. That is small.\n\nNext."
+    assert said.quotable == {"size": "It is 3."}
 
 
 def test_plurals():

@@ -1,0 +1,50 @@
+"""Where the figures put points, and which colours they give them."""
+
+import numpy as np
+from numpy.random import default_rng
+from sklearn.decomposition import PCA
+
+from byhand.figures import clusters, steps
+from byhand.figures.plane import Plane
+
+import kmeans
+from helpers import column
+
+
+def test_two_columns_are_drawn_as_they_are():
+    X = default_rng(0).normal(5, 2, (30, 2))
+    plane = Plane(X, ["a", "b"])
+    assert np.array_equal(plane.dots, X)
+    assert (plane.names, plane.remark) == (["a", "b"], "")
+
+
+def test_more_columns_are_drawn_on_their_principal_components():
+    X = default_rng(0).normal(size=(50, 4)) * [0, 0, 1, 3] + 9
+    plane, theirs = Plane(X, list("abcd")), PCA(2).fit(X)
+    assert np.allclose(abs(plane.dots), abs(theirs.transform(X)))
+    assert plane.names[0] == f"Component 1 ({theirs.explained_variance_ratio_[0]:.0%})"
+    assert np.allclose(plane(X.mean(axis=0)), 0)
+
+
+def test_repeated_rows_are_set_apart():
+    ratings = default_rng(0).integers(1, 6, (600, 2)).astype(float)
+    plane = Plane(ratings, ["a", "b"])
+    assert len(np.unique(plane.dots, axis=0)) == 600 and "apart" in plane.remark
+    assert np.array_equal(plane.dots.round(), ratings)
+
+
+def test_the_same_clusters_get_the_same_colours():
+    X = column(0, 1, 10, 11, 20, 21)
+    model, fit = (kmeans.settle(X, X[rows]) for rows in ([0, 2, 4], [2, 4, 0]))
+    labels, centroids = clusters.matched(fit, model)
+    assert np.array_equal(labels, model.labels)
+    assert np.array_equal(centroids, model.centroids)
+
+
+def test_the_run_on_show_ends_lowest_and_is_numbered_from_the_left():
+    X = column(0, 1, 10, 11, 20, 21)
+    stuck, good = (list(kmeans.lloyd(X, X[rows])) for rows in ([0, 1, 3], [2, 4, 0]))
+    last = steps.worth_watching([stuck, good])[-1]
+    assert stuck[-1].wss > last.wss == 1.5
+    assert last.labels.tolist() == [0, 0, 1, 1, 2, 2]
+    assert last.centroids.ravel().tolist() == [0.5, 10.5, 20.5]
