@@ -4,12 +4,17 @@ import ast
 import inspect
 import json
 import re
+import sys
+from pathlib import Path
+from types import ModuleType
 
 import nbformat
+import numpy as np
 import practice_solutions as plain
 import pytest
 import yaml
 
+from byhand import chapters
 from byhand.definitions import in_notebook
 from byhand.practice import saved
 from byhand.practice.blank import CORE, blank
@@ -17,7 +22,7 @@ from byhand.practice.exercises import EXERCISES
 from byhand.practice.saved import Results, check_project, provenance
 from byhand.publish import project
 
-from helpers import PROJECT, edit_notebook
+from helpers import PROJECT, edit_notebook, settle_on
 
 ANSWERS = {name: inspect.getsource(getattr(plain, name)) for name in EXERCISES}
 # As on the practice page, one import serves the later exercises too.
@@ -65,8 +70,8 @@ def test_the_chapters_define_the_exercises_in_order_and_with_their_parameters():
     def parameters(function):
         return function.name, [argument.arg for argument in function.args.args]
 
-    chapters = [PROJECT / f"notebooks/{chapter}.ipynb" for chapter in CORE]
-    nodes = [d.node for path in chapters for d in in_notebook(path)]
+    paths = [PROJECT / f"notebooks/{chapter}.ipynb" for chapter in CORE]
+    nodes = [d.node for path in paths for d in in_notebook(path)]
     ours = [parameters(n) for n in nodes if getattr(n, "name", "") in EXERCISES]
     assert ours == [
         parameters(ast.parse(e.starter).body[0]) for e in EXERCISES.values()
@@ -199,3 +204,46 @@ def test_in_a_blank_project_an_answer_like_ours_is_still_the_authors(root):
     line = provenance(root, TITLES, NO_FAULTS)
     listed = re.search("in them by the author: (.*?)[.]", line)[1].split(", ")
     assert listed == [name for name in EXERCISES if name != "silhouettes"]
+
+
+SMALL = {
+    "kmeans": {"MAX_ROWS": 40},
+    "choosing_k": {"K_MAX": 4, "RESTARTS": 2},
+    "knn": {"POINTS": 20, "KS": range(1, 5), "SHOWN": [2]},
+    "iris": {"SPLITS": 5},
+}
+RESULTS = {
+    "kmeans": "centres right rand",
+    "choosing_k": "by_log gains first",
+    "knn": "predictions validated",
+    "iris": "scores other_scores matrix",
+}
+
+
+@pytest.mark.slow
+def test_every_cell_runs_on_plain_answers_and_gives_our_numbers(
+    files, copy, tmp_path, monkeypatch, capsys, request
+):
+    def results(root, run):
+        for chapter, settings in SMALL.items():
+            settle_on(root / "notebooks" / f"{chapter}.ipynb", **settings)
+        monkeypatch.chdir(root / "notebooks")
+        monkeypatch.setattr(sys, "path", [str(root / "notebooks"), *libraries])
+        chapters.allow_imports()
+        modules = {chapter: run(Path(f"{chapter}.ipynb")) for chapter in CORE}
+        return [getattr(modules[c], n) for c in CORE for n in RESULTS[c].split()]
+
+    def run_every_cell(path):
+        module = ModuleType(path.stem)
+        for cell in nbformat.read(path, 4).cells:
+            exec(cell.source if cell.cell_type == "code" else "", vars(module))
+        return module
+
+    libraries = [folder for folder in sys.path if not folder.endswith("notebooks")]
+    project.lay_out(files, own := tmp_path / "own")
+    paste(own)
+    request.addfinalizer(chapters.allow_imports)  # or other tests would import these
+    theirs, ours = results(own, run_every_cell), results(copy, chapters.Chapter)
+    assert capsys.readouterr().out.count(" passes.\n") == len(EXERCISES)
+    for mine, yours in zip(ours, theirs, strict=True):
+        np.testing.assert_allclose(yours, mine)

@@ -4,6 +4,7 @@ import ast
 import io
 import sys
 import traceback
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from itertools import permutations, takewhile
@@ -28,7 +29,7 @@ PROPERTIES = {
 }  # fmt: skip
 UNWRITTEN = "has a body in place of its raise"
 SLOW = "Right, but slow: it repeats one call of {}. Call it once, before the loop."
-MOST_REPEATS = 5  # of one call in a row. A right leave_one_out makes one for each k.
+MOST_REPEATS = 5  # of one call. A right leave_one_out makes one for each k.
 
 
 class Verdict(NamedTuple):
@@ -120,7 +121,7 @@ class Calls:
 
     def __init__(self) -> None:
         self.called: set[str] = set()
-        self.recent: list[object] = []  # the calls since the function itself was called
+        self.recent = Counter[object]()  # since the function itself was called
         self.repeated = self.fault = ""
         self.place: Place | None = None
         self.inside = False
@@ -143,9 +144,9 @@ class Calls:
         if fault := wrong_call(name, arguments):
             caller = sys._getframe(2)
             self.fault, self.place = fault, (caller.f_code.co_filename, caller.f_lineno)
-        call = name, [a.tobytes() if hasattr(a, "T") else str(a) for a in arguments]
-        self.recent = [*self.recent[-MOST_REPEATS:], call]
-        if self.recent.count(call) > MOST_REPEATS:
+        call = name, *(a.tobytes() if hasattr(a, "T") else str(a) for a in arguments)
+        self.recent[call] += 1
+        if self.recent[call] > MOST_REPEATS:
             self.repeated = name
 
 
@@ -161,7 +162,7 @@ def examine(
 
     def afresh(*case: Any) -> Any:
         on_call()
-        calls.recent = []
+        calls.recent.clear()
         return function(*case)
 
     with replaced(yours, watched):

@@ -23,6 +23,7 @@ ERRORS = {  # by a pattern in the message
         "yours. Put np.array(…) round it."
     ),
     r"attribute 'median'": "The median is a function, not a method: np.median(a).",
+    r"a and p must": "p needs one chance a point. Is the list reset for each draw?",
     r"(?i)probabilities are not non-neg": CANCELLATION,
 }
 # The shape of each result, given the arguments.
