@@ -247,3 +247,20 @@ def test_every_cell_runs_on_plain_answers_and_gives_our_numbers(
     assert capsys.readouterr().out.count(" passes.\n") == len(EXERCISES)
     for mine, yours in zip(ours, theirs, strict=True):
         np.testing.assert_allclose(yours, mine)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_menu_is_cut_whatever_lies_between_its_lines(end):
+    config = """chapter-menu:
+  - { text: Findings, page: index }
+
+# mine
+  - { text: Speed, page: notebooks/speed }
+
+# kept
+project: {}
+""".replace("\n", end)
+    cut = blank({"_quarto.yml": config.encode()})["_quarto.yml"]
+    menu = [{"text": "Findings", "page": "index"}]
+    assert yaml.safe_load(cut) == {"chapter-menu": menu, "project": {}}
+    assert b"# kept" in cut

@@ -91,8 +91,8 @@ def refine(
     doubtful: NDArray = np.ones(grid.shape, dtype=bool)
     for size in sizes:
         if size > len(grid):
-            halved = (g.repeat(2, 0).repeat(2, 1) for g in (grid, beside_border(grid)))
-            grid, doubtful = halved
+            doubtful = beside_border(grid).repeat(2, axis=0).repeat(2, axis=1)
+            grid = grid.repeat(2, axis=0).repeat(2, axis=1)
         across, up = ((points - corner) / side * size).astype(int).clip(0, size - 1).T
         doubtful[up, across] = True
         cells = np.argwhere(doubtful)

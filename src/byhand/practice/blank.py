@@ -15,7 +15,7 @@ from byhand.practice.exercises import EXERCISES
 CORE = "kmeans", "choosing_k", "knn", "iris"
 # These show our code or its results.
 LEFT_OUT = "*.ipynb file/* live.qmd practice.qmd style/live/* docs/live.* benchmarks/*"
-MENU = r"(?m)^chapter-menu:.*\n([ -].*\n)*"
+MENU = r"(?m)^chapter-menu:.*\n((#.*\n|\r?\n)*[ -].*\n?)*"
 FURTHER_READING = r"(?m)^> .*\.(ipynb|qmd)\b.*\n*"
 
 

@@ -148,10 +148,9 @@ def provenance(root: Path, titles: Mapping[str, str], results: Results) -> str:
         "Chapters supplied by byhand": [titles[n] for n in supplied],
         "Functions in them by the author": functions,
         "Chapters by the author": [titles[n] for n in titles if n not in supplied],
-    }
+    } | ({"Not passing their checks": results.wrong} if results.wrong else {})
     parts = [f"{what}: {', '.join(names) or 'none'}." for what, names in lists.items()]
-    failing = f" Not passing their checks: {', '.join(results.wrong)}."
-    return f"Based on byhand. {' '.join(parts)}{failing if results.wrong else ''}"
+    return " ".join(["Based on byhand.", *parts])
 
 
 if __name__ == "__main__":
