@@ -67,7 +67,7 @@ def forty_rows(rng: Generator) -> Made:
     return around(centres(k, rng.integers(2, 6), 10, rng), 40 // k, rng)
 
 
-def wild_rows(rng: Generator) -> Made:
+def outliers(rng: Generator) -> Made:
     X, labels = groups(2, 5, rng)
     for row in range(rng.integers(1, 4)):
         column = rng.integers(X.shape[1])
@@ -92,7 +92,7 @@ KINDS: dict[str, Callable[[Generator], Made]] = {
     "a group of 1%": small_group,
     "near pairs": near_pairs,
     "40 rows": forty_rows,
-    "wild rows": wild_rows,
+    "outliers": outliers,
     "uniform cloud": partial(cloud, Generator.uniform),
     "Gaussian cloud": partial(cloud, slanted),
     "wide cloud": partial(cloud, Generator.normal, wide=True),
@@ -106,7 +106,8 @@ def marks(X: Points, truth: Indices) -> dict[str, bool]:
     """One cloud has no right k, so there any division passes."""
     result = byhand.cluster(pd.DataFrame(X).add_prefix("x"))
     study, has_groups = result.study, bool(truth.any())
-    alike = adjusted_rand_score(truth[result.data.used], study.labels)
+    intact = ~study.prepared.is_outlier.any(axis=1)  # a spoilt row may go anywhere
+    alike = adjusted_rand_score(truth[intact], study.labels[intact])
     right = {
         "k": study.k == truth.max() + 1 if has_groups else study.k > 1,
         "separate": study.separate == has_groups,

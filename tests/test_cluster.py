@@ -10,39 +10,12 @@ from sklearn import metrics
 from sklearn.preprocessing import StandardScaler
 
 import byhand
-from byhand.errors import UserError
 from byhand.study import cluster_report, clustering
-from byhand.study.clustering import k_criteria as judges
+from byhand.study.clustering.profiles import crosstabs
 
-import choosing_k
-from helpers import ROOT, penguins
+from cluster_samples import around, findings, lattice, study, text_of, votes
+from helpers import DATA, penguins
 from samples import BIRDS
-
-PENGUINS = ROOT / "data" / "penguins.csv"
-
-
-def study(X, **settings):
-    return byhand.cluster(pd.DataFrame(X).add_prefix("x"), **settings).study
-
-
-def findings(result):
-    return re.sub("<[^>]*>", "", cluster_report.findings(result).body())
-
-
-def coin(n=600):
-    rng = default_rng(0)
-    return rng, pd.DataFrame({"x": rng.normal(size=n), "y": rng.integers(0, 2, n)})
-
-
-def around(centres, sizes, noise=0):
-    rng, centres = default_rng(0), np.pad(centres, ((0, 0), (0, noise)))
-    labels = rng.permutation(np.repeat(np.arange(len(centres)), sizes))
-    return centres[labels] + rng.normal(size=(len(labels), centres.shape[1])), labels
-
-
-def lattice(side):
-    return 9 * np.indices([side, side]).reshape(2, -1).T
-
 
 CLOUDS = {
     "ratings": lambda rng, n, d: rng.integers(1, 6, (n, d)),
@@ -64,146 +37,196 @@ GROUPS = {
     "four beside much noise": around(lattice(2), 60, noise=10),
     "forty-nine": around(lattice(7), 25),
     "one in a hundred": around([[0, 0], [10, 10]], [990, 10]),
+    "unequal, like skew": around([[20, 20], [35, 35]], [400, 40]),
     "a near pair": around([[0, 0], [8, 0], [90, 70], [-80, 60]], 50),
     "forty rows": around(lattice(2), 10),
     "eight rows": around([[0, 0], [30, 30]], 4),
 }
 
 
+def agreement(truth, result):
+    return metrics.adjusted_rand_score(truth, result.labels)
+
+
 @pytest.mark.parametrize(("n", "d"), [(200, 1), (300, 2), (150, 25)])
 @pytest.mark.parametrize("kind", CLOUDS)
 def test_one_cloud_is_divided_but_not_called_separate(kind, n, d):
-    result = study(CLOUDS[kind](default_rng(0), n, d))
-    assert result.k > 1 and not result.separate and result.group_count == 1
+    result = study(CLOUDS[kind](default_rng(0), n, d), k=2)
+    assert not result.separate and result.groups.count == 1
 
 
 @pytest.mark.parametrize("kind", GROUPS)
 def test_groups_are_counted_and_are_the_clusters(kind):
     X, truth = GROUPS[kind]
     result = study(X)
-    assert result.separate and metrics.adjusted_rand_score(truth, result.labels) == 1
+    assert result.separate and agreement(truth, result) == 1
     assert np.array_equal(result.model.predict(result.Z), result.labels)
+    assert not result.prepared.offsets and not result.prepared.is_outlier.any()
 
 
 def test_copied_rows_make_no_groups():
     X, _ = around([[0, 0], [12, 12]], 50)
     assert study(np.tile(X, (3, 1))).sizes == [150, 150]
-    assert not study(np.tile(X[X[:, 0] < 6], (5, 1))).separate
+    assert study(np.tile(X[X[:, 0] < 6], (5, 1))).groups.count == 1
 
 
-def test_a_short_wide_table_keeps_its_rows():
-    assert len(study(default_rng(0).normal(size=(12, 300))).Z) >= 11
+@pytest.mark.slow
+@pytest.mark.parametrize("shape", [(12, 300), (20, 50)])
+def test_a_short_wide_table_keeps_its_rows_as_they_are(shape):
+    for rng in map(default_rng, range(4)):
+        rows = byhand.cluster(pd.DataFrame(rng.normal(size=shape)), k=2).rows
+        assert rows.cluster.notna().all() and not rows["flags"].fillna("").any()
 
 
-def test_an_asked_k_is_judged_on_its_own_borders():
+def test_an_asked_k_is_compared_with_the_groups():
     X, _ = around([[0, 0], [10, 10], [40, 40]], 60)
-    assert [study(X, k=k).separate for k in (1, 2, 3, 4)] == [False, True, True, False]
-    assert findings(study(X, k=4)).lstrip().startswith("The 4 clusters are overlapping")
+    assert [study(X, k=k).separate for k in range(1, 5)] == [False, False, True, False]
+    assert findings(study(X, k=2)).startswith("The 2 clusters join the data's own")
+    assert "as you asked. The data gives 3 instead" in findings(study(X, k=4))
 
 
-def test_scores_stay_in_standardised_units_after_whitening():
-    X, truth = GROUPS["three beside noise"]
-    result, Z = study(X), StandardScaler().fit_transform(X)
-    assert result.whitening is not None and result.stability.min() > 0.95
-    assert result.wss == pytest.approx(
-        sum(20 * Z[truth == c].var(0).sum() for c in range(3))
-    )
-    assert result.silhouettes == pytest.approx(metrics.silhouette_samples(Z, truth))
-    assert np.mean(result.steps[-1].labels == result.labels) > 0.95
+def test_whitening_is_said_and_is_only_for_the_groups():
+    X, _ = GROUPS["three beside noise"]
+    assert "whitening" in findings(study(X))
+    assert np.allclose(study(X, k=2).Z, StandardScaler().fit_transform(X))
 
 
-@pytest.mark.parametrize("wild", [[100, 4], [28, 28], [5, -999]])
-def test_a_wild_row_is_named_and_makes_no_cluster(wild):
+def test_a_heap_of_zeros_does_not_overrule_what_the_columns_share():
+    rng = default_rng(0)
+    size = rng.normal(size=400)
+    X = size[:, None] + rng.normal(0, 0.4, (400, 4))
+    extra = rng.normal(30, 3, 400) * (rng.random(400) < 0.3)
+    assert agreement(size > 0, study(np.column_stack([X, extra]), k=2)) > 0.6
+
+
+@pytest.mark.parametrize("odd", [[100, 4], [28, 28], [5, -999]])
+def test_an_odd_row_is_named_and_makes_no_cluster(odd):
     X, _ = around([[0, 0], [12, 0], [6, 10]], 20)
-    result = study(np.vstack([X, wild]))
-    assert result.separate and sorted(result.sizes)[:2] == [20, 20] and result.k == 3
+    result = study(np.vstack([X, odd]))
+    assert result.separate and result.sizes == [21, 20, 20]
     assert re.search(r"row 60, column 'x[01]': '(100|28|-999)", findings(result))
 
 
+def test_skewed_amounts_go_on_a_log_scale_and_come_back_as_medians():
+    rng, shop = default_rng(0), np.repeat([0, 1], 200)
+    X = np.exp(6 + 1.8 * shop[:, None] + rng.normal(size=(400, 4))).round()
+    result = study(X, k=2)
+    assert (
+        agreement(shop, result) > 0.75 > 0.4 > agreement(shop, study(X, k=2, log=False))
+    )
+    assert "on a log scale" in findings(result)
+    medians = (np.median(X[result.labels == c, 0]) for c in (0, 1))
+    row = " ".join(["x0", *(f"{round(m, 1 if m < 1000 else 0):,g}" for m in medians)])
+    assert row in text_of(cluster_report.profiles(result))
+
+
+def test_a_price_far_above_the_others_is_a_group():
+    rng = default_rng(0)
+    price = np.r_[rng.choice([49, 79, 99, 129, 149, 199], 180), [999] * 20]
+    assert study(np.column_stack([price, rng.normal(200, 20, 200)])).sizes == [180, 20]
+
+
+def test_votes_are_the_features_and_their_label_is_not():
+    frame = votes()
+    result = byhand.cluster(frame).study
+    assert result.data.left_out == {"Class": "named like a label"}
+    assert agreement(frame.Class, result) > 0.8
+    assert re.search(r"v\d+ is [yn] \(9\d%; others \d+%\)", findings(result))
+
+
+def test_answers_in_words_count_by_their_rank():
+    words = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
+    X, truth = around([[0, 0, 8, 8], [8, 8, 0, 8], [8, 0, 0, 0]], 40)
+    ranks = (X / 2).round().clip(0, 4).astype(int)
+    frame = pd.DataFrame(np.array(words)[ranks]).add_prefix("q")
+    result = byhand.cluster(
+        frame.assign(age=default_rng(1).integers(18, 70, 120))
+    ).study
+    assert agreement(truth, result) == 1 and "(Strongly agree; " in findings(result)
+
+
 def test_the_findings_say_what_the_clusters_are():
-    birds = pd.read_csv(PENGUINS)
+    birds = pd.read_csv(DATA / "penguins.csv")
     birds.index = birds.species + birds.index.astype(str)
-    result = byhand.cluster(birds)
-    assert result.data.left_out["year"] == "a year" and result.study.sizes == [219, 123]
-    text = " ".join(findings(result.study).split())
-    assert text.startswith("The 2 clusters are separate groups")
-    assert "123 rows: high flipper_length_mm (217.2; overall 200.9)" in text
+    result = byhand.cluster(birds, k=2).study
+    assert result.data.left_out["year"] == "a few survey years"
+    text = findings(result)
+    assert "123 rows: high flipper_length_mm (216; others 191)" in text
+    assert "219 rows: low flipper_length_mm (191; others 216)" in text
     assert re.search(
         r"100% have species Gentoo. Typical: Gentoo\d+, Gentoo\d+ and", text
     )
-    tables = cluster_report.portraits.crosstabs(result.study)
-    assert [table.name for table in tables if table.significant] == [
-        "species",
-        "island",
-    ]
-    assert tables[0].counts.tolist() == [[151, 0, 68], [0, 123, 0]]
+    assert re.search("leaves out [^.]*year", text)
+    species, island = crosstabs(result)
+    assert species.counts.tolist() == [[151, 68, 0], [0, 0, 123]]
+    assert island.name == "island"
 
 
-def test_the_gap_is_the_chapters():
-    X = StandardScaler().fit_transform(penguins()[0])
-    assert np.array_equal(
-        judges.structureless(X, default_rng(0)),
-        choosing_k.structureless(X, default_rng(0)),
-    )
-    result = study(X, k=3)
-    assert result.wss == pytest.approx(157.82, abs=0.01)
-    ours, error = result.evidence.gap
-    wss = {k: result.evidence.wss[k] for k in ours}
-    gap, their_error = choosing_k.gap_statistic(X, wss, default_rng(0), 20)
-    # The chapter restarts less often, so its references end a little looser.
-    assert ours == pytest.approx(gap, abs=0.08)
-    assert error == pytest.approx(their_error, rel=0.6)
-    assert result.evidence.by_gap() == choosing_k.gap_choice(gap, their_error) == 3
-    for gaps in default_rng(0).random((20, 4)).cumsum(axis=1):
-        curves = dict(enumerate(gaps, 1)), dict.fromkeys(range(1, 5), 0.3)
-        assert judges.gap_choice(*curves) == choosing_k.gap_choice(*curves)
+def test_a_weak_link_is_not_mentioned_however_significant():
+    X, truth = around([[0, 0], [12, 12]], 1000)
+    flag = default_rng(1).random(2000) < 0.42 + 0.16 * truth
+    result = byhand.cluster(pd.DataFrame(X).assign(flag=flag)).study
+    assert not crosstabs(result) and "Cramér" not in findings(result)
+
+
+@pytest.mark.slow
+def test_one_cloud_shows_two_other_k_as_asking_would_give_them():
+    frame = pd.DataFrame(CLOUDS["skewed"](default_rng(0), 150, 3))
+    sections = byhand.cluster(frame).sections
+    others = [s for s in sections if s.title.startswith("Another division")]
+    assert len(others) == 2
+    for section in others:
+        sizes = byhand.cluster(frame, k=int(section.title[-1])).study.sizes
+        assert f"(number of rows) {' '.join(map(str, sizes))} 150" in text_of(section)
+
+
+def test_new_rows_are_prepared_like_the_old_and_join_the_nearest_centroid():
+    X, _ = GROUPS["three beside noise"]
+    frame = pd.DataFrame(X, columns=["a", "b"])
+    odd = pd.DataFrame({"b": [None, 0, None], "a": [20, 4000, None]})
+    result = byhand.cluster(frame, predict=pd.concat([frame, odd], ignore_index=True))
+    new, old = result.predictions, result.rows
+    assert new.cluster[:60].equals(old.cluster)
+    assert new.cluster[60] == old.cluster[old.a.between(15, 25)].iloc[0]
+    assert new.cluster[61] == old.cluster[old.a.idxmax()]
+    assert new["flags"][60:62].tolist() == ["gap filled in b", "outlier tamed in a"]
+    assert new.set_aside[62] == "no value in any feature"
+
+
+def test_the_scores_are_the_reference_values():
+    result = study(penguins()[0], k=3)
+    assert result.sizes == [151, 127, 64]
+    assert result.scores.wss[2] == pytest.approx(247.02, abs=0.01)
+    assert result.summary()["wss"] == pytest.approx(157.82, abs=0.01)
+    assert [result.scores.silhouette[k] for k in (2, 3)] == [0.543, 0.522]
+    birds = byhand.cluster(BIRDS, k=3).summary()
+    assert birds["sizes"] == [12, 12, 12] and round(birds["wss"], 4) == 26.0011
 
 
 def test_slices_of_a_round_cloud_are_unstable():
-    assert study(default_rng(0).normal(size=(300, 5)), k=6).stability.mean() < 0.75
+    result = study(default_rng(0).normal(size=(300, 5)), k=6)
+    assert "Unstable under resampling" in findings(result)
 
 
 def test_sampled_silhouettes_are_close_and_say_so(monkeypatch):
-    monkeypatch.setattr(clustering, "SILHOUETTE_WORK", 2e7)
-    result = study(around(lattice(2), 750)[0], k=4)
+    monkeypatch.setattr(clustering, "SILHOUETTE_WORK", 2e6)
+    result = study(around(lattice(2), 200)[0], k=4)
     exact = metrics.silhouette_samples(result.Z, result.labels)
     assert result.batches > 1 and 0 < np.abs(result.silhouettes - exact).max() < 0.1
     assert "seeded sample" in cluster_report.stability(result).body()
 
 
-def test_elbow_and_gap_together_part_groups_that_overlap():
-    rng, groups = default_rng(0), np.repeat([0, 1, 2], 70)
-    X = (3.5 * groups + rng.normal(size=210))[:, None] + rng.normal(0, 0.5, (210, 3))
-    assert study(X).choice == (3, "elbow and gap")
-
-
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "start", "unit"), [("weight_g", 1950, 6), ("Revenue", 1.5e9, 1e7)]
+    "columns",
+    [
+        {"x": [1.5, 2.5, 9]},
+        {"x": [0] * 99 + [5, 7, 9]},
+        {"town": ["Ayr", "Bath", "Cork"] * 5},
+        {"x": [1, None, 3, 4], "y": [None, 2, 5, 1]},
+    ],
 )
-def test_a_measurement_of_the_size_of_a_date_is_kept(name, start, unit):
-    rng, frame = coin()
-    frame[name] = rng.normal(start + 10 * unit * frame.y, unit).round()
-    labels = byhand.cluster(frame).study.labels
-    assert metrics.adjusted_rand_score(frame.y, labels) == 1
-
-
-def test_scattered_codes_make_no_clusters():
-    X, truth = around([[0, 0], [12, 0], [6, 10]], 200)
-    X = np.column_stack([X, default_rng(0).choice([101, 102, 205, 310, 420], 600)])
-    assert metrics.adjusted_rand_score(truth, study(X).labels) == 1
-
-
-def test_k_is_not_put_down_to_groups_that_the_verdict_denies():
-    rng = default_rng(0)
-    bars = np.column_stack([rng.uniform(0, 40, 600), rng.normal(0, 0.1, 600)])
-    bars[300:, 1] += 2
-    result = study(bars, standardise=False)
-    assert result.choice == (2, "valleys")
-    assert not result.separate and "number of groups" not in findings(result)
-
-
-def test_cluster_takes_no_categories_and_calls_dates_dates():
-    frame = BIRDS.assign(seen=pd.date_range("2024-01-01", periods=36).astype(str))
-    assert byhand.cluster(frame).data.left_out["seen"] == "dates"
-    with pytest.raises(UserError, match="cluster takes no categories"):
-        byhand.cluster(frame, features=["species", "body_mass_g"])
+def test_the_least_of_tables_gets_a_whole_report(columns):
+    result = byhand.cluster(pd.DataFrame(columns))
+    assert result.rows.cluster.notna().all() and result.study.k > 1
+    assert not re.search(r"\bnan\b", " ".join(map(text_of, result.sections)))

@@ -70,6 +70,10 @@ def pick_features(
             raise UserError(f"the target {target.name!r} cannot be a feature too.")
         left_out = {n: NOT_ASKED for n in columns if n not in asked} | left_out
         columns = asked
+        for name, column in () if target else asked.items():
+            kind = roles.role_of(column) if roles.holds_words(column) else None
+            if kind in (Role.TEXT, Role.DATES, Role.MIXED) and name not in left_out:
+                raise UserError(f"{name!r} holds {kind}, which cannot be clustered.")
     if picked := [column for name, column in columns.items() if name not in left_out]:
         return picked, left_out
     some = [f"{name[:40]!r}: {why}" for name, why in list(left_out.items())[:5]]

@@ -35,6 +35,7 @@ RECORDS = PEOPLE | {
 LABELS = {
     "target", "label", "class", "cluster", "group", "category", "type", "kind", "code",
     "species", "variety", "outcome", "segment", "diagnosis", "region", "branch",
+    "store", "site", "department", "dept", "district", "zone", "channel",
 }  # fmt: skip
 TIMES = {
     "t", "ts", "time", "timestamp", "stamp", "datetime", "date", "epoch", "unix", "at",
@@ -108,7 +109,7 @@ def as_category(column: Column, blank_is_level: bool = False) -> Category:
     blanks = labels.count(None)
     if blanks and (blank_is_level or len(levels) == 1 or blanks > len(labels) / 2):
         place[None], levels = len(levels), [*levels, BLANK]
-    return Category(levels, np.array([place.get(label, np.nan) for label in labels]))
+    return Category(levels, np.array([place.get(s, np.nan) for s in labels], float))
 
 
 def is_constant(values: Values) -> bool:

@@ -68,16 +68,19 @@ def class_labels(target: Column) -> tuple[Labels, list[str]]:
     return np.array(labels, object), notes
 
 
+def where(column: Column, rows: np.ndarray) -> str:
+    return (
+        f"in {counted(rows.sum(), 'row')}, first on {column.place(int(rows.argmax()))}"
+    )
+
+
 def numbers_of(
     column: Column, keep_extremes: bool, warnings: list[str], learned: Values | None
 ) -> Values:
     values = column.numbers()
     if keep_extremes or not (codes := gap_codes(values, learned)).any():
         return values
-    warnings.append(
-        f"Read as a code for a gap, in {counted(codes.sum(), 'row')}, first on "
-        f"{column.place(int(codes.argmax()))}. {KEEP}"
-    )
+    warnings.append(f"Read as a code for a gap, {where(column, codes)}. {KEEP}")
     return np.where(codes, np.nan, values)
 
 
@@ -90,10 +93,8 @@ def blank_rows(values: Iterable[Values]) -> Labels:
 def set_aside_strays(y: Labels, reasons: Labels) -> list[str]:
     sizes = Counter(y[reasons == ""])
     strays = [label for label, size in sizes.items() if size < FEWEST_PER_CLASS]
-    for label in strays:
-        reasons[(y == label) & (reasons == "")] = (
-            f"a class of under {FEWEST_PER_CLASS} rows"
-        )
+    reason = f"a class of under {FEWEST_PER_CLASS} rows"
+    reasons[np.isin(y, np.array(strays, object)) & (reasons == "")] = reason
     if not strays:
         return []
     aside = counted(sum(sizes[label] for label in strays), "row")
@@ -119,9 +120,8 @@ def feature_values(
     values, levels = {}, {}
     for column in columns:
         if roles.holds_words(column):
-            levels[column.name], values[column.name] = roles.as_category(
-                column, labelled
-            )
+            category = roles.as_category(column, blank_is_level=labelled)
+            levels[column.name], values[column.name] = category
             continue
         try:
             values[column.name] = numbers_of(column, keep_extremes, warnings, None)
@@ -153,15 +153,13 @@ def select(
         names = [name for name in values if not roles.is_constant(values[name][used])]
         if not names:
             raise UserError("the rows in use are all alike.")
-    others = [
-        c for c in table.columns if label and c is not label and c.name in left_out
-    ]
+    others = [c for c in table.columns if c.name in left_out and c is not label]
     return Selection(
         table=table,
         features=names,
         levels={name: levels[name] for name in names if name in levels},
         left_out=left_out | {n: Role.CONSTANT.value for n in values if n not in names},
-        subjects=[c.name for c in others if roles.role_of(c) in NAMING],
+        subjects=[c.name for c in others if label and roles.role_of(c) in NAMING],
         reasons=reasons,
         X=np.column_stack([values[name][used] for name in names]),
         target=label.name if label else None,
@@ -185,9 +183,8 @@ def matching_numbers(
     low, high = np.nanmin(learned), np.nanmax(learned)
     if (far := np.maximum(low - values, values - high) > (high - low) / 2).any():
         warnings.append(
-            f"Far outside the {low:,.10g} to {high:,.10g} that was learned, in "
-            f"{counted(far.sum(), 'row')}, first on {column.place(int(far.argmax()))}. "
-            "Check the units before you trust these predictions."
+            f"Far outside the {low:,.10g} to {high:,.10g} that was learned, "
+            f"{where(column, far)}. Check the units before you trust these predictions."
         )
     return values
 
@@ -208,11 +205,8 @@ def matching_levels(
     }
     values = np.array([known[cell] for cell in column.cells], float)
     if (unknown := values == UNKNOWN).any():
-        warnings.append(
-            f"A value that was never learned plays no part, in "
-            f"{counted(unknown.sum(), 'row')}, first on "
-            f"{column.place(int(unknown.argmax()))}."
-        )
+        place_of = where(column, unknown)
+        warnings.append(f"A value that was never learned plays no part, {place_of}.")
     return values
 
 

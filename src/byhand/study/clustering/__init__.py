@@ -1,9 +1,11 @@
 """K-Means on a user's table. Each result is worked out when it is first asked for."""
 
+from copy import deepcopy
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.random import Generator, default_rng
 
 from byhand.arrays import Indices, Labels, Points, Values
@@ -19,12 +21,11 @@ from byhand.study.clustering.preparation import Preparation, is_skewed
 from byhand.tables.selection import Selection, select_alike
 from byhand.tables.table import Table
 
-MOST_CLUSTERS = 100
 SILHOUETTE_WORK = 2e11  # rows × rows compared × (features + the cost of a root)
 
 
 def check_k(Z: Points, k: int) -> None:
-    most = min(len(Z) - 1, MOST_CLUSTERS)
+    most = min(len(Z) - 1, k_criteria.MOST_CLUSTERS)
     if not 1 <= k <= most:
         raise UserError(
             f"`k={k}` is impossible: with {len(Z):,} rows in use, "
@@ -57,17 +58,29 @@ class Clustering:
         if k is not None:
             check_k(data.X, k)
         self.data, self.asked_k, self.standardise = data, k, standardise
-        self.log = log and standardise
+        self.log, self.rng = log and standardise, deepcopy(rng)
+        self.attempts: dict[tuple[int, ...], tuple[Preparation, Groups]] = {}
         # Every step takes the rows in this order, so the file's own has no say, and
         # the first so many are a random sample.
         self.order = rng.permutation(np.lexsort(data.X.T))
         # Every step starts from this seed, so none depends on which others have run.
         self.seed = int(rng.integers(2**31))
 
+    def at(self, k: int) -> "Clustering":
+        """What asking for this k would give."""
+        other = Clustering(self.data, k, self.standardise, deepcopy(self.rng), self.log)
+        other.attempts = self.attempts
+        return other
+
     def attempt(self, logged: list[int], spare: bool) -> tuple[Preparation, Groups]:
-        prepared = Preparation(self.data, self.order, self.standardise, logged, spare)
-        rng, Z, core = default_rng(self.seed), prepared.Z, prepared.core
-        return prepared, k_criteria.find_groups(Z, core, rng, self.standardise)
+        if (key := (spare, *logged)) not in self.attempts:
+            tell("Looking for separate groups")
+            made = Preparation(self.data, self.order, self.standardise, logged, spare)
+            found = k_criteria.find_groups(
+                made, default_rng(self.seed), self.standardise
+            )
+            self.attempts[key] = made, found
+        return self.attempts[key]
 
     def has_room(self, Z: Points, groups: Groups) -> bool:
         """May a small far group have a cluster, with none taken from the main rows?"""
@@ -79,7 +92,6 @@ class Clustering:
     @cached_property
     def outcome(self) -> tuple[Preparation, Groups]:
         """Groups come first, since a far one looks like skew, or like outliers."""
-        tell("Looking for separate groups")
         prepared, groups = self.attempt([], spare=True)
         logged = [
             j
@@ -120,7 +132,7 @@ class Clustering:
     def scores(self) -> KScores:
         tell("Weighing the number of clusters")
         sample = self.Z[self.prepared.core[: sample_size(self.Z)]]
-        return KScores(sample, self.groups, [self.asked_k or 1], self.seed)
+        return KScores(sample, self.groups, self.asked_k or 1, self.seed)
 
     @cached_property
     def chosen_k(self) -> int:
@@ -131,12 +143,13 @@ class Clustering:
     def k(self) -> int:
         return int(self.asked_k or self.chosen_k)
 
-    def fitted(self, k: int) -> KMeans:
+    @cached_property
+    def model(self) -> KMeans:
         """On every row until no label changes, with the largest cluster first."""
-        tell(f"Clustering {len(self.Z):,} rows at k = {k}")
-        Z, core = self.Z[self.order], self.Z[self.prepared.core]
+        k, Z, core = self.k, self.Z[self.order], self.Z[self.prepared.core]
+        tell(f"Clustering {len(Z):,} rows at k = {k}")
         check_k(Z, k)
-        if self.whitening is not None and k == self.groups.count:
+        if self.whitening is not None:
             start = means(self.Z[self.groups.rows], self.groups.labels)
         else:
             enough = len(np.unique(core[: sample_size(Z)], axis=0)) >= k
@@ -146,10 +159,6 @@ class Clustering:
         model = KMeans(k, init=model.cluster_centers_[rank], tol=0).fit(Z)
         model.labels_ = model.labels_[np.argsort(self.order)]
         return model
-
-    @cached_property
-    def model(self) -> KMeans:
-        return self.fitted(self.k)
 
     @property
     def labels(self) -> Indices:
@@ -161,26 +170,25 @@ class Clustering:
 
     @cached_property
     def separate(self) -> bool:
-        """Are the clusters the groups, and do both survive resampling?"""
+        """Are the clusters the groups, and does their number survive resampling?"""
         groups = self.groups
         if not groups.are_sure or groups.count != self.k:
             return False
         alike = k_criteria.overlaps(groups.labels, self.labels[groups.rows])
-        return bool(min(*alike, *self.stability) >= k_criteria.STABLE)
+        return bool(alike.min() >= k_criteria.STABLE)
 
     def sample(self, rows: Indices, size: int, each: int = 3) -> Indices:
         """The first of these rows, and a few of any cluster that they would miss."""
-        firsts = (
-            self.order[self.labels[self.order] == c][:each] for c in range(self.k)
-        )
-        both = np.concatenate([rows[:size], *firsts])
-        return both[np.sort(np.unique(both, return_index=True)[1])]
+        labels = self.labels[self.order]
+        firsts = (self.order[labels == c][:each] for c in range(self.k))
+        return pd.unique(np.concatenate([rows[:size], *firsts]))
 
     @cached_property
     def stability(self) -> Values:
         tell("Resampling")
         rows = self.sample(self.prepared.core, sample_size(self.Z), each=1)
-        return k_criteria.stability(self.Z[rows], self.labels[rows], self.seed).round(2)
+        Z, labels = self.Z[rows], self.labels[rows]
+        return k_criteria.stability(Z, labels, self.groups, self.seed)
 
     @property
     def batches(self) -> int:

@@ -86,7 +86,7 @@ def discriminant(X: Points, second: np.ndarray) -> Values:
     return (solved @ (y @ X) - leverage * y) / (1 - leverage)
 
 
-def are_parted(X: Points, second: np.ndarray) -> bool:
+def are_parted(X: Points, second: np.ndarray, bar: float) -> bool:
     along = discriminant(X, second)
     near, far = along[~second], along[second]
     low, high = np.median(near), np.median(far)
@@ -94,10 +94,10 @@ def are_parted(X: Points, second: np.ndarray) -> bool:
     # Counts say little of a small set. An empty stretch wider than either says more.
     if far.min() - near.max() > max(np.ptp(near), np.ptp(far)):
         strength += np.log(len(X)) / 4
-    return strength >= CLEAR
+    return strength >= bar
 
 
-def merged(X: Points, labels: Indices) -> Indices:
+def merged(X: Points, labels: Indices, bar: float = CLEAR) -> Indices:
     """Merge the closest two pieces, again and again, unless a valley parts them."""
     labels = renumbered(labels)
     centres = means(X, labels)
@@ -110,7 +110,7 @@ def merged(X: Points, labels: Indices) -> Indices:
         if ways[a, b] == np.inf:
             return renumbered(labels)
         rows = np.flatnonzero((labels == a) | (labels == b))
-        if are_parted(X[rows], labels[rows] == b):
+        if are_parted(X[rows], labels[rows] == b, bar):
             apart[a, b] = apart[b, a] = True
         else:
             labels[rows], centres[a], alive[b] = a, X[rows].mean(axis=0), False
@@ -155,4 +155,6 @@ def groups_in(X: Points, rng: Generator) -> Indices:
     views = [X[:, lumpy], X] if 0 < lumpy.sum() < len(lumpy) else [X]
     labels = max((cut_and_merged(view, rng) for view in views), key=np.max)
     # Whole groups show their shape better than pieces do, so the valleys are retried.
-    return merged(X @ whitening(X, labels), labels) if labels.any() else labels
+    # The more groups, the more chances for a false valley, and so the higher the bar.
+    bar = np.sqrt(CLEAR**2 + np.log(max(1, labels.max() / 4)))
+    return merged(X @ whitening(X, labels), labels, bar) if labels.any() else labels

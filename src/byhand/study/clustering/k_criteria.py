@@ -1,6 +1,5 @@
 """The evidence on k: valleys between groups, the silhouette, and resampling."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,14 +14,14 @@ from byhand.estimators.kmeans import KMeans
 from byhand.estimators.silhouette import silhouette_scores
 from byhand.study.clustering import groups
 from byhand.study.clustering.groups import means
-from byhand.study.clustering.preparation import smallest_group
+from byhand.study.clustering.preparation import Preparation, smallest_group
 
 SAMPLE_ROWS, SAMPLE_CELLS = 4000, 100_000
 RESAMPLES, AGREEING = 10, 9  # a number of groups must come up this often to be sure
 STABLE = 0.75  # the Jaccard overlap from which two sets count as one cluster
 FAR_APART = 5.5  # the Mahalanobis distance from which groups may overrule K-Means
 CORRELATED = 1.3  # times the variance that noise gives its first principal component
-FEW_CLUSTERS = 8  # the most that one cloud is cut into
+FEW_CLUSTERS, MOST_CLUSTERS = 8, 100  # that one cloud is cut into, and of all
 
 
 def sample_size(Z: Points) -> int:
@@ -48,15 +47,18 @@ def centroids(Z: Points, k: int, seed: int) -> Points:
     return model.cluster_centers_
 
 
-def stability(Z: Points, labels: Indices, seed: int) -> Values:
+def stability(Z: Points, labels: Indices, found: "Groups", seed: int) -> Values:
     """Each cluster's mean overlap with its best match after a bootstrap."""
-    rng, found = default_rng(seed), []
+    rng, k, results = default_rng(seed), len(set(labels)), []
+    # Resampling has shown such groups already, so K-Means need not find them again.
+    known = found.settle_k and k == found.count
     for _ in range(RESAMPLES):
         drawn = Z[rng.integers(len(Z), size=len(Z))]
-        k = min(len(set(labels)), len(np.unique(drawn, axis=0)))
-        model = KMeans(k, random_state=rng.integers(2**31)).fit(drawn)
-        found.append(overlaps(labels, model.predict(Z)))
-    return np.mean(found, axis=0)
+        size = min(k, len(np.unique(drawn, axis=0)))
+        start = means(Z, labels) if known and size == k else "k-means++"
+        model = KMeans(size, init=start, random_state=rng.integers(2**31)).fit(drawn)
+        results.append(overlaps(labels, model.predict(Z)))
+    return np.mean(results, axis=0).round(2)
 
 
 def without_copies(Z: Points) -> Indices:
@@ -136,8 +138,9 @@ def overruling(Z: Points, X: Points, found: Groups, plain: Indices) -> Groups | 
     return replace(found, labels=better, whitening=stretch)
 
 
-def find_groups(Z: Points, core: Indices, rng: Generator, may_whiten: bool) -> Groups:
-    pool, runs = core[: 5 * sample_size(Z)], []
+def find_groups(prepared: Preparation, rng: Generator, may_whiten: bool) -> Groups:
+    Z, runs = prepared.Z, []
+    pool = prepared.core[: 5 * sample_size(Z)]
     counts: list[int] = []
     pool = pool[without_copies(Z[pool])]
     while len(counts) < RESAMPLES and counts != [1, 1, 1]:  # that is one cloud
@@ -147,8 +150,8 @@ def find_groups(Z: Points, core: Indices, rng: Generator, may_whiten: bool) -> G
     found, Z = Groups(counts, rows, labels), Z[rows]
     if not 1 < found.count <= len(np.unique(Z, axis=0)):
         return replace(found, labels=0 * labels)
-    start = centroids(Z, found.count, int(rng.integers(2**31)))
-    plain = KMeans(found.count, init=start).fit(Z).labels_
+    seed = int(rng.integers(2**31))
+    plain = KMeans(found.count, init=centroids(Z, found.count, seed)).fit(Z).labels_
     usual = may_whiten and counts.count(found.count) > RESAMPLES / 2
     if usual and (whitened := overruling(Z, X, found, plain)):
         return whitened
@@ -159,14 +162,13 @@ def find_groups(Z: Points, core: Indices, rng: Generator, may_whiten: bool) -> G
 class KScores:
     """K-Means on a sample at each k worth trying, and how good each division is."""
 
-    def __init__(
-        self, Z: Points, found: Groups, also: Iterable[int], seed: int
-    ) -> None:
-        self.Z, self.seed = Z, seed
+    def __init__(self, Z: Points, found: Groups, asked: int, seed: int) -> None:
+        self.Z, self.found, self.seed = Z, found, seed
         most = min(FEW_CLUSTERS, max(4, len(Z) // 15))
-        near = range(found.count - 1, found.count + 3)
+        top = max(found.counts) + 2 if found.count > 1 else 1
+        near = range(found.count - 1, min(top, MOST_CLUSTERS) + 1)
         possible = range(1, min(len(Z) - 1, len(np.unique(Z, axis=0))) + 1)
-        ks = sorted({*range(1, most + 1), *near, *also}.intersection(possible))
+        ks = sorted({*range(1, most + 1), *near, asked}.intersection(possible))
         fits = {k: KMeans(k, init=centroids(Z, k, seed)).fit(Z) for k in ks}
         self.wss = {k: fit.inertia_ for k, fit in fits.items()}
         self.labels = {k: fit.labels_ for k, fit in fits.items() if k > 1}
@@ -177,13 +179,11 @@ class KScores:
     def stability(self) -> dict[int, float]:
         """The overlap of the least stable cluster."""
         return {
-            k: round(stability(self.Z, labels, self.seed).min(), 2)
+            k: stability(self.Z, labels, self.found, self.seed).min()
             for k, labels in self.labels.items()
         }
 
     def ranked(self, least: int = 2) -> list[int]:
         """From `least` up: the stable divisions by silhouette, then the others."""
-        ks = [k for k in self.labels if k >= least]
-        return sorted(
-            ks, key=lambda k: (self.stability[k] < STABLE, -self.silhouette[k])
-        )
+        rank = {k: (self.stability[k] < STABLE, -s) for k, s in self.silhouette.items()}
+        return sorted((k for k in rank if k >= least), key=rank.__getitem__)

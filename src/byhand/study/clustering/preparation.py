@@ -5,14 +5,14 @@ import pandas as pd
 from sklearn.impute import KNNImputer
 
 from byhand.arrays import Indices, Points, Values
-from byhand.tables.roles import FEW_VALUES, is_scale
+from byhand.tables.cells import MOST_CELLS
+from byhand.tables.roles import FEW_VALUES, MOST_LEVELS, is_scale
 from byhand.tables.selection import UNKNOWN, Selection
 
 SKEW = 3  # how much further from the median the 95th percentile lies than the 5th
 REACH = 0.75  # from the bulk of a column to its fence, in widths of the bulk
 MOST_OUTLIERS = 0.1  # of the rows. More would be no handful, and do shape the clusters.
 RARE_LEVEL = 0.01  # of the rows. A rarer value of a category gets no column.
-ONE_HOT_CELLS = 25_000_000
 DONOR_ROWS = 1000  # among which the neighbours of a row with a gap are sought
 
 
@@ -36,11 +36,12 @@ def has_long_tail(values: Values) -> bool:
 def is_skewed(values: Values, rows: Indices, groups: Indices) -> bool:
     """An amount with a long tail, even inside the groups: a far group is no tail."""
     some = pd.Series(values[rows])
-    if (
-        np.nanmin(values) < 0
-        or some.nunique() <= FEW_VALUES
-        or not has_long_tail(values)
-    ):
+    low, high = np.nanquantile(values, [0.05, 0.95])
+    # Over a narrow span, such as 3,000 to 6,000, the log is all but a straight line.
+    amount = (
+        np.nanmin(values) >= 0 and high > SKEW * low and some.nunique() > FEW_VALUES
+    )
+    if not amount or not has_long_tail(values):
         return False
     inside = some - some.groupby(groups).transform("median")
     return not groups.any() or has_long_tail(inside.to_numpy())
@@ -60,10 +61,10 @@ def upper_fences(values: Values) -> tuple[float, float]:
     return fence, (far[company >= smallest_group(n)] + reach).max(initial=fence)
 
 
-def common_levels(values: Values, most: int) -> Indices:
+def common_levels(values: Values, room: int) -> Indices:
     counts = np.bincount(values[~np.isnan(values)].astype(int))
-    levels = np.argsort(-counts, kind="stable")[:most]
-    return levels[counts[levels] >= np.minimum(RARE_LEVEL * len(values), counts.max())]
+    levels = np.argsort(-counts, kind="stable")[: np.clip(room, 2, MOST_LEVELS)]
+    return levels[: max(2, int(np.sum(counts >= RARE_LEVEL * len(values))))]
 
 
 class Preparation:
@@ -77,7 +78,7 @@ class Preparation:
         logged: list[int],
         spare_far_groups: bool,
     ) -> None:
-        X, room = data.X[order], ONE_HOT_CELLS // (len(order) * len(data.levels) or 1)
+        X, room = data.X[order], MOST_CELLS // (len(order) * len(data.levels) or 1)
         self.levels = [data.levels.get(name, []) for name in data.features]
         self.offsets = {j: log_offset(X[:, j]) for j in logged}
         self.one_hot = {

@@ -31,6 +31,10 @@ class Trait(NamedTuple):
         value = self.share_of or 0
         return self.levels[int(value)] if self.levels else f"{value:g}"
 
+    @property
+    def title(self) -> str:
+        return self.name if self.share_of is None else f"{self.name}: {self.level}"
+
     def among(self, rows: np.ndarray) -> float:
         known = self.values[rows & ~np.isnan(self.values)]
         if not len(known):
@@ -68,12 +72,11 @@ def traits(study: Clustering) -> list[Trait]:
     ]
 
 
-def standing(study: Clustering, labels: Indices) -> Points:
-    """Each cluster's mean of each prepared column, less that of the other rows."""
-    Z, others = study.prepared.Z, 1 - np.bincount(labels) / len(labels)
-    spread = np.where(study.standardise, 1, Z.std(axis=0).clip(1e-300))
-    away = (means(Z, labels) - Z.mean(axis=0)) / spread
-    return (away / np.where(others > 0, others, 1)[:, None]).round(6)
+def standing(study: Clustering) -> Points:
+    """Each cluster's mean of each prepared column, in deviations from that of all."""
+    Z = study.prepared.Z
+    away = means(Z, study.labels) - Z.mean(axis=0)
+    return (away / Z.std(axis=0).clip(1e-300)).round(6)
 
 
 class Crosstab(NamedTuple):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from byhand.arrays import Indices, Values
+from byhand.arrays import Values
 from byhand.prose import counted, listed, literal
 from byhand.study.clustering import Assignment, Clustering, profiles
 from byhand.study.clustering.k_criteria import STABLE
@@ -43,7 +43,8 @@ def verdict(study: Clustering) -> str:
         how = "join" if k < groups.count else "cut"
         return f"**The {k} clusters {how} the data's own groups.** {patches(study)}"
     if max(groups.counts) > 1:
-        return f"**The {k} clusters may overlap, and k is uncertain.** {patches(study)}"
+        return f"""**The {k} clusters are one division among several: k is uncertain.**
+            {patches(study)}"""
     short = "With so few rows, only a wide gap would show."
     return f"""**The {k} clusters are overlapping parts of one cloud, so k is
         uncertain.** K-Means would cut it anyway, and the division may still be useful.
@@ -106,13 +107,13 @@ def description(traits: list[Trait], away: Values, inside: np.ndarray) -> str:
     return listed(said.values()) or "between the other clusters, with no marked trait"
 
 
-def descriptions(study: Clustering, labels: Indices) -> list[str]:
-    """Each cluster against the other rows."""
-    traits = profiles.traits(study)
+def descriptions(study: Clustering) -> list[str]:
+    """Each cluster against the other rows, from which it is further than from all."""
+    traits, others = profiles.traits(study), 1 - np.array(study.sizes) / len(study.Z)
     return [
-        f"""**Cluster {c + 1}**, {counted(np.sum(labels == c), "row")}:
-        {description(traits, away, labels == c)}."""
-        for c, away in enumerate(profiles.standing(study, labels))
+        f"""**Cluster {c + 1}**, {counted(study.sizes[c], "row")}:
+        {description(traits, away / others[c], study.labels == c)}."""
+        for c, away in enumerate(profiles.standing(study))
     ]
 
 
@@ -125,7 +126,7 @@ def commonest_value(table: Crosstab, c: int) -> str:
 
 
 def the_clusters(study: Clustering) -> list[str]:
-    linked, lines = profiles.crosstabs(study)[:1], descriptions(study, study.labels)
+    linked, lines = profiles.crosstabs(study)[:1], descriptions(study)
     for c, typical in enumerate(profiles.typical(study, NAMED)):
         lines[c] += "".join(f" {commonest_value(table, c)}" for table in linked)
         lines[c] += only(typical, f" Typical: {names(typical)}.")
@@ -138,29 +139,27 @@ def the_clusters(study: Clustering) -> list[str]:
 
 
 def adjustments(study: Clustering) -> list[str]:
+    """What the preparation did to the values."""
     data, prepared = study.data, study.prepared
     logged = [data.features[j] for j in prepared.offsets]
     gaps, outliers = np.isnan(data.X).any(axis=1), prepared.is_outlier.any(axis=1)
-    lines = data.used.nonzero()[0]
-    places = [
-        data.table.column(data.features[prepared.is_outlier[i].argmax()]).place(
-            lines[i]
-        )
+    columns, rows = [*map(data.table.column, data.features)], data.used.nonzero()[0]
+    places = (
+        columns[prepared.is_outlier[i].argmax()].place(rows[i])
         for i in outliers.nonzero()[0][:NAMED]
-    ]
-    return [
-        only(logged, f"Skewed, and so on a log scale: {names(logged, 8)}."),
-        only(
-            gaps.any(),
-            f"""Gaps in {counted(gaps.sum(), "row")} are filled from the most similar
-            rows, and flagged in `result.rows`.""",
-        ),
-        only(
-            places,
-            f"""Outliers in {counted(outliers.sum(), "row")} are tamed, and flagged in
-            `result.rows`. See {literal("; ".join(places))}.""",
-        ),
-    ]
+    )
+    sentences = {
+        f"""Skewed, and so on a log scale, where every doubling counts the same:
+        {names(logged, 8)}. `log=False` turns that off.""": logged,
+        f"""Gaps in {counted(gaps.sum(), "row")} are filled from the most similar rows,
+        and flagged in `result.rows`.""": gaps.any(),
+        f"""Outliers in {counted(outliers.sum(), "row")} are moved in towards the rest,
+        and flagged in `result.rows`. See {literal("; ".join(places))}.
+        `keep_extremes=True` leaves them.""": outliers.any(),
+        """Plain K-Means would cut across the groups, so we first stretch the columns
+        until the groups are round (**whitening**).""": study.whitening is not None,
+    }
+    return [sentence for sentence, applies in sentences.items() if applies]
 
 
 def findings(study: Clustering, new: Assignment | None = None) -> Section:
