@@ -121,6 +121,12 @@ def with_options(function: Function) -> Function:
     return function
 
 
+def described(value: object) -> str:
+    if isinstance(value, pd.Series | pd.DataFrame | np.ndarray):
+        return f"a whole {type(value).__name__}".replace("ndarray", "array")
+    return f"{value!r:.60}"
+
+
 def checked(command: str, **given: Any) -> SimpleNamespace:
     """Every option of the command, as given or by default."""
     known, values = options_of(command), {}
@@ -136,11 +142,8 @@ def checked(command: str, **given: Any) -> SimpleNamespace:
             value = value.copy(deep=False)
         if not (value is default is None or kind.fits(value)):
             also = ", or None" if default is None else ""
-            shown = f"{value!r:.60}"
-            if isinstance(value, pd.Series | pd.DataFrame | np.ndarray):
-                shown = f"a whole {type(value).__name__}".replace("ndarray", "array")
             raise UserError(
-                f"`{name}=` must be {kind.description}{also}. It is {shown}."
+                f"`{name}=` must be {kind.description}{also}. It is {described(value)}."
             )
         values[name] = [*map(str, value)] if isinstance(value, list) else value
     return SimpleNamespace(**values)

@@ -39,10 +39,8 @@ def call(command: str, settings: dict[str, Any]) -> str:
 def content(command: str, settings: dict[str, Any], result: Result) -> bytes:
     shown = {"text/html": result._repr_html_(), "text/plain": repr(result)}
     output = v4.new_output("execute_result", shown, execution_count=1)
-    introduction, code = (
-        INTRODUCTION.format(more=MORE[command]),
-        call(command, settings),
-    )
+    introduction = INTRODUCTION.format(more=MORE[command])
+    code = call(command, settings)
     cells = [
         v4.new_markdown_cell(introduction, id="introduction"),
         v4.new_code_cell(code, id="analysis", execution_count=1, outputs=[output]),
@@ -64,9 +62,7 @@ def source_of(folder: Path) -> tuple[Path, str | None] | None:
                     [ast.Name(name)], ast.Constant(value)
                 ):
                     settings[name.lower().replace("file", "table")] = value
-        sheet = settings["sheet"]
-        return (folder / str(settings["table"])).resolve(), str(
-            sheet
-        ) if sheet else None
+        path, sheet = folder / str(settings["table"]), settings["sheet"]
+        return path.resolve(), str(sheet) if sheet else None
     except (OSError, ValueError, LookupError, AttributeError, SyntaxError):
         return None
