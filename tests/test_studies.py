@@ -396,8 +396,17 @@ def test_a_subjects_rows_stay_on_one_side(name, form, people, flipped):
     assert f"same {name} stay on one side" in findings(result)
 
 
+@pytest.mark.parametrize("form", [int, "M{}".format])
+def test_a_subject_is_known_by_its_rows_whatever_its_name(form):
+    who, frame = visits(60, 10, 0.05)
+    frame["Maus"] = [form(n) for n in who]
+    assert classify(frame).study.subject == "Maus" and accuracy(frame) < 0.75
+    # Rows that share only their class, as those of a branch may, are no one subject.
+    assert not classify(frame[["Maus", "y"]].assign(x=coin()[1].x)).study.subject
+
+
 def test_a_subject_can_be_named():
-    who, frame = visits(40, 10, 0)
+    who, frame = visits(40, 10, 0.5)
     result = classify(frame.assign(cage=who), subject="cage").study
     assert (np.ptp(result.part.reshape(40, 10), axis=1) == 0).all()
     assert "cage" not in result.data.features

@@ -14,12 +14,14 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from byhand.arrays import Indices, Points, Values
+from byhand.estimators.neighbours import KNeighborsClassifier
 from byhand.tables import roles
 from byhand.tables.labels import read_labels
 from byhand.tables.selection import FEWEST_PER_CLASS, Selection
 
 TEST, FOLDS = -1, 5
 COMMON = 10  # equal rows expected by chance, beside which one copy hardly matters
+MOSTLY = 0.5
 ENOUGH_PATTERNS = 16  # to tell that their counts share a factor by design
 
 
@@ -95,10 +97,24 @@ def agreement(ids: Indices, y: Indices) -> Values:
 
     It is 1 if they all do, and 0 on average if the id tells nothing.
     """
-    pairs = alike(np.column_stack([ids, y]))
+    pairs = pd.factorize(ids * (y.max() + 1) + y)[0]
     others, same = size_of(ids + 1) - 1, size_of(pairs) - 1
     repeats, chance = (ids >= 0) & (others > 0), size_of(y).mean() / len(y)
     return (same[repeats] / others[repeats] - chance) / (1 - chance)
+
+
+def acts_as_subject(X: Points, j: int, y: Indices) -> bool:
+    """Whatever its name: do rows with one value of it share a class, and lie close?"""
+    if X.shape[1] < 2 or (X[:, j] % 1 > 0).any():
+        return False
+    ids = pd.factorize(X[:, j], sort=True)[0]
+    if ids.max() < roles.FEW_VALUES or agreement(ids, y).sum() < MOSTLY * len(y):
+        return False
+    rest = np.nan_to_num(np.delete(X - np.nanmean(X, axis=0), j, axis=1))
+    rest /= rest.std(axis=0)
+    some = np.lexsort((rest[:, 0], ids))[:: 1 + len(y) // 500]
+    nearest = KNeighborsClassifier(2).fit(rest, y).kneighbors(rest[some])[1]
+    return np.mean((ids[nearest] == ids[some, None]).all(axis=1)) > MOSTLY
 
 
 def by_subject(
@@ -108,8 +124,11 @@ def by_subject(
 
     Two together could link every row, so it also returns the telling ones left parted.
     """
+    acting = (n for j, n in enumerate(data.features) if acts_as_subject(data.X, j, y))
     found = []
-    for column in map(data.table.column, [asked] if asked else data.subjects):
+    for column in map(
+        data.table.column, [asked] if asked else [*data.subjects, *acting]
+    ):
         labels = np.array(read_labels(column.cells)[0], object)
         ids = pd.factorize(labels[data.used], sort=True)[0]
         if len(agree := agreement(ids, y)):
@@ -121,7 +140,7 @@ def by_subject(
             continue
         # The five values of store_id are kinds of row, and no one asks about a sixth.
         personal = asked or roles.PEOPLE.intersection(roles.words_of(column))
-        kinds = ids.max() < roles.FEW_VALUES and not personal and agree.mean() < 0.5
+        kinds = ids.max() < roles.FEW_VALUES and not personal and agree.mean() < MOSTLY
         testable = pd.Series(merged).groupby(y).nunique().median() >= FEWEST_PER_CLASS
         if testable and not kinds and not subject:
             groups, subject = merged, column.name
