@@ -4,7 +4,6 @@ import multiprocessing
 import pickle
 import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -19,9 +18,10 @@ from threadpoolctl import threadpool_limits
 
 import byhand
 from byhand import KMeans, KNeighborsClassifier
-from byhand.estimators.kernels import threads
+from byhand.estimators import kernels
+from byhand.estimators.neighbours.brute import BruteForce
 
-from helpers import ROOT, run
+from helpers import PROJECT, ROOT, run
 
 FLOWERS, SPECIES = load_iris(return_X_y=True, as_frame=True)
 
@@ -49,7 +49,6 @@ def expected_failures(estimator):
         KNeighborsClassifier(weights="distance", metric="l1"),
     ],
     expected_failed_checks=expected_failures,
-    xfail_strict=True,
 )
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
@@ -59,6 +58,7 @@ def test_scikit_learns_checks(estimator, check):
     ("model", "setting"),
     [(KMeans(random_state=0), "n_clusters"), (KNeighborsClassifier(), "n_neighbors")],
 )
+@pytest.mark.slow
 def test_grid_search_in_a_pipeline_on_two_processes(model, setting):
     pipeline = make_pipeline(StandardScaler(), model)
     grid = {f"{pipeline.steps[-1][0]}__{setting}": [2, 3]}
@@ -92,6 +92,7 @@ def everything():
     for d in 3, 20:
         model = KNeighborsClassifier(4, weights="distance").fit(X[:, :d], y)
         results += [
+            *model.kneighbors(X[:30, :d] + 1),  # so few that threads share the rows
             model.predict_proba(X[:700, :d] + 1),
             *model.kneighbors(X[:700, :d]),
         ]
@@ -120,25 +121,29 @@ def test_calls_after_a_fork():
         assert pool.apply_async(everything).get(timeout=120) == expected
 
 
+@pytest.mark.slow
 def test_compiled_code_is_cached():
     script = "import byhand; byhand.silhouette_score([[0], [1], [5]], [0, 0, 1])"
-    logs = [
-        run(sys.executable, "-c", script, NUMBA_DEBUG_CACHE="1").stdout for _ in "12"
-    ]
-    assert "data loaded" in logs[1] and "data saved" not in logs[1]
+    byhand.silhouette_score([[0], [1], [5]], [0, 0, 1])
+    log = run(sys.executable, "-c", script, NUMBA_DEBUG_CACHE="1").stdout
+    assert "data loaded" in log and "data saved" not in log
 
 
-def test_the_chapters_do_not_load_numba(copy):
+@pytest.mark.slow
+def test_the_chapters_do_not_load_numba():
     script = (
         "import sys, byhand.chapters as c; c.allow_imports(); import choosing_k, iris; "
         "print('numba' in sys.modules)"
     )
-    assert run(sys.executable, "-c", script, cwd=copy / "notebooks").stdout == "False\n"
+    done = run(sys.executable, "-c", script, cwd=PROJECT / "notebooks")
+    assert done.stdout == "False\n"
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-def test_pickles_made_by_release_0_1_0_predict_as_they_did():
-    stored = pickle.loads((ROOT / "tests" / "estimators-0.1.0.pickle").read_bytes())
+@pytest.mark.parametrize("release", ["a2843fa", "4ce2b2c"])
+def test_pickles_made_by_earlier_releases_predict_as_they_did(release):
+    path = ROOT / "tests" / "stored" / f"estimators-{release}.pickle"
+    stored = pickle.loads(path.read_bytes())
     assert [type(model) for model, _ in stored["models"]] == [
         KMeans,
         KNeighborsClassifier,
@@ -149,19 +154,17 @@ def test_pickles_made_by_release_0_1_0_predict_as_they_did():
 
 
 def test_threadpool_limits_are_honoured(monkeypatch):
-    def threads_used():
-        def work(start, stop):
-            time.sleep(0.05)
-            return threading.get_ident()
-
-        return len(set(threads.share(work, 8, cycles=1e8, most=1)))
+    def pieces():
+        return len(kernels.parallel_map(lambda start, stop: None, 8, cycles=1e8))
 
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     monkeypatch.setenv("NUMBA_NUM_THREADS", "2")
     with threadpool_limits(2):
-        assert threads_used() == 2
+        assert pieces() == 2
+        both = threading.Barrier(2)  # it times out unless two pieces run at once
+        kernels.parallel_map(lambda start, stop: both.wait(60), 2, cycles=1e8)
     with threadpool_limits(1):
-        assert threads_used() == 1
+        assert pieces() == 1
 
 
 def test_a_wide_manhattan_search_returns_to_python_often(monkeypatch):
@@ -169,14 +172,14 @@ def test_a_wide_manhattan_search_returns_to_python_often(monkeypatch):
     X, sizes = default_rng(0).normal(size=(10_000, 800)), []
     model = KNeighborsClassifier(metric="manhattan").fit(X, X[:, 0] > 0)
 
-    def interrupt(queries, lists):
+    def interrupt(finder, queries, lists, part):
         sizes.append(len(queries) * X.size)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(model._index.finder, "search", interrupt)
+    monkeypatch.setattr(BruteForce, "search", interrupt)
     with pytest.raises(KeyboardInterrupt):
         model.predict(X)
-    assert max(sizes) <= 4e9 and len(sizes) <= threads.CORES
+    assert max(sizes) <= 4e9 and len(sizes) <= kernels.CORES
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from sklearn import cluster, datasets, metrics
 
 from byhand import KMeans, silhouette_samples, silhouette_score, silhouette_scores
 from byhand.estimators import silhouette
-from byhand.estimators.kernels.distances import WIDTH, new_tile
+from byhand.estimators.distances import WIDTH, new_tile
 
 import choosing_k
 import kmeans
@@ -76,6 +76,50 @@ def test_a_passing_outlier_leaves_no_trace_in_a_mean():
     points = column(0.1, 0.2, 0.3, 1e17, 1.2e17)
     model = KMeans(2, init=column(0.9e17, 1.3e17), tol=0).fit(points)
     assert model.cluster_centers_[0, 0] == pytest.approx(0.2, abs=1e-15)
+
+
+def test_nor_do_several_beyond_the_digits_that_a_sum_keeps():
+    points = column(0.1, 0.2, 0.3, np.pi * 1e60, np.e * 1e60, 1e60 * 10**0.5, 4e60)
+    model = KMeans(2, init=column(2.5e60, 4.5e60), tol=0).fit(points)
+    assert model.cluster_centers_[0, 0] == pytest.approx(0.2, abs=1e-15)
+
+
+@pytest.mark.parametrize("spread", [5, 20, 60, 150])
+@pytest.mark.parametrize(("n", "k"), [(1000, 40), (300, 5), (12_000, 10)])
+def test_weights_of_wildly_different_sizes(spread, n, k):
+    for seed in range(4):
+        rng = default_rng(seed)
+        points, weights = rng.normal(size=(n, 2)), np.exp(spread * rng.normal(size=n))
+        model = KMeans(k, tol=0, random_state=seed).fit(points, sample_weight=weights)
+        for c, centre in enumerate(model.cluster_centers_):
+            inside = model.labels_ == c
+            mean = np.average(points[inside], axis=0, weights=weights[inside])
+            assert centre == pytest.approx(mean, abs=1e-12)
+        # A centre on each of the heaviest points is a good answer, so do no worse.
+        squares = kmeans.squared_distances(points, points[weights.argsort()[-k:]])
+        assert model.inertia_ <= (1 + 1e-9) * weights @ squares.min(axis=1)
+
+
+@pytest.mark.parametrize("max_iter", [1, 2, 5, 300])
+def test_momentum_leaves_each_label_with_its_nearest_centre(max_iter):
+    points = default_rng(0).normal(size=(5000, 6))
+    model = KMeans(4, max_iter=max_iter, tol=0, random_state=0).fit(points)
+    assert np.array_equal(model.labels_, kmeans.assign(points, model.cluster_centers_))
+    means = kmeans.update(points, model.labels_, 4)
+    assert np.allclose(model.cluster_centers_, means) == (model.n_iter_ < max_iter)
+    assert model.n_iter_ <= min(max_iter, 299)
+
+
+@pytest.mark.parametrize("method", ["predict", "transform", "score"])
+@pytest.mark.parametrize("rows", [1, 100])
+@pytest.mark.parametrize(
+    ("bad", "cause"), [(np.nan, "NaN"), (-np.inf, "infinity"), (1e150, "Rescale")]
+)
+def test_new_rows_out_of_range_are_refused(method, rows, bad, cause):
+    points = X[:rows].copy()
+    points[-1, -1] = bad
+    with pytest.raises(ValueError, match=cause):
+        getattr(KMeans(3, random_state=0).fit(X), method)(points)
 
 
 def test_empty_clusters_are_refilled():
@@ -261,6 +305,7 @@ def test_equal_weights_of_any_size_change_no_label(scale, weight):
 @pytest.mark.parametrize(
     ("values", "shape", "k"), [(2, (5000, 12), 8), (5, (30_000, 4), 7)]
 )
+@pytest.mark.slow
 def test_flags_and_ratings_come_near_ten_starts(values, shape, k):
     points = default_rng(0).integers(values, size=shape).astype(float)
     theirs = cluster.KMeans(k, n_init=10, random_state=1).fit(points).inertia_

@@ -1,5 +1,7 @@
 """byhand.KNeighborsClassifier, against the notebook and on hard inputs."""
 
+import zlib
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,15 +10,32 @@ from numpy.random import RandomState, default_rng
 from sklearn import datasets, neighbors
 
 from byhand import KNeighborsClassifier, accuracy_by_k, leave_one_out_accuracy_by_k
+from byhand.estimators.neighbours.index import Index
 
 import knn
 from helpers import NEAREST_CLASS_CURVE, T, column, seeds
 
-dimensions = st.sampled_from(
-    [1, 2, 5, 13, 40]
-)  # both sides of tree against brute force
+dimensions = st.sampled_from([1, 2, 5, 13, 40])
 weights = st.sampled_from(["uniform", "distance"])
 metrics = st.sampled_from(["euclidean", "manhattan"])
+
+
+prepare = Index.prepare
+
+
+@pytest.fixture(autouse=True, scope="module")
+def every_stage():
+    """Tables this small never repay an index, so let the data draw a stage for each."""
+
+    def any_stage(index, queries):
+        if len(index.X) > 1000:
+            return prepare(index, queries)
+        stages = index.as_given, index.merged, (index.merged[0], index.tree)
+        return stages[(zlib.crc32(index.X) + queries) % 3]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Index, "prepare", any_stage)
+        yield
 
 
 def ratings(seed, d, n=150):
@@ -143,7 +162,7 @@ def test_a_flat_query_is_never_read_as_one_query_per_feature():
 def test_duplicates_are_searched_once():
     X, y, queries, _ = ratings(0, 2, n=100_000)
     model = KNeighborsClassifier().fit(X, y)
-    assert model._index.n_distinct == 25 * 3
+    assert len(model._index.prepare(100)[1].ids) == 25 * 3
     assert np.array_equal(
         model.predict(queries[:5]), knn.knn_predict(X, y, queries[:5], 5)
     )
@@ -174,7 +193,7 @@ def test_rows_of_wildly_different_sizes_and_long_lists(seed, d, k):
     assert np.array_equal(predictions, knn.knn_predict(X[:600], y, X[600:], k))
 
 
-@pytest.mark.parametrize("scale", [1, 0.25, 1000])  # float32 sums are exact only at 1
+@pytest.mark.parametrize("scale", [1, 0.25, 1000])
 @pytest.mark.parametrize("classes", [3, 2000])
 def test_more_ties_than_a_list_of_candidates_holds(scale, classes):
     rng = default_rng(0)
@@ -199,12 +218,36 @@ def test_the_prefilter_loses_no_neighbour(seed, d, apart, size):
 
 def test_the_tree_is_chosen_by_how_the_points_lie():
     rng = default_rng(0)
-    plane = rng.random((5000, 2)) @ rng.normal(size=(2, 14))
-    finders = [
-        type(KNeighborsClassifier().fit(X, [0] * 5000)._index.finder).__name__
+    plane = rng.random((20_000, 2)) @ rng.normal(size=(2, 14))
+    models = [
+        KNeighborsClassifier().fit(X, [0] * len(X))
         for X in (plane, rng.normal(size=plane.shape))
     ]
+    finders = [type(model._index.prepare(5000)[1]).__name__ for model in models]
     assert finders == ["KDTree", "BruteForce"]
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+def test_the_index_waits_until_queries_repay_it_and_changes_no_answer(metric):
+    X = default_rng(0).normal(size=(70_000, 3)).round(1)  # a tree of three levels
+    model = KNeighborsClassifier(40, metric=metric).fit(X, X[:, 0] > 0)
+    stages, answers = [], []
+    for count in 20, 60, 3000:
+        answers.append([found[:20] for found in model.kneighbors(X[:count])])
+        stages.append({"merged", "tree"} & set(vars(model._index)))
+    assert stages == [set(), {"merged"}, {"merged", "tree"}]
+    assert all(np.array_equal(answer, answers[0]) for answer in answers)
+    gaps = np.abs(X[:20, None] - X) ** (2 if metric == "euclidean" else 1)
+    assert np.array_equal(
+        answers[0][1], gaps.sum(axis=2).argsort(kind="stable")[:, :40]
+    )
+
+
+def test_a_failed_fit_leaves_the_model_as_it_was():
+    model = KNeighborsClassifier(1).fit(column(0, 10), ["a", "b"])
+    with pytest.raises(ValueError, match="NaN"):
+        model.fit(column(0, np.nan), ["c", "d"])
+    assert model.predict([[9]]).tolist() == ["b"]
 
 
 def test_a_tie_that_only_the_farthest_point_breaks():

@@ -9,11 +9,10 @@ from sklearn.utils import assert_all_finite, check_consistent_length, check_rand
 from sklearn.utils.validation import column_or_1d
 
 from ..arrays import Indices, Points, Values
-from .kernels import distances, helper, kernel
-from .kernels.distances import DOT, EUCLIDEAN, LANES, gather, measure, new_tile
-from .kernels.prefilter import typical
-from .kernels.simd import WIDTH, bits, fill, load, sqrt, store, transpose
-from .kernels.threads import share
+from . import distances
+from .distances import DOT, EUCLIDEAN, LANES, gather, measure, new_tile, typical
+from .kernels import helper, kernel, parallel_map
+from .simd import WIDTH, bits, fill, load, sqrt, store
 from .validation import IS_MANHATTAN, as_points, check_choice, check_count
 
 MOST_SUMS = 2**22  # held at once: one for each cluster and each row in a band of rows
@@ -60,14 +59,15 @@ def add_by_run(found: Points, first: int, rows: Grouping, sums: Points) -> None:
 
 
 @kernel
-def meet(
-    rows: Grouping, a: Indices, b: Indices, first: int, sums: Points, room: Points
+def block_distances(
+    rows: Grouping, a: Indices, b: Indices, first: int, sums: Points, scratch: Points
 ) -> None:
     """Measure between two blocks of tiles. That serves both, if `sums` holds both."""
-    found, tile, centred = room[:WIDTH], room[WIDTH:], room[WIDTH + len(rows.zeros) :]
-    wide = rows.metric == EUCLIDEAN and len(rows.zeros) >= 32
+    d, found, transposed = rows.X.shape[1], scratch[:WIDTH], scratch[WIDTH:]
+    tile, centred = scratch[2 * WIDTH :], scratch[2 * WIDTH + d :]
+    wide = rows.metric == EUCLIDEAN and d >= 32
     for t in a:
-        lanes = LANES[: len(rows.X) - t * WIDTH]
+        lanes = LANES[: min(WIDTH, len(rows.X) - t * WIDTH)]
         gather(rows.X[t * WIDTH :], lanes, rows.zeros, tile)
         gather(rows.centred[t * WIDTH :], lanes, rows.zeros, centred)
         for u in b:
@@ -78,8 +78,8 @@ def meet(
                 measure(tile, points, rows.metric, found)
             add_by_run(found[: len(points)], u * WIDTH, rows, sums[t - first])
             if t < u < first + len(sums):
-                transpose(found)
-                add_by_run(found[: len(lanes)], t * WIDTH, rows, sums[u - first])
+                gather(found, LANES[: len(points)], rows.zeros, transposed)
+                add_by_run(transposed[: len(lanes)], t * WIDTH, rows, sums[u - first])
 
 
 @kernel
@@ -94,19 +94,20 @@ def score_rows(rows: Grouping, start: int, sums: Points, scores: Points) -> None
 
 
 def score_band(rows: Grouping, blocks: list, band: range, scores: Points) -> None:
-    """Blocks meet as in a round robin, so that no two threads add to one at once."""
-    tiles, d = np.concatenate([blocks[a] for a in band]), len(rows.zeros)
+    """Blocks pair off in a round robin, so that no two threads add to one at once."""
+    tiles, d = np.concatenate([blocks[a] for a in band]), rows.X.shape[1]
     sums = new_tile(len(tiles) * len(rows.sizes)).reshape(len(tiles), -1, WIDTH)
     cycles = (len(blocks[0]) * WIDTH) ** 2 * (d + 16) / 6
 
     def play(start: int, stop: int) -> None:
         for a, b in pairs[start:stop]:
-            meet(rows, blocks[a], blocks[b], tiles[0], sums, new_tile(WIDTH + 2 * d))
+            scratch = new_tile(2 * (WIDTH + d))
+            block_distances(rows, blocks[a], blocks[b], tiles[0], sums, scratch)
 
     for turn in range(len(blocks)):
         pairs = [(a, (turn - a) % len(blocks)) for a in band]
         pairs = [(a, b) for a, b in pairs if not band[0] <= b < a]
-        share(play, len(pairs), len(pairs) * cycles)
+        parallel_map(play, len(pairs), len(pairs) * cycles)
     score_rows(rows, tiles[0] * WIDTH, sums, scores)
 
 
@@ -128,7 +129,7 @@ def grouped(X: Points, numbers: Indices, metric: int) -> Grouping:
     clusters = np.ascontiguousarray(numbers.T + firsts[:-1])
     ends = np.append(np.diff(clusters, axis=0).any(axis=1).nonzero()[0] + 1, len(X))
     ends, sizes = ends.repeat(np.diff(ends, prepend=0)), np.bincount(clusters.ravel())
-    centred, zeros = X - typical(X), np.zeros(X.shape[1])
+    centred, zeros = X - typical(X), np.zeros(X.shape[1] + WIDTH)
     norms = np.pad(np.einsum("ij,ij->i", centred, centred), (0, WIDTH))
     return Grouping(X, metric, zeros, centred, norms, ends, clusters, firsts, sizes)
 

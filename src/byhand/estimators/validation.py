@@ -9,10 +9,10 @@ from sklearn.utils import assert_all_finite, check_array
 from sklearn.utils.validation import validate_data
 
 from ..arrays import Points, Values
-from .kernels.threads import share
+from .kernels import parallel_map
 
 LARGEST, SMALLEST = 1e140, 1e-140  # beyond these, sums of squares leave float64
-FLOATS = [np.float64, np.float32]  # float32 is read as it is, and widened on the way
+FLOATS = [np.dtype(float), np.dtype("f4")]  # float32 is widened as it is read
 IS_MANHATTAN = {
     "euclidean": False, "l2": False, "minkowski": False,
     "manhattan": True, "l1": True, "cityblock": True,
@@ -30,24 +30,42 @@ def check_count(name: str, value: Any) -> int:
     return int(value)
 
 
-def as_points(X: Any, model: Any = None, fitting: bool = True) -> Points:
+def as_array(X: Any, model: Any = None, fitting: bool = True) -> Points:
     """X as the kernels take it. A model records its columns, or checks them."""
-    # On a few rows, scikit-learn's conversion takes longer than all of our work.
+    # On a few rows, scikit-learn's checks take longer than all of our work.
     ready = type(X) is np.ndarray and X.dtype in FLOATS and X.ndim == 2 and X.size
     points = X if ready else check_array(X, dtype=FLOATS, order="C", input_name="X")
     if model is not None:
-        validate_data(model, X, reset=fitting, skip_check_array=True)
-    points = np.require(points, requirements=["C", "W", "A"])
-    flat, n = points.ravel(), points.size
-    ranges = share(lambda a, b: (flat[a:b].min(), flat[a:b].max()), n, n, most=2**18)
-    size = float(np.abs(ranges).max())
+        plain = ready and not hasattr(model, "feature_names_in_")
+        if plain and (fitting or X.shape[1] == model.n_features_in_):
+            model.n_features_in_ = X.shape[1]
+        else:
+            validate_data(model, X, reset=fitting, skip_check_array=True)
+    return points if points.flags.carray else np.array(points, order="C")
+
+
+def in_range(points: Points, fitting: bool = True, copy: bool = False) -> Points:
+    """The points or, from the same pass, a copy; unless their squares are unusable."""
+    kept, n = np.empty_like(points) if copy else points, points.size
+
+    def extremes(a: int, b: int) -> tuple:
+        piece = kept.ravel()[a:b]
+        if copy:
+            piece[:] = points.ravel()[a:b]
+        return piece.min(), piece.max()
+
+    size = float(np.abs(parallel_map(extremes, n, n, most=2**17)).max())
     if not size <= LARGEST or (fitting and 0 < size < SMALLEST):
         assert_all_finite(points, input_name="X")
         raise ValueError(
             f"The largest magnitude is {size:g}, outside {SMALLEST:g} to {LARGEST:g}, "
             "so squared distances would overflow or vanish. Rescale the data."
         )
-    return points
+    return kept
+
+
+def as_points(X: Any, model: Any = None, fitting: bool = True) -> Points:
+    return in_range(as_array(X, model, fitting), fitting)
 
 
 def as_weights(sample_weight: Any, n: int) -> Values:

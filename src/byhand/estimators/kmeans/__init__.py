@@ -1,6 +1,6 @@
 """K-Means behind scikit-learn's estimator API."""
 
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -10,20 +10,22 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from ...arrays import Indices, Points, Values
-from ..kernels import kernel
-from ..kernels.distances import EUCLIDEAN, pairwise
-from ..kernels.prefilter import typical
-from ..validation import as_points, as_weights, check_choice, check_count
+from .. import validation
+from ..distances import EUCLIDEAN, pairwise, typical
+from ..kernels import kernel, parallel_map
+from ..validation import as_array, as_points, check_count, in_range
 from .assignment import Data, errors, nearest
-from .lloyd import Lloyd, two_sum
+from .lloyd import lloyd, two_sum
 from .search import BATCHES, by_wss, find_start, searches_needed
+
+LIGHTEST = 1e-150  # of the heaviest weight, or its products with X could underflow
 
 
 @kernel
-def survey(X: Points, weights: Values, pivot: Values, totals: Points) -> None:
+def column_sums(X: Points, weights: Values, pivot: Values, totals: Points) -> None:
     """By column, for X - pivot: what rounding loses, the sum, the sum of squares."""
     lost, sums, squares = totals[0], totals[1], totals[2]
-    for i, weight in enumerate(weights):
+    for i, weight in enumerate(weights[: len(X)]):
         for j in range(len(pivot)):
             x, error = two_sum(np.float64(X[i, j]), -pivot[j])
             lost[j] += abs(error)
@@ -37,10 +39,15 @@ def recentre(X: Points, weights: Values) -> tuple[Data, float]:
     A mean far from zero has few digits left for what matters. After this move, data
     with and without an offset are the same numbers, and get the same labels.
     """
-    pivot, totals = typical(X), np.zeros((3, X.shape[1]))
-    survey(X, weights, pivot, totals)
-    means, squares = totals[1:] / weights.sum()
-    data = Data(X, weights, np.where(totals[0], 0, pivot), pivot)
+    pivot, size = typical(X), 2**17 // X.shape[1] + 1
+    totals = np.zeros((-(-len(X) // size), 3, len(pivot)))  # whatever the threads
+
+    def work(a: int, b: int) -> None:
+        column_sums(X[a * size : b * size], weights[a * size :], pivot, totals[a])
+
+    parallel_map(work, len(totals), 2 * X.size, most=1)
+    means, squares = totals[:, 1:].sum(axis=0) / weights.sum()
+    data = Data(X, weights, np.where(totals[:, 0].any(axis=0), 0, pivot), pivot)
     return data, max(0, (squares - means**2).sum() / len(pivot))
 
 
@@ -94,20 +101,21 @@ class KMeans(
         if not (isinstance(self.tol, Real) and 0 <= float(self.tol) < np.inf):
             raise ValueError(f"tol must be a number from 0 up, not {self.tol!r}.")
         points = as_points(X, self)
-        weights = as_weights(sample_weight, len(points))
-        weights /= (unit := weights.max())  # so that no product with one can overflow
+        weights = validation.as_weights(sample_weight, len(points))
         if (count := np.count_nonzero(weights)) < k:
             why = " Rows of weight zero do not count." if count < len(points) else ""
             raise ValueError(f"n_samples={count} should be >= n_clusters={k}.{why}")
         used = slice(None) if count == len(points) else weights > 0
-        data, variance = recentre(points[used], weights[used])
-        runs = (Lloyd(data, start) for start in self._starts(data, k))
-        best = min((run.run(max_iter, self.tol * variance) for run in runs), key=by_wss)
+        weights /= (unit := weights.max())  # so that no product with one can overflow
+        data, variance = recentre(points[used], weights[used].clip(min=LIGHTEST))
+        settings = max_iter, self.tol * variance, isinstance(self.init, str)
+        fits = (lloyd(data, start, *settings) for start in self._starts(data, k))
+        best = min(fits, key=by_wss)
         self._origin: Values = data.origin
         self._centres: Points = best.centres
         self.cluster_centers_: Points = best.centres + data.origin
         self.inertia_: float = best.wss * float(unit)
-        labels = best.labels.view(np.int32) if weights.all() else self.predict(X)
+        labels = best.labels.view(np.int32) if count == len(points) else self.predict(X)
         self.labels_: Indices = labels
         self.n_iter_, self._n_features_out = best.n_iter, k
         return self
@@ -116,17 +124,20 @@ class KMeans(
         wanted = searches_needed(data.X, k) if self.n_init == "auto" else self.n_init
         n_init = check_count("n_init", wanted)
         if isinstance(self.init, str) or callable(self.init):
-            check_choice("init", self.init, BATCHES)
-            rng = check_random_state(self.random_state)
+            validation.check_choice("init", self.init, BATCHES)
+            seed = self.random_state  # a RandomState takes longer to seed than to use
+            if not isinstance(seed, Integral):
+                seed = check_random_state(seed).randint(2**31 - 1)
+            rng = np.random.default_rng(seed)
             return [find_start(data, k, self.init, rng) for _ in range(n_init)]
         if (start := as_points(self.init, fitting=False)).shape != (k, data.X.shape[1]):
             raise ValueError(f"The shape of init is {start.shape}, not (k, features).")
         return [start - data.origin]
 
     def _with_centres(self, X: ArrayLike) -> tuple[Data, Points]:
-        """Checked points, and the centres as measured from their origin."""
+        """The points, their range unchecked, and the centres from their origin."""
         check_is_fitted(self, "cluster_centers_")
-        points = as_points(X, self, fitting=False)
+        points = as_array(X, self, fitting=False)
         origin, centres = np.array(self._origin), self._centres
         # The stored centres have more digits, but the user may have edited the public.
         if not np.array_equal(centres + origin, self.cluster_centers_):
@@ -137,15 +148,23 @@ class KMeans(
 
     def predict(self, X: ArrayLike) -> Indices:
         """The nearest centre of each row. Of equally near ones, the first."""
-        return nearest(*self._with_centres(X)).view(np.int32)
+        data, centres = self._with_centres(X)
+        labels, squares = nearest(data, centres)
+        if not squares.max() < validation.LARGEST:  # only then can X be out of range
+            in_range(data.X, fitting=False)
+        return labels
 
     def transform(self, X: ArrayLike) -> Points:
         """The distance from each row to each centre."""
         data, centres = self._with_centres(X)
-        return pairwise(data.X, data.origin, centres, EUCLIDEAN)
+        distances = pairwise(data.X, data.origin, centres, EUCLIDEAN)
+        if not distances[:, 0].max() < validation.LARGEST / 2:
+            in_range(data.X, fitting=False)
+        return distances
 
     def score(self, X: ArrayLike, y: None = None, sample_weight: Any = None) -> float:
         """Minus the WSS of X, so that higher is better."""
         data, centres = self._with_centres(X)
-        data = data._replace(weights=as_weights(sample_weight, len(data.X)))
-        return -float(errors(data, centres, nearest(data, centres)).sum())
+        weights = validation.as_weights(sample_weight, len(data.X))
+        data = data._replace(X=in_range(data.X, fitting=False), weights=weights)
+        return -float(errors(data, centres, nearest(data, centres)[0]).sum())

@@ -3,19 +3,18 @@
 The prefilter settles nearly every point. Those that it leaves in doubt are measured.
 """
 
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy import float32 as f32
 
 from ...arrays import Indices, Points, Values
-from ..kernels import helper, kernel, prefilter
-from ..kernels.distances import SQUARED, gather, measure, new_tile, pairwise
-from ..kernels.prefilter import CEILING, FLOOR, rounding
-from ..kernels.simd import WIDTH, fill, load, sqrt, store, where, widen
-from ..kernels.threads import share
+from .. import distances
+from ..distances import CEILING, FLOOR, SQUARED, gather, measure, new_tile, pairwise
+from ..kernels import helper, kernel, parallel_map
+from ..simd import WIDTH, bits, fill, load, lowest_bit, sqrt, store, where, widen
 
-MARGIN = 1e-9  # bounds lean this far to the safe side, so that rounding cannot matter
+MARGIN = 1e-6  # bounds lean this far to the safe side, so that rounding cannot matter
 
 
 class Data(NamedTuple):
@@ -34,159 +33,131 @@ class Centres(NamedTuple):
     cycles: float  # roughly, to assign one point
 
 
-class Bounds(NamedTuple):
-    """Hamerly's bounds: a label stands until the centres' moves use up its lead."""
+class Found(NamedTuple):
+    """For each row asked about, its label and a value, with room for a last tile."""
 
+    rows: Indices
     labels: Indices
-    expiry: Values  # by point: the drift at which to look again
-    drift: Values  # by cluster: the most that all moves so far have taken from a lead
-
-
-class Scratch(NamedTuple):
-    """One thread's room for a tile and its distances to the centres."""
-
-    float32: Points
+    values: Values
+    leads: bool  # a floor under its lead; or else a close ceiling on its distance²
+    float32: Points  # scratch, for a tile and its distances to the centres
     float64: Points
-    doubtful: Indices
+    doubtful: Indices  # their places in the list, and their row ids
 
 
 def new_centres(data: Data, start: Points) -> Centres:
     (k, d), pivot = start.shape, data.pivot - data.origin
-    packed = prefilter.new_packed(k, d + 2)
-    centres = Centres(start.copy(), pivot, packed, (k + 20) * (d + 12) / 16)
+    packed = distances.new_packed(k, d + 2)
+    centres = Centres(start.copy(), pivot, packed, (k + 20) * (d + 12) / 20)
     pack_centres(centres)
     return centres
 
 
-def new_scratch(centres: Centres) -> Scratch:
-    rows = sum(centres.packed.shape)
-    return Scratch(new_tile(rows, "f4"), new_tile(rows), np.empty(WIDTH, np.uint32))
+def new_found(centres: Centres, n: int, leads: bool) -> Found:
+    rows, doubtful = sum(centres.packed.shape), np.empty((2, WIDTH), np.uint32)
+    lists = np.empty(n, np.uint32), np.empty(n + WIDTH, np.int32), np.empty(n + WIDTH)
+    return Found(*lists, leads, new_tile(rows, "f4"), new_tile(rows), doubtful)
 
 
 @kernel
 def pack_centres(centres: Centres) -> None:
     """A row times a point's (a, 1, |a|) is a floor under their distance², less |a|²."""
-    prefilter.pack(centres.exact, centres.pivot, centres.packed)
-    error = rounding(len(centres.pivot))
+    distances.pack(centres.exact, centres.pivot, centres.packed)
+    error = distances.rounding(len(centres.pivot))
     for row in centres.packed:
         row[-2], row[-1] = row[-2] * (1 - error), -2 * error * np.sqrt(row[-2])
 
 
 @helper
-def two_least(distances: Points, ceiling: float) -> Any:
+def two_least(squares: Points, ceiling: float) -> Any:
     """In each lane: the first row with the least value, that value, and the next."""
-    label, best, second = fill(np.float32(0)), fill(ceiling), fill(ceiling)
-    for c in range(len(distances)):
-        new = load(distances, c)
+    label, best, second = fill(np.int32(0)), fill(ceiling), fill(ceiling)
+    for c in range(len(squares)):
+        new = load(squares, c)
         second = where(new < best, best, where(new < second, new, second))
-        label = where(new < best, fill(np.float32(c)), label)
+        label = where(new < best, fill(np.int32(c)), label)
         best = where(new < best, new, best)
     return label, best, second
 
 
-@helper
-def lead(best: Any, second: Any) -> Any:
-    return sqrt(second) * fill(1 - MARGIN) - sqrt(best) * fill(1 + MARGIN)
-
-
-@helper
-def record(bounds: Bounds, row: int, label: float, lead: float) -> None:
-    bounds.labels[row] = np.uint32(label)
-    bounds.expiry[row] = bounds.drift[np.uint32(label)] * (1 - MARGIN) + lead
-
-
 @kernel
-def decide(
-    data: Data, centres: Points, rows: Indices, bounds: Bounds, tile: Points
-) -> None:
-    distances = tile[centres.shape[1] :][: len(centres)]
-    gather(data.X, rows, data.origin, tile)
-    measure(tile, centres, SQUARED, distances)
-    label, best, second = two_least(distances, np.inf)
-    store(tile, 0, widen(label)), store(tile, 1, lead(best, second))
-    for lane, row in enumerate(rows):
-        record(bounds, row, tile[0, lane], tile[1, lane])
+def decide(data: Data, centres: Points, count: int, found: Found) -> None:
+    """Measure so many doubtful rows exactly."""
+    (k, d), tile, (places, rows) = centres.shape, found.float64, found.doubtful
+    gather(data.X, rows[:count], data.origin, tile)
+    measure(tile, centres, SQUARED, tile[d:])
+    label, best, second = two_least(tile[d : d + k], np.inf)
+    lead = sqrt(second) * fill(1 - MARGIN) - sqrt(best) * fill(1 + MARGIN)
+    store(rows.view(np.int32), 0, label), store(tile, 0, lead if found.leads else best)
+    for lane, place in enumerate(places[:count]):
+        found.labels[place], found.values[place] = rows[lane], tile[0, lane]
 
 
 @helper
-def estimate(tile: Points, packed: Points, k: int, d: int) -> Any:
-    """Leaves labels in the tile's first row. A lead above zero proves its label."""
-    norms, floors = prefilter.squared_norms(tile[:d]), tile[d + 2 :]
-    store(tile, d, fill(np.float32(1))), store(tile, d + 1, sqrt(norms))
-    prefilter.dot_products(tile, packed, floors)
-    label, best, second = two_least(floors[:k], np.float32(CEILING))
-    store(tile, 0, label)
+def estimate(tile: Points, centres: Centres, labels: Indices) -> Any:
+    """Stores labels. Returns ceilings on distance², and leads: above 0, a proof."""
+    (k, d), packed = centres.exact.shape, centres.packed
+    norms, floors = distances.squared_norms(tile[:d]), tile[d + 2 :]
+    a = sqrt(norms)
+    store(tile, d, fill(f32(1))), store(tile, d + 1, a)
+    distances.dot_products(tile, packed, floors)
+    label, best, second = two_least(floors[:k], f32(CEILING))
+    store(labels, 0, label)
     for lane in range(WIDTH):
-        tile[1, lane] = packed[np.uint32(tile[0, lane]), d + 1]
-    # The winner's floor is too low by at most 2 error |b| (2 |a| + |b|).
-    error, a = rounding(d), widen(load(tile, d + 1))
-    b = widen(load(tile, 1)) * fill(-0.5 / error)
-    slack = fill(2 * error) * b * (a + a + b) + fill(2 * FLOOR)
-    a = where(a < fill(CEILING**0.5), a, fill(np.nan))
-    norms_at_most = a * a * fill(1 + error) + fill(FLOOR)
-    return lead(widen(best) + slack + norms_at_most, widen(second) + norms_at_most)
+        tile[0, lane] = packed[np.uint32(labels[lane]), d + 1]
+    # The winner's floor is too low by at most 2 error |b| (2 |a| + |b|). A third
+    # `error` covers the rounding of these lines.
+    error = distances.rounding(d)
+    b = load(tile, 0) * fill(f32(-0.5 / error))
+    best = best + (fill(f32(3 * error)) * b * (a + a + b) + fill(f32(2 * FLOOR)))
+    norms = norms * fill(f32(1 + 2 * error)) + fill(f32(FLOOR))
+    norms = where(norms < fill(f32(CEILING)), norms, fill(f32(np.nan)))
+    lead = sqrt(second + norms) * fill(f32(1 - MARGIN)) - sqrt(best + norms)
+    return best + norms, lead
 
 
 @kernel
-def assign(
-    data: Data, centres: Centres, rows: Indices, bounds: Bounds, scratch: Scratch
-) -> None:
-    """Give these rows their labels and expiries."""
-    tile, leads, doubtful = scratch
-    waiting = 0
+def assign(data: Data, centres: Centres, rows: Indices, found: Found) -> None:
+    tile, doubtful, waiting = found.float32, found.doubtful, 0
     for start in range(0, len(rows), WIDTH):
-        gather(data.X, rows[start : start + WIDTH], data.pivot, tile)
-        store(leads, 0, estimate(tile, centres.packed, *centres.exact.shape))
-        for lane, row in enumerate(rows[start : start + WIDTH]):
-            if leads[0, lane] > 0:
-                record(bounds, row, tile[0, lane], leads[0, lane])
-                continue
-            doubtful[waiting], waiting = row, (waiting + 1) % WIDTH
+        gather(data.X, rows[start:], data.pivot, tile)
+        square, lead = estimate(tile, centres, found.labels[start:])
+        store(found.values[start:], 0, widen(lead if found.leads else square))
+        lanes = ~bits(fill(f32(0)) < lead) & ((1 << min(WIDTH, len(rows) - start)) - 1)
+        while lanes:
+            place, lanes = start + lowest_bit(lanes), lanes & (lanes - 1)
+            doubtful[0, waiting], doubtful[1, waiting] = place, rows[place]
+            waiting = (waiting + 1) % WIDTH
             if not waiting:
-                decide(data, centres.exact, doubtful, bounds, leads[1:])
+                decide(data, centres.exact, WIDTH, found)
     if waiting:
-        decide(data, centres.exact, doubtful[:waiting], bounds, leads[1:])
+        decide(data, centres.exact, waiting, found)
 
 
-def nearest(data: Data, points: Points) -> Indices:
-    """For each row, the nearest of these points."""
-    n, labels = len(data.X), np.empty(len(data.X), np.uint32)
-    if n < WIDTH // 2:  # too few to fill a tile, so the points do
+def nearest(data: Data, points: Points) -> tuple[Indices, Values]:
+    """For each row, the nearest of these points, and roughly its squared distance."""
+    if (n := len(data.X)) < WIDTH // 2:  # too few to fill a tile, so the points do
         squares = pairwise(points, 0 * data.origin, data.X - data.origin, SQUARED)
-        return squares.argmin(axis=0).astype(np.uint32)
-    centres = new_centres(data, points)
+        return squares.argmin(axis=0).astype(np.int32), squares.min(axis=0)
+    centres, labels, squares = new_centres(data, points), np.empty(n, "i4"), np.empty(n)
 
     def work(a: int, b: int) -> None:
-        bounds = Bounds(labels[a:b], np.empty(b - a), np.zeros(len(points)))
-        piece, rows = data._replace(X=data.X[a:b]), np.arange(b - a, dtype=np.uint32)
-        assign(piece, centres, rows, bounds, new_scratch(centres))
+        found = new_found(centres, b - a, leads=False)
+        assign(data, centres, np.arange(a, b, dtype=np.uint32), found)
+        labels[a:b], squares[a:b] = found.labels[: b - a], found.values[: b - a]
 
-    share(work, n, n * centres.cycles)
-    return labels
-
-
-@helper
-def gap(x: float, origin: float, centre: float) -> float:
-    """Apart from `squared`, so that fastmath leaves these subtractions in order."""
-    return (x - origin) - centre
-
-
-@partial(helper, fastmath={"reassoc"})
-def squared(x: Values, origin: Values, centre: Values) -> float:
-    total = 0.0
-    for j in range(len(x)):
-        total += gap(x[j], origin[j], centre[j]) ** 2
-    return total
+    parallel_map(work, n, n * centres.cycles, most=2**15)
+    return labels, squares
 
 
 @kernel
 def weigh(data: Data, centres: Points, labels: Indices, out: Values, a: int) -> None:
     for i, c in enumerate(labels, a):
-        out[i] = data.weights[i] * squared(data.X[i], data.origin, centres[c])
+        out[i] = data.weights[i] * distances.squared(data.X[i], centres[c], data.origin)
 
 
 def errors(data: Data, centres: Points, labels: Indices) -> Values:
     """Each point's weighted share of the WSS."""
-    out, cycles = np.empty(len(labels)), data.X.size + 8 * len(labels)
-    share(lambda a, b: weigh(data, centres, labels[a:b], out, a), len(out), cycles)
+    out, cycles = np.empty(n := len(labels)), data.X.size + 8 * n
+    parallel_map(lambda a, b: weigh(data, centres, labels[a:b], out, a), n, cycles)
     return out

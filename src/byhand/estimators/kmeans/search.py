@@ -8,80 +8,188 @@
 
 from contextlib import suppress
 from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
-from numpy.random import RandomState
+from numpy.random import Generator
 
 from ...arrays import Indices, Points, Values
-from .assignment import Data, errors, nearest
-from .grouping import hartigan, ward
-from .lloyd import Fit, Lloyd, TooFewPoints
+from ..distances import SQUARED, pairwise, squared
+from ..kernels import helper, kernel
+from .assignment import Data, nearest
+from .lloyd import Fit, TooFewPoints, lloyd
 
 BATCHES = {"k-means++": 4, "random": 1}  # in which each `init` draws its seeds
-CORESET_PER_CLUSTER, PATCHES, PATCHES_PER_CLUSTER = 300, 48, 3
+CORESET_PER_CLUSTER, PATCHES, PATCHES_PER_CLUSTER = 300, 72, 3
 MOST_FOR_HARTIGAN = 32  # clusters; with more, one patch's place matters little
-PROGRESS = 2e-3  # the share of the WSS that a breath must remove, to be a success
+UNEVEN = 1e9  # with weights this far apart, Hartigan's running sums would cancel
+MOST_TRIES, MOST_PASSES, TRY_ROWS = 32, 20, 3600
+PROGRESS = 3e-3  # the share of the WSS that a breath must remove, to be a success
 by_wss = attrgetter("wss")
 
 
-def draw(chances: Values, count: int, rng: RandomState) -> Indices:
-    """Rows drawn in proportion to their chances, one from each equal stretch."""
-    running, spots = chances.cumsum(), np.arange(1, count + 1) - rng.rand(count)
-    return running.searchsorted(spots / count * running[-1])
+def draw(chances: Values, count: int, rng: Generator) -> tuple[Indices, float]:
+    """Different rows, by priority sampling, and the chance that makes one certain."""
+    priorities = chances / rng.random(len(chances))
+    place = max(0, len(chances) - count - 1)
+    certain = np.partition(priorities, place)[place]
+    return (priorities > certain).nonzero()[0], certain
 
 
-def seeds(data: Data, count: int, batches: int, rng: RandomState) -> Points:
-    """k-means++ in batches, as in k-means||: far points are the likelier seeds."""
-    size, far = -(-count // batches), np.array(np.inf)
-    found = [data.X[draw(data.weights, size, rng)] - data.origin]
-    while len(found) < batches:
-        far = np.minimum(far, errors(data, found[-1], nearest(data, found[-1])))
-        found.append(data.X[draw(far, size, rng)] - data.origin)
-    return np.concatenate(found)
+def patches(data: Data, count: int, batches: int, rng: Generator) -> Data:
+    """Each row joins its nearest seed. Far rows are the likelier, as in k-means||."""
+    size, chances = -(-count // batches), data.weights
+    labels, far = np.zeros_like(chances, np.int32), np.array(np.inf)
+    for batch in range(batches):
+        if len(rows := draw(chances, size, rng)[0]):
+            near, squares = nearest(data, data.X[rows] - data.origin)
+            squares[rows] = 0
+            labels = np.where(squares < far, near + batch * size, labels)
+            chances = (far := np.minimum(far, squares)) * data.weights
+    return means(data, labels)
 
 
-def sample(data: Data, chances: Values, size: int, rng: RandomState) -> Data:
-    """Rows drawn by their chances, and weighted so that they stand for all the rows."""
-    rows, counts = np.unique(draw(chances, size, rng), return_counts=True)
-    weights = counts * (data.weights[rows] / chances[rows]) * (chances.sum() / size)
+def coreset(data: Data, k: int, size: int, rng: Generator) -> Data:
+    """A sample that favours far points and small clusters, and so misses neither."""
+    some = rng.integers(len(data.X), size=min(size // 4, 1000 + 20 * k))
+    sample = data._replace(X=data.X[some], weights=data.weights[some])
+    labels, odds = nearest(data, rough := patches(sample, k + 3, 3, rng).X)
+    masses = np.bincount(labels, data.weights).clip(min=1e-300)
+    odds /= np.einsum("i,i", odds, data.weights) or 1
+    odds += (2 / masses.sum() + 1 / len(rough) / masses).take(labels)
+    rows, certain = draw(odds * data.weights, size, rng)
+    weights = np.maximum(data.weights[rows], certain / odds[rows])
     return data._replace(X=data.X[rows], weights=weights)
 
 
-def coreset(data: Data, k: int, size: int, rng: RandomState) -> Data:
-    """A sample that favours far points and small clusters, and so misses neither."""
-    rough = seeds(sample(data, data.weights, size // 4, rng), k + 3, 3, rng)
-    labels = nearest(data, rough)
-    far, masses = errors(data, rough, labels), np.bincount(labels, data.weights)
-    chances = data.weights * (2 / masses.sum() + 1 / len(rough) / masses[labels])
-    return sample(data, chances + far / (far.sum() or 1), size, rng)
+@kernel
+def add_up(data: Data, labels: Indices, sums: Points) -> None:
+    for i, c in enumerate(labels):
+        x, weight, total = data.X[i], data.weights[i], sums[c]
+        for j in range(len(x)):
+            total[j] += weight * (x[j] - data.origin[j])
 
 
-def patches(data: Data, count: int, batches: int, rng: RandomState) -> Data:
-    """The mean and weight of each seed's points."""
-    run = Lloyd(data, seeds(data, count, batches, rng))
-    run.relabel()
-    sums, zero = run.totals.sums[run.totals.sizes > 0], 0 * data.origin
-    return Data(sums[:, :-1] / sums[:, -1:], sums[:, -1].copy(), zero, zero)
+def means(data: Data, labels: Indices) -> Data:
+    """Each group's mean, which has the weight of them all."""
+    masses, zeros = np.bincount(labels, data.weights), np.zeros(len(data.origin))
+    add_up(data, labels, sums := np.zeros((len(masses), len(zeros))))
+    (used,) = masses.nonzero()
+    return Data(sums[used] / masses[used, None], masses[used], zeros, zeros)
 
 
-def settle(data: Data, start: Points, wss: float, rounds: int = 15) -> Fit:
-    """A short run, which ends once a step gains too little of this WSS."""
-    negligible = PROGRESS / 4 * len(start) * wss / data.weights.sum()
-    return Lloyd(data, start).run(rounds, negligible)
+class Groups(NamedTuple):
+    """Worked out from the table of distances alone, so that wide data costs no more."""
+
+    squares: Points
+    weights: Values
+    totals: Points  # by group and point: the weighted squares to the group's members
+    masses: Values
+    wss: Values
+    far: Values  # by point: its weighted square to the nearest founder
 
 
-def breathe(data: Data, fit: Fit, depth: int, rng: RandomState) -> Fit:
-    k, totals = len(fit.centres), np.bincount(fit.labels, fit.errors)
-    worst = np.argsort(-totals, kind="stable")[:depth]
-    # The points queue by cluster, and each worst cluster draws one by its error.
-    queue = fit.labels.astype(np.min_scalar_type(k)).argsort(kind="stable")
-    spots = totals.cumsum()[worst] - totals[worst] * rng.rand(len(worst))
-    rows = queue.take(fit.errors[queue].cumsum().searchsorted(spots), mode="clip")
-    # With many features, a centre right on that point would win no other.
-    extra = 0.7 * fit.centres[worst] + 0.3 * (data.X[rows] - data.origin)
-    grown = settle(data, np.vstack([fit.centres, extra]), fit.wss, min(8, k // 3))
+@helper
+def join(groups: Groups, c: int, i: int, weight: float) -> None:
+    """Put point i in group c or, with a negative weight, take it out."""
+    squares, _, totals, masses, wss, _ = groups
+    wss[c] = (wss[c] * masses[c] + weight * totals[c, i]) / (masses[c] + weight)
+    masses[c] += weight
+    for other in range(len(squares)):
+        totals[c, other] += weight * squares[i, other]
+
+
+@helper
+def seed(groups: Groups, luck: Values, labels: Indices) -> None:
+    """k-means++ founds the groups, and every point joins the nearest founder."""
+    squares, weights, totals, masses, wss, far = groups
+    for c in range(len(luck)):
+        chances = far if c else weights
+        spot, founder = luck[c] * chances.sum(), 0
+        while founder < len(far) - 1 and spot >= chances[founder]:
+            spot, founder = spot - chances[founder], founder + 1
+        for i, weight in enumerate(weights):
+            new, old = weight * squares[founder, i], far[i] if c else np.inf
+            labels[i], far[i] = c if new < old else labels[i], min(new, old)
+            totals[c, i] = 0
+        masses[c] = wss[c] = 0
+    for i, weight in enumerate(weights):
+        join(groups, labels[i], i, weight)
+
+
+@helper
+def improve(groups: Groups, labels: Indices) -> bool:
+    """Move each point to where it adds least WSS, once the mean has followed."""
+    _, weights, totals, masses, wss, _ = groups
+    moved = False
+    for i, weight in enumerate(weights):
+        old = labels[i]
+        if masses[old] > weight * (1 + 1e-9):  # or else it is alone in its group
+            least = (totals[old, i] - wss[old]) / (masses[old] - weight) * (1 - 1e-9)
+            for c in range(len(masses)):
+                if c != old and totals[c, i] - wss[c] < least * (masses[c] + weight):
+                    least, labels[i] = (totals[c, i] - wss[c]) / (masses[c] + weight), c
+        if labels[i] != old:
+            join(groups, old, i, -weight), join(groups, labels[i], i, weight)
+            moved = True
+    return moved
+
+
+@kernel
+def try_all(groups: Groups, luck: Points, labels: Indices, wss: Values) -> None:
+    for attempt in range(len(luck)):
+        seed(groups, luck[attempt], labels[attempt])
+        for _ in range(MOST_PASSES):
+            if not improve(groups, labels[attempt]):
+                break
+        wss[attempt] = groups.wss.sum()
+
+
+def hartigan(data: Data, k: int, rng: Generator) -> Points:
+    """The centres of the best grouping, of many tried."""
+    n, tries = len(data.X), min(MOST_TRIES, 4 * k + 4, TRY_ROWS // len(data.X))
+    squares = pairwise(data.X, data.origin, data.X - data.origin, SQUARED)
+    blanks = np.empty((k, n)), np.empty(k), np.empty(k), np.empty(n)
+    labels, wss = np.empty((tries, n), np.int32), np.empty(tries)
+    try_all(Groups(squares, data.weights, *blanks), rng.random((tries, k)), labels, wss)
+    return means(data, labels[wss.argmin()]).X
+
+
+@kernel
+def merge(X: Points, masses: Values, k: int, costs: Values) -> None:
+    """No merge makes another cheaper, so old costs are floors: renew only the least."""
+    left = len(X)
+    while left > k:
+        a, b, least = costs.argmin(), 0, np.inf
+        for c, mass in enumerate(masses):
+            if c != a and mass:
+                cost = squared(X[a], X[c]) * (mass / (masses[a] + mass) * masses[a])
+                b, least = (c, cost) if cost < least else (b, least)
+        if least > costs[a]:
+            costs[a] = least
+            continue
+        masses[a] += masses[b]
+        for j in range(X.shape[1]):
+            X[a, j] += (X[b, j] - X[a, j]) * (masses[b] / masses[a])
+        masses[b], costs[b], left = 0, np.inf, left - 1
+
+
+def ward(X: Points, weights: Values, k: int) -> Points:
+    """Merge the pair that adds least WSS, until k centres remain."""
+    centres, masses = X.copy(), weights.copy()
+    merge(centres, masses, k, np.zeros(len(X)))
+    return centres[masses > 0]
+
+
+def breathe(data: Data, fit: Fit, depth: int, rng: Generator) -> Fit:
+    """Each short run ends once a step gains too little of the WSS."""
+    k, (rows, _) = len(fit.centres), draw(fit.errors, depth, rng)
+    tol = PROGRESS / 4 * k * fit.wss / data.weights.sum()
+    # With many features, a centre right on such a point would win no other.
+    extra = 0.7 * fit.centres[fit.labels[rows]] + 0.3 * (data.X[rows] - data.origin)
+    grown = lloyd(data, np.vstack([fit.centres, extra]), min(6, k // 3), tol, True)
     start = ward(grown.centres, np.bincount(grown.labels, data.weights), k)
-    return settle(data, start, fit.wss)
+    return lloyd(data, start, 10, tol, True)
 
 
 def searches_needed(X: Points, k: int) -> int:
@@ -92,28 +200,23 @@ def searches_needed(X: Points, k: int) -> int:
     return 3 if rises.sum(axis=0).max() < 10 else 1
 
 
-def find_start(data: Data, k: int, init: str, rng: RandomState) -> Points:
+def find_start(data: Data, k: int, init: str, rng: Generator) -> Points:
     size = max(CORESET_PER_CLUSTER * (k + 6), len(data.X) // 32)
     data = coreset(data, k, size, rng) if len(data.X) > 2 * size else data
     (n, d), count = data.X.shape, max(PATCHES, PATCHES_PER_CLUSTER * k)
     whole = n <= count or n * n * (d + 100) < 2e7  # so few rows need no patches
     small = data if whole else patches(data, count, BATCHES[init], rng)
-    points = small.X - small.origin
-    if len(points) <= k:  # Lloyd's algorithm finds homes for the repeats, if any exist
-        return np.resize(points, (k, d))
-    if k <= MOST_FOR_HARTIGAN:
-        starts = hartigan(points, small.weights, k, 1 if whole else 4, rng)
+    if k <= MOST_FOR_HARTIGAN and small.weights.max() < UNEVEN * small.weights.min():
+        start = hartigan(small, k, rng)
     else:
-        starts = [ward(points, small.weights, k)]
-    patience = min(3, k.bit_length() - 3)  # so breathing begins at 8 clusters
-    failures, rounds = 0, min(8, max(2, k // 3 - 1))
-    if patience <= 0 and len(starts) == 1:
-        return starts[0]
+        start = ward(small.X - small.origin, small.weights, k)
+    failures, patience = 0, min(3, k.bit_length() - 3)  # breathing begins at 8 clusters
     with suppress(TooFewPoints):  # whether that is an error is for the full run to say
-        best = min((Lloyd(data, start).run(rounds, 0) for start in starts), key=by_wss)
-        while failures < patience and best.wss > 0:
-            fit = breathe(data, best, (5 + k // 8) >> failures, rng)
-            failures += fit.wss > best.wss * (1 - PROGRESS)
-            best = min(best, fit, key=by_wss)
-        return best.centres
-    return starts[0]
+        if patience > 0 and len(start) == k:
+            best = lloyd(data, start, min(8, k // 3), 0, True)
+            while failures < patience and best.wss > 0:
+                fit = breathe(data, best, (5 + k // 8) >> failures, rng)
+                failures += fit.wss > best.wss * (1 - PROGRESS)
+                best = min(best, fit, key=by_wss)
+            start = best.centres
+    return np.resize(start, (k, d))  # Lloyd's algorithm finds homes for any repeats

@@ -13,7 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from ...arrays import Indices, Labels, Points, Values
-from ..validation import IS_MANHATTAN, as_points, check_choice, check_count
+from ..validation import IS_MANHATTAN, as_array, as_points, check_choice, check_count
 from .index import Index
 from .voting import Ballot
 
@@ -47,19 +47,20 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
         self.metric = metric
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Index a copy of the training set."""
+        """Keep a copy of the training set. It is indexed when queries repay that."""
         check_count("n_neighbors", self.n_neighbors)
         check_choice("weights", self.weights, WEIGHTS)
         check_choice("metric", self.metric, IS_MANHATTAN)
-        points, labels = as_points(X, self), column_or_1d(y, warn=True)
-        check_consistent_length(points, labels)
-        if labels.dtype.kind not in "biuU":  # those always pass, and the check is slow
+        points, labels = as_array(X, self), np.asarray(y)
+        # Whole numbers and words would pass these checks, which are slow.
+        if labels.shape != (len(points),) or labels.dtype.kind not in "biuU":
+            check_consistent_length(points, labels := column_or_1d(y, warn=True))
             assert_all_finite(labels, input_name="y")
             check_classification_targets(labels)
-        self.classes_ = np.unique(labels, return_counts=True)[0]  # faster than without
-        classes = np.searchsorted(self.classes_, labels)
+        kinds = np.unique(labels, return_counts=True)[0]  # faster than without
+        classes = kinds.searchsorted(labels)
         self._index = Index(points, classes, IS_MANHATTAN[self.metric])
-        self.n_samples_fit_ = len(points)
+        self.classes_, self.n_samples_fit_ = kinds, len(points)
         return self
 
     def _queries(self, X: ArrayLike | None, ks: Iterable[int]) -> Points | None:
@@ -74,9 +75,9 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
     def _vote(self, X: ArrayLike | None, ks: list[int], tally: bool = False) -> Ballot:
         queries = self._queries(X, ks)
         check_choice("weights", self.weights, WEIGHTS)
-        rising, position = np.unique(np.array(ks, np.intp), return_inverse=True)
+        rising = np.array(sorted(set(ks)), np.intp)
         ballot = self._index.vote(queries, rising, self.weights == "distance", tally)
-        return ballot._replace(winners=ballot.winners[:, position])
+        return ballot._replace(winners=ballot.winners[:, rising.searchsorted(ks)])
 
     def predict(self, X: ArrayLike | None) -> Labels:
         """The class of each row."""
@@ -117,7 +118,7 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "_training" in state:
             X, classes, manhattan = state.pop("_training")
-            state["_index"] = Index(np.array(X), np.array(classes), manhattan)
+            state["_index"] = Index(as_array(X), np.array(classes), manhattan)
         super().__setstate__(state)
 
 

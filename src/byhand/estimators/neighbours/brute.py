@@ -1,6 +1,6 @@
-"""Brute force, for data on which a tree would skip little.
+"""Brute force, for few queries, or for data on which a tree would skip little.
 
-Each tile of training rows meets a whole block of queries while it is in the cache.
+A slab of training tiles meets a whole block of queries while it is in the cache.
 Euclidean search goes through the prefilter, and measures only what is left at the end.
 """
 
@@ -9,11 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Indices, Points, Values
-from ..kernels import kernel, prefilter
-from ..kernels.distances import SQUARED, gather, measure, new_tile
-from ..kernels.prefilter import CEILING, FLOOR
-from ..kernels.simd import WIDTH, bits, fill, load, store
-from .candidates import Candidates, offer, prune_all
+from .. import distances
+from ..distances import CEILING, FLOOR, SQUARED, gather, measure, new_packed, new_tile
+from ..kernels import kernel
+from ..simd import WIDTH, bits, fill, load, store
+from .candidates import Candidates, offer, offer_slab, prune_all
+
+SLAB_NUMBERS = 2**16  # so many stay in the second cache
 
 
 class Rows(NamedTuple):
@@ -28,30 +30,30 @@ class Rows(NamedTuple):
 def scan(rows: Rows, queries: Points, lists: Candidates, tile: Points) -> None:
     found = tile[len(rows.zeros) :]
     for start in range(0, len(rows.ids), WIDTH):
-        ids = rows.ids[start : start + WIDTH]
-        gather(rows.X, ids, rows.zeros, tile)
+        gather(rows.X, rows.ids[start:], rows.zeros, tile)
         measure(tile, queries, rows.metric, found)
         for q in range(len(queries)):
-            offer(lists, q, found[q], ids)
+            offer(lists, q, found[q], rows.ids[start : start + WIDTH])
 
 
 @kernel
-def small_integers(X: Points) -> bool:
-    """Are these so small and whole that the prefilter's sums come out exact?"""
-    largest, small = 512 / X.shape[1] ** 0.5, True
-    for row in X:
-        for j in range(len(row) if small else 0):
-            small &= (row[j] == np.floor(row[j])) & (abs(row[j]) <= largest)
-    return small
+def fill_slab(rows: Rows, ids: Indices, slab: Points) -> bool:
+    """A tile of (b, 1, |b|²) for each WIDTH ids. False if that is beyond float32."""
+    d = len(rows.pivot)
+    for t, tile in enumerate(slab):
+        gather(rows.X, ids[t * WIDTH :], rows.pivot, tile)
+        store(tile, d, fill(1.0)), store(tile, d + 1, distances.squared_norms(tile[:d]))
+        if bits(fill(np.float32(CEILING)) < load(tile, d + 1)):
+            return False
+        tile[d + 1, len(ids) - t * WIDTH :] = np.inf  # spare lanes must set no limit
+    return True
 
 
 @kernel
-def scan_floors(
-    rows: Rows, packed: Points, exact: bool, lists: Candidates, tile: Points
-) -> bool:
+def scan_floors(rows: Rows, packed: Points, lists: Candidates, slab: Points) -> bool:
     """List by (1 - error) (|a|² + |b|²) - 2 a·b. False if that is beyond float32."""
-    d, tiles = len(rows.pivot), -(-len(rows.ids) // WIDTH)
-    error, found = 0.0 if exact else 4 * prefilter.rounding(d), tile[d + 2 :]
+    d, size, count = len(rows.pivot), len(slab) * WIDTH, len(lists.states)
+    error, slabs = 4 * distances.rounding(d), -(-len(rows.ids) // size)
     # It is too low by at most 2 error (|a|² + |b|²), and |b|² ≤ 2 |a|² + 2 distance².
     for q, state in enumerate(lists.states):
         norm, state.stretch = packed[q, d], 1 / (1 - 4 * error)
@@ -59,16 +61,16 @@ def scan_floors(
         packed[q, d], packed[q, d + 1] = norm * (1 - error), 1 - error
         if not packed[q, d] < CEILING:
             return False
-    store(tile, d, fill(1.0))
-    for t in range(tiles):  # by prime strides, or sorted rows would each beat the last
-        ids = rows.ids[t * 2654435761 % tiles * WIDTH :][:WIDTH]
-        gather(rows.X, ids, rows.pivot, tile)
-        store(tile, d + 1, prefilter.squared_norms(tile[:d]))
-        if bits(fill(np.float32(CEILING)) < load(tile, d + 1)):
+    for s in range(slabs):  # by prime strides, or sorted rows would each beat the last
+        ids = rows.ids[s * 2654435761 % slabs * size :][:size]
+        tiles = slab[: -(-len(ids) // WIDTH)]
+        if not fill_slab(rows, ids, tiles):
             return False
-        prefilter.dot_products(tile, packed, found)
-        for q in range(len(lists.states)):
-            offer(lists, q, found[q], ids)
+        for first in range(0, count, 6):
+            for tile in tiles:
+                distances.dot_products(tile, packed[first : first + 6], tile[d + 2 :])
+            for q in range(first, min(first + 6, count)):
+                offer_slab(lists, q, tiles[:, d + 2 + q - first], ids)
     prune_all(lists)
     return True
 
@@ -77,32 +79,26 @@ def scan_floors(
 def remeasure(rows: Rows, queries: Points, lists: Candidates, tile: Points) -> None:
     """Replace the floors by exact distances."""
     for q, state in enumerate(lists.states):
-        state.stretch, state.slack = 1, 0
         for start in range(0, state.count, WIDTH):
-            gather(rows.X, lists.ids[q, start : state.count][:WIDTH], rows.zeros, tile)
+            gather(rows.X, lists.ids[q, start : state.count], rows.zeros, tile)
             measure(tile, queries[q : q + 1], SQUARED, lists.keys[q, start:])
 
 
 class BruteForce:
-    room_for_ties = 1024  # generous, since asking again means scanning every row again
-
     def __init__(self, X: Points, ids: Indices, metric: int) -> None:
-        self.rows = Rows(X, ids, metric, np.zeros(X.shape[1]), prefilter.typical(X))
-        self.integers = small_integers(X)
-        self.cycles = len(ids) * (X.shape[1] + 6) / (16 if metric == SQUARED else 4)
+        n, d, self.ids = len(ids), X.shape[1], ids
+        self.rows = Rows(X, ids, metric, np.zeros(d), distances.typical(X))
+        self.cycles = n * (d + 3) / (24 if metric == SQUARED else 4)
+        self.room_for_ties = min(1024, 32 + n // 16)  # asking again scans all again
 
-    def order(self, queries: Points) -> Indices:
-        return np.arange(len(queries))
-
-    def search(self, queries: Points, lists: Candidates) -> None:
-        rows, (count, d), blank = self.rows, queries.shape, lists.states.copy()
+    def search(self, queries: Points, lists: Candidates, part: slice) -> None:
+        rows, blank = self.rows._replace(ids=self.ids[part]), lists.states.copy()
+        count, d = queries.shape
         if rows.metric == SQUARED:
-            packed = prefilter.new_packed(count, d + 2)
-            prefilter.pack(queries, rows.pivot, packed)
-            exact = self.integers and small_integers(queries)
-            if scan_floors(rows, packed, exact, lists, new_tile(d + count + 8, "f4")):
-                if not exact:
-                    remeasure(rows, queries, lists, new_tile(d))
-                return
+            distances.pack(queries, rows.pivot, packed := new_packed(count, d + 2))
+            tiles = 1 + min(SLAB_NUMBERS // d, 1024, len(rows.ids)) // WIDTH
+            slab = new_tile(tiles * (d + 8), "f4").reshape(tiles, -1, WIDTH)
+            if scan_floors(rows, packed, lists, slab):
+                return remeasure(rows, queries, lists, new_tile(d))
         lists.states[:] = blank
         scan(rows, queries, lists, new_tile(d + count))

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...arrays import Indices, Points, Values
 from ..kernels import helper, kernel
-from ..kernels.simd import WIDTH, bits, fill, load, lowest_bit
+from ..simd import WIDTH, bits, fill, load, lowest_bit, store, where, widen
 
 FIELDS = "limit", "stretch", "slack", "count", "prune_at"
 STATE = np.dtype(list(zip(FIELDS, [float, float, float, int, int], strict=True)))
@@ -21,7 +21,6 @@ class Candidates(NamedTuple):
     keys: Points
     ids: Indices
     states: np.ndarray  # a final count of 0 means: ask again, for a longer list
-    spare: Values
     reach: int  # how many neighbours are wanted
     whole: bool  # is that all of the training set?
 
@@ -30,46 +29,41 @@ def new_candidates(count: int, reach: int, room: int, n: int) -> Candidates:
     states, width, reach = np.empty(count, STATE), room + 2 * WIDTH, min(reach, n)
     states[:] = np.inf, 1, 0, 0, reach
     keys, ids = np.empty((count, width)), np.empty((count, width), np.uint32)
-    return Candidates(keys, ids, states, np.empty(width), reach, reach == n)
+    return Candidates(keys, ids, states, reach, reach == n)
 
 
 @helper
-def partition(values: Values, low: int, high: int, pivot: float, equal: bool) -> int:
-    """Move smaller values to the front, or equal ones, with no branch to mispredict."""
-    front = np.uint64(low)
-    for i in range(np.uint64(low), np.uint64(high)):
-        value = values[i]
-        values[i], values[front] = values[front], value
-        front += np.uint64(value <= pivot if equal else value < pivot)
-    return int(np.int64(front))
+def select(keys: Values, rank: int) -> float:
+    """The key that a sort would put at this place, counting from 1.
+
+    As in quickselect, pivots close in on it. But counting needs no branch and no swap.
+    """
+    low, high = -np.inf, np.inf
+    for step in 53, 7, 1:  # or sorted keys would each be a pivot
+        for pivot in keys[::step]:
+            if (low < pivot) & (pivot < high):
+                below = 0
+                for i in range(len(keys)):
+                    below += keys[i] <= pivot
+                low, high = (low, pivot) if below >= rank else (pivot, high)
+    return high
 
 
-@helper
-def quickselect(values: Values, rank: int) -> float:
-    """The value that a sort would put at this place."""
-    low, high = 0, len(values)
-    while True:
-        a, b, c = values[low], values[rank], values[high - 1]
-        pivot = max(min(a, b), min(max(a, b), c))
-        front = partition(values, low, high, pivot, False)
-        if front == low:  # the pivot is the least, so split off its equals
-            front = partition(values, low, high, pivot, True)
-            if rank < front:
-                return pivot
-        low, high = (low, front) if rank < front else (front, high)
+@kernel
+def tighten(lists: Candidates, q: int, keys: Values) -> None:
+    """Lower the limit, given the keys of some different rows."""
+    state, last = lists.states[q], select(keys, lists.reach)
+    state.limit = min(state.limit, last * state.stretch + state.slack)
 
 
 @kernel
 def prune(lists: Candidates, q: int) -> None:
-    state, keys, ids = lists.states[q], lists.keys[q], lists.ids[q]
-    for i in range(state.count):
-        lists.spare[i] = keys[i]
-    last = quickselect(lists.spare[: state.count], lists.reach - 1)
-    state.limit, kept = last * state.stretch + state.slack, np.uint64(0)
+    state, keys, ids, kept = lists.states[q], lists.keys[q], lists.ids[q], np.uint64(0)
+    tighten(lists, q, keys[: state.count])
     for i in range(np.uint64(state.count)):
         keys[kept], ids[kept] = keys[i], ids[i]
         kept += np.uint64(keys[i] <= state.limit)
-    state.count, state.prune_at = kept, min(len(keys) - WIDTH, kept + kept // 2 + 1)
+    state.count, state.prune_at = kept, min(len(keys) - WIDTH, kept + lists.reach)
     if kept > len(keys) - 2 * WIDTH:  # too many ties to hold
         state.count, state.limit = 0, -np.inf
 
@@ -88,6 +82,21 @@ def offer(lists: Candidates, q: int, keys: Values, ids: Indices) -> None:
         prune(lists, q)
 
 
+@helper
+def offer_slab(lists: Candidates, q: int, keys: Points, ids: Indices) -> None:
+    """Offer many tiles. The least key in each lane may lower the limit beforehand."""
+    state, least, tiles = lists.states[q], load(keys[0], 0), -(-len(ids) // WIDTH)
+    for t in range(1, tiles):
+        least = where(load(keys[t], 0) < least, load(keys[t], 0), least)
+    beyond = bits(fill(np.float32(state.limit)) < least)
+    if not beyond and lists.reach <= WIDTH:
+        store(lists.keys[q, -WIDTH:], 0, widen(least))  # a list's end is always free
+        tighten(lists, q, lists.keys[q, -WIDTH:])
+        state.prune_at = max(state.prune_at, 2 * lists.reach)
+    for t in range(tiles if beyond + 1 < 1 << WIDTH else 0):
+        offer(lists, q, keys[t], ids[t * WIDTH : (t + 1) * WIDTH])
+
+
 @kernel
 def prune_all(lists: Candidates) -> None:
     for q, state in enumerate(lists.states):
@@ -95,12 +104,16 @@ def prune_all(lists: Candidates) -> None:
             prune(lists, q)
 
 
-def in_order(lists: Candidates) -> Candidates:
-    """The finished lists, nearest first."""
-    prune_all(lists)
-    counts = lists.states["count"][:, None]
-    keys = lists.keys[:, : counts.max()]
-    keys[np.arange(keys.shape[1]) >= counts] = np.inf
+def in_order(parts: list[Candidates]) -> Candidates:
+    """The finished lists, nearest first, from those for each part of the rows."""
+    counts = np.array([part.states["count"] for part in parts]).T
+    lists, width = parts[0], max(counts.max(), parts[0].reach)
+    keys = np.concatenate([part.keys[:, :width] for part in parts], axis=1)
+    ids = np.concatenate([part.ids[:, :width] for part in parts], axis=1)
+    np.putmask(keys, np.arange(width) >= counts[:, :, None], np.inf)
     order = keys.argsort()
-    order += np.arange(0, lists.keys.size, lists.keys.shape[1])[:, None]
-    return lists._replace(keys=lists.keys.take(order), ids=lists.ids.take(order))
+    order += np.arange(0, keys.size, keys.shape[1])[:, None]
+    keys, ids = keys.take(order), ids.take(order)
+    near = (keys <= keys[:, lists.reach - 1, None]).sum(axis=1)
+    lists.states["count"] = near * counts.all(axis=1)
+    return lists._replace(keys=keys, ids=ids)

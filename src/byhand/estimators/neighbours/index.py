@@ -1,21 +1,53 @@
-"""A labelled training set, ready to be searched."""
+"""A labelled training set, which is indexed as far as the queries so far repay.
+
+First duplicate rows, label and all, become one row with a count, so that data full of
+duplicates is faster, not slower. Then, with few features, a k-d tree is tried.
+"""
 
 from collections.abc import Callable
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from ...arrays import Indices, Points
-from ..kernels import kernel
-from ..kernels.distances import MANHATTAN, SQUARED
-from ..kernels.threads import share
+from ..distances import MANHATTAN, SQUARED
+from ..kernels import kernel, parallel_map
+from ..validation import in_range
 from .brute import BruteForce
 from .candidates import Candidates, in_order, new_candidates
-from .duplicates import find_duplicates
 from .kdtree import KDTree
 from .voting import UNDECIDED, Ballot, Tally, Voters, poll_all
 
 BLOCK_ENTRIES = 2**19  # the most candidates held at once
+FEW_QUERIES = 64  # fewer repay no search for duplicates, nor a thread to themselves
 MOST_TREE_FEATURES = 15
+TREE_CYCLES = 200  # to build it, for each row
+
+
+class Duplicates(NamedTuple):
+    first: Indices
+    following: Indices  # or -1
+    counts: Indices  # held by the first; 0 for the others
+
+
+@kernel
+def link(
+    words: Indices, classes: Indices, salts: Indices, table: Indices, chains: Duplicates
+) -> None:
+    """A hash table holds the latest row in each slot. A collision leaves rows apart."""
+    (first, following, counts), width = chains, words.shape[1]
+    for i in range(len(words)):
+        total, j = np.uint64(classes[i]) * salts[-1], 0
+        for column in range(width):
+            total += words[i, column] * salts[column]
+        slot = (total >> np.uint64(32)) * np.uint64(len(table)) >> np.uint64(32)
+        previous, table[slot] = table[slot], i
+        while previous >= 0 and j < width and words[i, j] == words[previous, j]:
+            j += 1
+        if j == width and classes[i] == classes[previous]:
+            first[i], following[previous], counts[i] = first[previous], i, 0
+            counts[first[i]] += 1
 
 
 @kernel
@@ -42,32 +74,64 @@ class Index:
     """Wherever the queries X are None, each training row asks about all the others."""
 
     def __init__(self, X: Points, classes: Indices, manhattan: bool) -> None:
-        self.X, self.manhattan = np.empty_like(X), manhattan
-        share(lambda a, b: np.copyto(self.X[a:b], X[a:b]), len(X), X.size)
+        self.X, self.manhattan, self.asked = in_range(X, copy=True), manhattan, 0
         self.classes, self.n_classes = classes.astype(np.int32), int(classes.max()) + 1
-        self.duplicates = find_duplicates(self.X, self.classes)
-        distinct = self.duplicates.counts.nonzero()[0].astype(np.uint32)
-        self.n_distinct, metric = len(distinct), MANHATTAN if manhattan else SQUARED
-        self.finder: KDTree | BruteForce = BruteForce(self.X, distinct, metric)
-        if X.shape[1] <= MOST_TREE_FEATURES:
-            tree = KDTree(self.X, distinct, metric)
-            self.finder = tree if tree.cycles < self.finder.cycles else self.finder
+        self.metric = MANHATTAN if manhattan else SQUARED
+
+    @cached_property
+    def as_given(self) -> tuple[Duplicates, BruteForce]:
+        ids = np.arange(len(self.X), dtype=np.int32)
+        alone = Duplicates(ids, np.full_like(ids, -1), np.ones_like(ids))
+        return alone, BruteForce(self.X, ids.view(np.uint32), self.metric)
+
+    @cached_property
+    def merged(self) -> tuple[Duplicates, BruteForce]:
+        duplicates = Duplicates(*np.array(self.as_given[0]))
+        table = np.full(2 * len(self.X) + 1024, -1, np.int32)
+        salts = np.random.PCG64(0).random_raw(2 * self.X.shape[1] + 1)
+        link(self.X.view(np.uint32), self.classes, salts, table, duplicates)
+        distinct = duplicates.counts.nonzero()[0].astype(np.uint32)
+        return duplicates, BruteForce(self.X, distinct, self.metric)
+
+    @cached_property
+    def tree(self) -> KDTree:
+        return KDTree(self.X, self.merged[1].ids, self.metric)
+
+    def prepare(self, queries: int) -> tuple[Duplicates, BruteForce | KDTree]:
+        """Take a step once brute force has cost as much. No result depends on it."""
+        self.asked += queries + 16  # a pass over the rows costs as much as 16 queries
+        if self.asked < FEW_QUERIES:
+            return self.as_given
+        duplicates, brute = self.merged
+        repaid = self.asked * brute.cycles > TREE_CYCLES * len(brute.ids)
+        if repaid and self.X.shape[1] <= MOST_TREE_FEATURES:
+            return duplicates, self.tree if self.tree.cycles < brute.cycles else brute
+        return self.merged
 
     def ask(self, queries: Points, k: int, read: Callable) -> None:
         """Hand `read` ever longer lists, and their queries' ids, until all will do."""
+        duplicates, finder = self.prepare(count := len(queries))
+        n, cycles = len(finder.ids), (count + 16) * (finder.cycles + 200 * (k + 5))
+        # Threads share the queries or, if those are few, brute force's training rows.
+        by_rows = count < FEW_QUERIES and isinstance(finder, BruteForce)
+
+        def search(block: Points, reach: int, room: int, a: int, b: int) -> Candidates:
+            lists = new_candidates(len(block), reach, room, n)
+            finder.search(block, lists, slice(a, b))
+            return lists
 
         def resolve(rows: Indices, reach: int, room: int) -> None:
-            room = min(room, self.n_distinct)
-            for start in range(0, len(rows), step := max(6, BLOCK_ENTRIES // room)):
-                some = rows[start : start + step]
-                lists = new_candidates(len(some), reach, room, self.n_distinct)
-                self.finder.search(np.asarray(queries.take(some, 0), float), lists)
-                read(in_order(lists), some)
+            step = max(6, BLOCK_ENTRIES // (room := min(room, n)))
+            for some in (rows[at : at + step] for at in range(0, len(rows), step)):
+                work = partial(search, np.asarray(queries[some], float), reach, room)
+                lists = in_order(parallel_map(work, n, cycles * by_rows, most=n))
+                read(lists, some, duplicates)
                 resolve(some[lists.states["count"] == 0], 8 * reach, 8 * room)
 
-        order, room = self.finder.order(queries), 2 * k + self.finder.room_for_ties
-        cycles = len(order) * (self.finder.cycles + 200 * k)
-        share(lambda a, b: resolve(order[a:b], k, room), len(order), cycles, most=1024)
+        # Queries that are near each other find a tree's tiles still in the cache.
+        order, room = queries[:, 0].argsort(), 2 * k + finder.room_for_ties
+        shared = 0 if by_rows else cycles
+        parallel_map(lambda a, b: resolve(order[a:b], k, room), count, shared, 1024)
 
     def vote(self, X: Points | None, ks: Indices, weigh: bool, tally: bool) -> Ballot:
         """The winner at each of the rising ks and, if asked, the votes at the last."""
@@ -76,11 +140,11 @@ class Index:
         winners, width = np.empty((n, len(ks)), np.int32), self.n_classes
         votes = np.empty((n, width if tally else 0))
 
-        def read(lists: Candidates, rows: Indices) -> None:
-            ids = lists.ids.clip(max=len(self.X) - 1)  # past a list's end lies anything
-            classes, counts = self.classes.take(ids), self.duplicates.counts.take(ids)
+        def read(lists: Candidates, rows: Indices, duplicates: Duplicates) -> None:
+            ids = np.minimum(lists.ids, len(self.X) - 1)  # spare places hold anything
+            classes, counts = self.classes.take(ids), duplicates.counts.take(ids)
             if X is None:
-                counts -= ids == self.duplicates.first[rows, None]
+                counts -= ids == duplicates.first[rows, None]
             part = Ballot(ks, power, winners[rows], np.zeros((len(rows), len(votes.T))))
             voters = Voters(lists.keys, classes, counts, lists.whole)
             blank = Tally(np.zeros(width), *np.zeros((3, width + 1), int))
@@ -96,12 +160,12 @@ class Index:
         n = len(points := self.X if X is None else X)
         keys, ids = np.empty((n, k)), np.empty((n, k), np.intp)
 
-        def read(lists: Candidates, rows: Indices) -> None:
+        def read(lists: Candidates, rows: Indices, duplicates: Duplicates) -> None:
             shells = (lists.keys != np.roll(lists.keys, 1, axis=1)).cumsum(axis=1)
             lists.ids[:] = np.sort(shells << 32 | lists.ids)  # the low half is the id
             own = rows if X is None else np.full(len(rows), -1)
             found = keys[rows], ids[rows]
-            unfold(lists, own, self.duplicates.following, *found)
+            unfold(lists, own, duplicates.following, *found)
             keys[rows], ids[rows] = found
 
         self.ask(points, k + (X is None), read)

@@ -1,161 +1,115 @@
-"""A k-d tree, whose leaves hold tiles. It suits data with few features."""
+"""A k-d tree, whose leaves are tiles. It suits data with few features.
 
-from functools import partial
-from typing import NamedTuple
+The rows are halved again and again along their widest axis. A node then holds a tile of
+its WIDTH children's bounding boxes, so that a query measures its way to all at once.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...arrays import Indices, Points, Values
+from ...arrays import Indices, Points
+from ..distances import add_term, new_tile
 from ..kernels import helper, kernel
-from ..kernels.distances import MANHATTAN, add_term, gather, new_tile
-from ..kernels.simd import WIDTH, fill, load, store
-from ..kernels.threads import share
-from .candidates import Candidates, new_candidates, offer
+from ..simd import WIDTH, bits, fill, least, load, lowest_bit, store, where
+from .candidates import Candidates, new_candidates, offer, prune_all
 
-# A branch cuts its cell, which spans low to high along the axis, into the nodes `child`
-# and `child + 1`. A leaf has axis -1, and `child` is its first tile.
-LINKS = [(name, np.int32) for name in ("axis", "child", "parent", "start", "stop")]
-NODE = np.dtype([*LINKS, ("cut", float), ("low", float), ("high", float)])
-CELL = np.dtype([("node", int), ("floor", float)])  # and the least distance to it
-LEAF = 32
-SAFE = 1 - 1e-9  # a cell is skipped only if rounding cannot be the reason
+FAR = 1e300  # beyond any distance, but short of a box that is absent or done with
 
 
 class Tree(NamedTuple):
-    nodes: np.ndarray
-    tiles: Points
-    rows: Indices  # a node's are rows[start:stop]
+    ids: Indices  # leaf by leaf
+    leaves: Points
+    boxes: Points  # by node: a tile of low corners, and one of high corners
+    firsts: Indices  # by level, from the root down: its first node
     metric: int
 
 
-@helper
-def widest(X: Points, rows: Indices) -> tuple[int, float, float]:
-    """The axis on which these rows spread most, that spread, and where to cut it."""
-    axis, width, cut = 0, 0.0, X[rows[0], 0]
-    for j in range(X.shape[1]):
-        low, high, total = np.inf, -np.inf, 0.0
-        for row in rows:
-            x = X[row, j]
-            low, high, total = min(low, x), max(high, x), total + x
-        if high - low > width:
-            mean = total / len(rows)
-            axis, width, cut = j, high - low, mean if low <= mean < high else low
-    return axis, width, cut
+@kernel
+def sort_keys(X: Points, ids: Indices, size: int, keys: Points) -> None:
+    """Each row's place on the widest axis of its cell, which has this many rows."""
+    for start in range(0, len(ids), size):
+        cell, axis, low, width = ids[start : start + size], 0, 0.0, 1e-300
+        for j in range(X.shape[1]):
+            a, b = np.inf, -np.inf
+            for row in cell[:: size // 16]:
+                a, b = min(a, X[row, j]), max(b, X[row, j])
+            axis, low, width = (j, a, b - a) if b - a > width else (axis, low, width)
+        for i, row in enumerate(cell):  # a key of 0 would make its pair subnormal
+            keys[start + i] = np.pi + (X[row, axis] - low) * (1 / width)
+
+
+def leaf_order(X: Points, ids: Indices) -> Indices:
+    # A float32 key above an id sorts as one float64, which NumPy does with SIMD.
+    n, pairs = len(ids), ids.astype(np.uint64).view(float)
+    ids, keys = pairs.view(np.uint32)[::2], pairs.view(np.float32)[1::2]
+    for size in WIDTH << np.arange(((n - 1) // WIDTH).bit_length(), 0, -1):
+        sort_keys(X, ids, size, keys)
+        pairs[: n - n % size].reshape(-1, size).partition(size // 2)
+        pairs[n - n % size :].sort()
+    return ids.copy()
+
+
+def tiled(points: Points, filler: Any) -> Points:
+    """A tile for each WIDTH points. The filler takes the last one's spare lanes."""
+    (n, d), whole = points.shape, len(points) // WIDTH
+    tiles = new_tile(-(-n // WIDTH) * d).reshape(-1, d, WIDTH)
+    tiles[:whole] = points[: whole * WIDTH].reshape(whole, WIDTH, d).swapaxes(1, 2)
+    tiles[whole:], tiles[whole:, :, : n % WIDTH] = filler, points[whole * WIDTH :].T
+    return tiles
 
 
 @helper
-def split(X: Points, rows: Indices) -> tuple[int, float, int]:
-    """Move the rows at or below a cut to the front. Returns axis, cut and count."""
-    axis, width, cut = widest(X, rows[:: len(rows) // 8])
-    if width == 0:
-        axis, width, cut = widest(X, rows)
-    front = 0
-    for i, row in enumerate(rows):
-        rows[i], rows[front] = rows[front], row
-        front += X[row, axis] <= cut
-    return axis, cut, front if width else len(rows) // 2  # or all are one point
-
-
-@helper
-def bound(nodes: np.ndarray, at: int) -> None:
-    """Read the cell's extent along its own axis from the cuts above it."""
-    node = nodes[at]
-    node.low, node.high = -np.inf, np.inf
-    while at:
-        parent = nodes[nodes[at].parent]
-        if parent.axis == node.axis and at == parent.child:
-            node.high = min(node.high, parent.cut)
-        elif parent.axis == node.axis:
-            node.low = max(node.low, parent.cut)
-        at = nodes[at].parent
+def measure_boxes(box: Points, query: Points, metric: int, out: Points) -> None:
+    """Rounded as distances to points are, so none inside a box can seem nearer."""
+    total = fill(0.0)
+    for j in range(len(query)):
+        x, a, b = fill(query[j]), load(box[0], j), load(box[1], j)
+        total = add_term(total, where(x < a, a, where(b < x, b, x)), x, metric)
+    store(out, 0, total)
 
 
 @kernel
-def grow(X: Points, rows: Indices, nodes: np.ndarray, pending: Indices) -> tuple:
-    """Split until each leaf is small. Counts the nodes and the tiles."""
-    nodes[0].start, nodes[0].stop, pending[0] = 0, len(rows), 0
-    count, tiles, waiting = 1, 0, 1
-    while waiting:
-        at, waiting = pending[waiting - 1], waiting - 1
-        node = nodes[at]
-        if node.stop - node.start <= LEAF:
-            node.axis, node.child = -1, tiles
-            tiles += -((node.start - node.stop) // WIDTH)
-            continue
-        node.axis, node.cut, front = split(X, rows[node.start : node.stop])
-        bound(nodes, at)
-        node.child, below, above = count, nodes[count], nodes[count + 1]
-        below.start, below.stop, below.parent = node.start, node.start + front, at
-        above.start, above.stop, above.parent = below.stop, node.stop, at
-        pending[waiting], pending[waiting + 1] = count + 1, count
-        count, waiting = count + 2, waiting + 2
-    return count, tiles
-
-
-@kernel
-def fill_tiles(X: Points, zeros: Values, tree: Tree, start: int, stop: int) -> None:
-    for node in tree.nodes[start:stop]:
-        for t, at in enumerate(range(node.start, node.stop * (node.axis < 0), WIDTH)):
-            ids = tree.rows[at : min(at + WIDTH, node.stop)]
-            gather(X, ids, zeros, tree.tiles[node.child + t])
-
-
-@kernel
-def search(tree: Tree, queries: Points, lists: Candidates, stack: np.ndarray) -> int:
-    """Try each cut's near side, then its far side if need be. Counts tiles opened."""
-    nodes, tiles, rows, metric = tree
-    opened = 0
+def search(tree: Tree, queries: Points, lists: Candidates, floors: Points) -> int:
+    """Open the nearest box first, and none beyond the limit. Counts tiles measured."""
+    (ids, leaves, boxes, firsts, metric), opened = tree, 0
     for q, query in enumerate(queries):
-        stack[0].node, stack[0].floor, waiting = 0, 0.0, 1
-        while waiting:
-            waiting -= 1
-            node, floor = nodes[stack[waiting].node], stack[waiting].floor
-            if floor * SAFE > lists.states[q].limit:
+        level = node = 0
+        measure_boxes(boxes[0], query, metric, floors[0])
+        while level >= 0:
+            floor = least(load(floors, level))
+            if floor > min(lists.states[q].limit, FAR):
+                level, node = level - 1, node // WIDTH
                 continue
-            while node.axis >= 0:
-                x, far = query[node.axis], stack[waiting]
-                old, new = max(node.low - x, x - node.high, 0.0), abs(x - node.cut)
-                scale = 1 if metric == MANHATTAN else new + old
-                far.floor = floor + (new - old) * scale
-                far.node, waiting = node.child + (x <= node.cut), waiting + 1
-                node = nodes[node.child + (x > node.cut)]
-            for t, at in enumerate(range(node.start, node.stop, WIDTH)):
-                tile, total, opened = tiles[node.child + t], fill(0.0), opened + 1
-                for j in range(len(query)):
-                    total = add_term(total, load(tile, j), fill(query[j]), metric)
-                store(lists.spare, 0, total)
-                offer(lists, q, lists.spare, rows[at : min(at + WIDTH, node.stop)])
+            lane = lowest_bit(~bits(fill(floor) < load(floors, level)))
+            floors[level, lane], child, opened = np.inf, node * WIDTH + lane, opened + 1
+            if level + 1 < len(firsts):
+                level, node, box = level + 1, child, boxes[firsts[level + 1] + child]
+                measure_boxes(box, query, metric, floors[level])
+                continue
+            total = fill(0.0)
+            for j in range(len(query)):
+                total = add_term(total, load(leaves[child], j), fill(query[j]), metric)
+            store(floors, len(firsts), total)
+            offer(lists, q, floors[-1], ids[child * WIDTH :][:WIDTH])
+    prune_all(lists)
     return opened
 
 
-@kernel
-def locate(nodes: np.ndarray, queries: Points, places: Indices) -> None:
-    for q, query in enumerate(queries):
-        node = nodes[0]
-        while node.axis >= 0:
-            node = nodes[node.child + (query[node.axis] > node.cut)]
-        places[q] = node.start
-
-
 class KDTree:
-    room_for_ties = 32
-
-    def __init__(self, X: Points, rows: Indices, metric: int) -> None:
-        # Room for the most lopsided tree. Memory that is never touched costs nothing.
-        d, rows, nodes = X.shape[1], rows.copy(), np.empty(2 * len(rows), NODE)
-        count, tiles = grow(X, rows, nodes, np.empty(len(nodes), np.int32))
-        tiles = new_tile(tiles * d).reshape(tiles, d, WIDTH)
-        self.tree = Tree(nodes[:count].copy(), tiles, rows, metric)
-        share(partial(fill_tiles, X, np.zeros(d), self.tree), count, 4 * X.size)
+    def __init__(self, X: Points, ids: Indices, metric: int) -> None:
+        self.ids, d, levels = leaf_order(X, ids), X.shape[1], list[Points]()
+        low = high = leaves = tiled(X.take(self.ids, 0), X[self.ids[-1], :, None])
+        while len(low) > 1 or not levels:
+            low, high = tiled(low.min(axis=2), np.inf), tiled(high.max(axis=2), -np.inf)
+            levels.insert(0, np.stack([low, high], axis=1))
+        firsts = np.cumsum([0, *map(len, levels[:-1])])
+        self.tree = Tree(self.ids, leaves, np.concatenate(levels), firsts, metric)
         # What a tree saves depends on how the points lie, so try a few queries.
-        trials = X[rows[:: len(rows) // 16 + 1]].astype(float)
-        opened = self.search(trials, new_candidates(len(trials), 8, 256, len(rows)))
-        self.cycles = opened / len(trials) * (WIDTH * d / 3 + 40)
+        trials = X[self.ids[:: len(ids) // 16 + 1]].astype(float)
+        opened = self.search(trials, new_candidates(len(trials), 8, 256, len(ids)))
+        self.cycles = opened / len(trials) * (WIDTH * d / 5 + 70)
+        self.room_for_ties = 32
 
-    def order(self, queries: Points) -> Indices:
-        """By leaf, so that a query finds the last one's tiles still in the cache."""
-        locate(self.tree.nodes, queries, places := np.empty(len(queries), np.int32))
-        return places.argsort()
-
-    def search(self, queries: Points, lists: Candidates) -> int:
-        return search(self.tree, queries, lists, np.empty(len(self.tree.tiles), CELL))
+    def search(self, queries: Points, lists: Candidates, part: Any = None) -> int:
+        return search(self.tree, queries, lists, new_tile(len(self.tree.firsts) + 1))

@@ -1,19 +1,46 @@
-"""A thread pool that runs serial kernels on pieces of the rows.
+"""How kernels are compiled, and the thread pool that runs them on pieces of the rows.
 
-Numba's own parallel layers abort after a fork or when two threads call in.
+Each kernel is serial: Numba's own parallel layers abort after a fork, or when two
+threads call in.
 """
 
 import os
+import zlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
+from typing import Any
 
 from joblib import cpu_count
+from numba import njit
 from threadpoolctl import ThreadpoolController
 
+# No reference counting, over which threads would fight; so kernels cannot allocate.
+# `_nrt` is private to Numba, which is why pyproject.toml caps Numba's version.
+OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
+SOURCES = sorted(Path(__file__).parent.rglob("*.py"))
+CHECKSUM = zlib.crc32(b"".join(path.read_bytes() for path in SOURCES))
 CORES = cpu_count()
 WORTH_A_THREAD = 400_000  # in processor cycles; less is done before a thread wakes
 LONGEST_PIECE = 1_000_000_000  # Ctrl-C is noticed only between pieces
+
+
+def kernel(function: Callable) -> Any:
+    """Compile on first use, and keep the result on disk if there is a place for it."""
+    # Numba would notice a change to the kernel's own file, but not to its helpers'.
+    function.__qualname__ += f"_{CHECKSUM:x}"
+    compiled = njit(**OPTIONS, no_cfunc_wrapper=True)(function)
+    with suppress(RuntimeError):  # no writable folder
+        compiled.enable_caching()
+    return compiled
+
+
+def helper(function: Callable, fastmath: Any = False) -> Any:
+    """Compile into the kernels that call it. `fastmath` can change which points tie."""
+    inner = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return njit(**OPTIONS, **inner, fastmath=fastmath)(function)
 
 
 @cache
@@ -28,7 +55,7 @@ def setting(name: str, default: int) -> int:
     return max(1, int(value)) if value.isdigit() else default
 
 
-def share(work: Callable, n: int, cycles: float, most: int = 2**16) -> list:
+def parallel_map(work: Callable, n: int, cycles: float, most: int = 2**16) -> list:
     """The results of work(start, stop), in order, over pieces of range(n)."""
     if cycles < 2 * WORTH_A_THREAD and n <= most:
         return [work(0, n)]
