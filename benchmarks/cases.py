@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -12,6 +10,7 @@ from numpy.random import Generator
 from sklearn import cluster, metrics, neighbors
 
 import byhand
+from peers import optional
 
 Runner = Callable[[], np.ndarray]
 Entries = dict[str, dict[str, Runner]]  # by contender, then by setting
@@ -32,10 +31,6 @@ class Case:
             return f"{self.work}, n={self.n:,}, d={self.d}, k={self.size}"
         queries = f" by {self.size:,}" if self.size else ""
         return f"{self.work}, n={self.n:,}{queries}, d={self.d}"
-
-
-def optional(name: str) -> Any:
-    return import_module(name) if find_spec(name.split(".")[0]) else None
 
 
 def blobs(n: int, d: int, k: int, rng: Generator) -> tuple[np.ndarray, np.ndarray]:

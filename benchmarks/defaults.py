@@ -1,28 +1,21 @@
-"""The calls that people make: default settings on both sides, on many shapes.
+"""The calls that people make: default settings on every side, on many shapes.
 
 Some rows are fixed. The others are drawn from a seed, so that nothing is tuned to them.
 """
 
 from collections.abc import Callable, Iterator
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator, default_rng
-from sklearn import cluster, datasets, metrics, neighbors
+from sklearn import datasets
 from sklearn.model_selection import GridSearchCV
 
 import byhand
+from peers import LIBRARIES
 from races import interleave
 
-LIBRARIES = {
-    "byhand": byhand,
-    "scikit-learn": SimpleNamespace(
-        KMeans=cluster.KMeans,
-        KNeighborsClassifier=neighbors.KNeighborsClassifier,
-        silhouette_score=metrics.silhouette_score,
-    ),
-}
+CLOSE_WSS = 1.005  # a K-Means peer counts if its WSS is at most this times ours
 Work = Callable[[int], Any]  # takes a random_state
 
 
@@ -77,32 +70,36 @@ def points(shape: Shape, rng: Generator) -> np.ndarray:
     return np.ascontiguousarray(makers[shape.kind](), shape.dtype)
 
 
-def kmeans_work(library: Any, shape: Shape, X: np.ndarray) -> Work:
+def kmeans_work(library: Any, shape: Shape, X: np.ndarray) -> Work | None:
+    """None if the library has no such call."""
     if shape.call == "KMeans.fit":
-        return lambda seed: library.KMeans(shape.k, random_state=seed).fit(X).inertia_
+        return lambda seed: library.KMeans(shape.k, random_state=seed).fit(X)
     if shape.call == "GridSearchCV":
-        grid = {"n_clusters": range(2, shape.k + 1)}
-        return lambda seed: GridSearchCV(library.KMeans(random_state=seed), grid).fit(X)
-    start = byhand.KMeans(shape.k, random_state=0).fit(X[:5000]).cluster_centers_
-    model = library.KMeans(shape.k, init=start.astype(X.dtype), max_iter=1)
-    model.fit(X[:5000])
+        model, grid = library.KMeans(2, random_state=0), range(2, shape.k + 1)
+        search = GridSearchCV(model, {"n_clusters": grid})
+        return (lambda _: search.fit(X)) if hasattr(model, "get_params") else None
     if shape.call == "silhouette_score":
-        labels = byhand.KMeans(shape.k, init=start, max_iter=1).fit_predict(X)
-        return lambda _: library.silhouette_score(X, labels)
+        labels = byhand.KMeans(shape.k, random_state=0).fit_predict(X)
+        score = getattr(library, "silhouette_score", None)
+        return (lambda _: score(X, labels)) if score else None
+    model = library.KMeans(shape.k, random_state=0).fit(X[:1000])
     method, _, one_row = shape.call.removeprefix("KMeans.").partition(", ")
     return lambda _: getattr(model, method)(X[:1] if one_row else X)
 
 
 def knn_work(library: Any, shape: Shape, X: np.ndarray) -> Work:
-    """A fifth of the rows, or 2,000, are the queries. Fitting is on the clock."""
+    """A fifth of the rows, up to 2,000, are the queries, unless the call says fewer.
+
+    Fitting is on the clock, except before one row.
+    """
     queries, X = np.split(X, [min(len(X) // 5, 2000)])
     y = default_rng(0).integers(shape.classes, size=len(X))
     model = library.KNeighborsClassifier(shape.k)
-    method, _, one_row = shape.call.removeprefix("KNN.").partition(", ")
-    if one_row:
+    method, _, few = shape.call.removeprefix("KNN.").partition(", ")
+    if few == "one row":
         model.fit(X, y)
         return lambda _: getattr(model, method)(queries[:1])
-    return lambda _: getattr(model.fit(X, y), method)(queries)
+    return lambda _: getattr(model.fit(X, y), method)(queries[: 10 if few else None])
 
 
 FIXED = [
@@ -119,12 +116,15 @@ FIXED = [
     Shape("KMeans.predict, one row", "embeddings", 2000, 768, 50, "float32"),
     Shape("KMeans.transform", "noise", 20_000, 500, 50),
     Shape("silhouette_score", "overlapping", 4000, 500, 8),
+    Shape("KNN.predict", "digits", 1797, 64, 5),
     Shape("KNN.predict", "one-hot", 20_000, 100, 5),
     Shape("KNN.predict", "binary", 20_000, 30, 5),
     Shape("KNN.predict", "noise", 20_000, 300, 5),
     Shape("KNN.predict", "plane", 100_000, 14, 5),
     Shape("KNN.predict", "noise", 50_000, 8, 5, classes=10_000),
     Shape("KNN.predict, one row", "noise", 20_000, 300, 5),
+    Shape("KNN.predict, ten rows", "noise", 100_000, 200, 5),
+    Shape("KNN.predict, ten rows", "embeddings", 50_000, 384, 5, "float32"),
     Shape("KNN.kneighbors", "noise", 20_000, 3, 300),
     Shape("KNN.kneighbors", "noise", 20_000, 50, 300),
 ]
@@ -137,6 +137,7 @@ CALLS: dict[str, tuple[int, int, Callable[[int, int, int], float]]] = {
     "KMeans.transform": (4, 100, lambda n, d, k: n * (k + 50) * (d + 30)),
     "silhouette_score": (4, 20, lambda n, d, k: n * n * (d + 200) / 20),
     "KNN.predict": (8, 30, lambda n, d, k: n * (d + 20) * 100),
+    "KNN.predict, ten rows": (2, 30, lambda n, d, k: n * (d + 20) * 30),
     "KNN.predict_proba": (2, 30, lambda n, d, k: n * (d + 20) * 100),
     "KNN.kneighbors": (4, 300, lambda n, d, k: n * (d + 20) * 100),
 }
@@ -157,22 +158,36 @@ def drawn(rng: Generator) -> Iterator[Shape]:
                 yield Shape(call, str(kind), n, d, k, str(dtype))
 
 
-def race(shape: Shape, rng: Generator) -> dict[str, Any]:
-    """A fit's time is partly luck, so it is the mean over three random states."""
-    X, work = points(shape, rng), knn_work if "KNN" in shape.call else kmeans_work
+def wss(X: np.ndarray, model: Any) -> float:
+    """Measured alike for all, since some libraries add theirs up in float32."""
+    return float(np.sum((X - model.cluster_centers_.astype(float)[model.labels_]) ** 2))
+
+
+def comparable(wss: dict[str, float]) -> list[str]:
+    """The peers whose clusters are about as good as ours, or else the nearest."""
+    peers = sorted(set(wss) - {"byhand"}, key=wss.__getitem__)
+    return [who for who in peers if wss[who] <= CLOSE_WSS * wss["byhand"]] or peers[:1]
+
+
+def race(shape: Shape, X: np.ndarray) -> dict[str, Any]:
+    """A fit's time and WSS are partly luck, so they are means over three states."""
+    work = knn_work if "KNN" in shape.call else kmeans_work
     states = range(3 if shape.call == "KMeans.fit" else 1)
     works = {who: work(library, shape, X) for who, library in LIBRARIES.items()}
-    runners = {who: lambda w=w: [w(s) for s in states] for who, w in works.items()}
+    runners = {who: lambda w=w: [*map(w, states)] for who, w in works.items() if w}
     seconds, answers = interleave(runners, rounds=3)
     seconds = {who: total / len(states) for who, total in seconds.items()}
     row = {"call": shape.call, "data": shape.data, "seconds": seconds}
+    peers = [who for who in seconds if who != "byhand"]
     if shape.call == "KMeans.fit":
-        ours, theirs = map(np.mean, answers.values())
-        row["wss_excess"] = float(ours / theirs - 1)
-    return row
+        means = {who: np.mean([wss(X, m) for m in answers[who]]) for who in answers}
+        peers = comparable(means)
+        row["wss_excess"] = means["byhand"] / means["scikit-learn"] - 1
+        row["wss_over_ours"] = {who: means[who] / means["byhand"] - 1 for who in means}
+    return row | {"peer": min(peers, key=seconds.__getitem__)}
 
 
 def run(seed: int) -> Iterator[dict[str, Any]]:
     rng = default_rng(seed)
     for shape in [*FIXED, *drawn(rng)]:
-        yield race(shape, rng) | {"drawn": shape not in FIXED}
+        yield race(shape, points(shape, rng)) | {"drawn": shape not in FIXED}

@@ -3,7 +3,6 @@
 import ctypes
 import multiprocessing
 import os
-import statistics
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -35,7 +34,7 @@ def agreement(a: np.ndarray, b: np.ndarray) -> float:
 
 
 def interleave(runners: dict[str, Runner], rounds: int = 5) -> tuple[dict, dict]:
-    """The median seconds of warm runners that take turns, and their answers."""
+    """The best seconds of warm runners that take turns, and their answers."""
     times, answers = {}, {}
     for name, run in runners.items():
         began, answers[name] = time.perf_counter(), run()
@@ -44,7 +43,7 @@ def interleave(runners: dict[str, Runner], rounds: int = 5) -> tuple[dict, dict]
     quick = [name for name in runners if not times[name]]
     for name in quick * rounds:
         times[name].append(timed(runners[name], BRIEF)[0])
-    return {name: statistics.median(times[name]) for name in runners}, answers
+    return {name: min(times[name]) for name in runners}, answers
 
 
 def race(case: Case) -> dict[str, Any]:

@@ -27,7 +27,14 @@ from races import agreement, in_new_process, interleave, race, scaled
 
 HERE = Path(__file__).parent
 RESULTS = HERE / "results.json"
-LIBRARIES = "numpy", "numba", "scikit-learn", "faiss-cpu", "pykdtree"
+LIBRARIES = (
+    "numpy",
+    "numba",
+    "scikit-learn",
+    "scikit-learn-intelex",
+    "faiss-cpu",
+    "pykdtree",
+)
 
 
 def machine() -> dict[str, Any]:
@@ -86,7 +93,7 @@ def ladder() -> dict[str, Any]:
 def shown(row: dict[str, Any]) -> dict[str, Any]:
     runs = row.get("results", {})
     seconds = row.get("seconds") or {who: run["seconds"] for who, run in runs.items()}
-    ratio = seconds["scikit-learn"] / seconds["byhand"]
+    ratio = seconds[row.get("peer", "scikit-learn")] / seconds["byhand"]
     name = row.get("name") or f"{row['call']}: {row['data']}"
     warning = ", BELOW TARGET" if ratio < (row.get("target") or 1) else ""
     print(f"{ratio:6.1f} x  {name}: {seconds['byhand']:.4f} s{warning}", flush=True)

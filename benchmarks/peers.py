@@ -1,0 +1,84 @@
+"""The libraries that race, each behind scikit-learn's names. Absent ones sit out."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from types import SimpleNamespace
+from typing import Any, Self
+
+import numpy as np
+from sklearn import cluster, metrics, neighbors
+
+import byhand
+
+
+def optional(name: str) -> Any:
+    return import_module(name) if find_spec(name.split(".")[0]) else None
+
+
+faiss = optional("faiss")
+
+
+class FaissKMeans:
+    """faiss.Kmeans as it comes: 25 rounds on at most 256 rows a cluster."""
+
+    def __init__(self, n_clusters: int, random_state: int) -> None:
+        self.k, self.seed = n_clusters, random_state
+
+    def fit(self, X: np.ndarray) -> Self:
+        rough = np.asarray(X, np.float32)
+        # This minimum only silences a warning about small tables.
+        options = {"seed": self.seed, "min_points_per_centroid": 1}
+        self.model = faiss.Kmeans(X.shape[1], self.k, **options)
+        self.model.train(rough)
+        self.cluster_centers_, self.labels_ = self.model.centroids, self.predict(rough)
+        return self
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self.model.index.search(X, 1)[1][:, 0]
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        return np.sqrt(faiss.pairwise_distances(X, self.cluster_centers_).clip(min=0))
+
+
+class FaissNeighbours:
+    """faiss' exhaustive index, with the vote in NumPy. Classes count from 0."""
+
+    def __init__(self, n_neighbors: int) -> None:
+        self.k = n_neighbors
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        self.index, self.y = faiss.IndexFlatL2(X.shape[1]), y
+        self.index.add(X)
+        return self
+
+    def kneighbors(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        squares, rows = self.index.search(X, self.k)
+        return np.sqrt(squares), rows
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        votes = self.y[self.index.search(X, self.k)[1]]
+        support = (votes[:, :, None] == votes[:, None, :]).sum(axis=2)
+        return votes[np.arange(len(X)), support.argmax(axis=1)]
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        votes = self.y[self.index.search(X, self.k)[1]]
+        return (votes[:, :, None] == np.arange(self.y.max() + 1)).mean(axis=1)
+
+
+LIBRARIES: dict[str, Any] = {
+    "byhand": byhand,
+    "scikit-learn": SimpleNamespace(
+        KMeans=cluster.KMeans,
+        KNeighborsClassifier=neighbors.KNeighborsClassifier,
+        silhouette_score=metrics.silhouette_score,
+    ),
+}
+if find_spec("sklearnex"):
+    LIBRARIES["scikit-learn-intelex"] = SimpleNamespace(
+        KMeans=import_module("sklearnex.cluster").KMeans,
+        KNeighborsClassifier=import_module("sklearnex.neighbors").KNeighborsClassifier,
+    )
+if faiss:
+    LIBRARIES["faiss"] = SimpleNamespace(
+        KMeans=FaissKMeans, KNeighborsClassifier=FaissNeighbours
+    )
