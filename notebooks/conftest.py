@@ -1,16 +1,18 @@
 """Makes nbval rerun the listed chapters as `byhand render` ran them."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
 from byhand.publish.config import read_menu
-from byhand.publish.execute import NEUTRAL
+from byhand.publish.execute import NEUTRAL, VARYING
 
 HERE = Path(__file__).parent
 LISTED = {HERE.parent / page.source for page in read_menu(HERE.parent)}
 collect_ignore = [path for path in HERE.iterdir() if path not in LISTED]
-VARYING = r"(CPU times|Wall time): .*|.* per loop \(mean .*|0x[0-9a-fA-F]{6,}"
+# What these print depends on earlier runs, or is beyond nbval.
+UNREPEATABLE = re.compile(r"clear_output\(|^(%%writefile|[%!]pip|%conda)", re.MULTILINE)
 os.environ.update(NEUTRAL)
 
 
@@ -18,4 +20,10 @@ def pytest_collectstart(collector: Any) -> None:
     # A render stores no warnings. The others hold random ids, beside a plain twin.
     if hasattr(collector, "skip_compare"):
         collector.skip_compare += "stderr", "text/html", "image/svg+xml"
-        collector.sanitize_patterns[VARYING] = ""
+        collector.sanitize_patterns[VARYING.pattern] = ""
+
+
+def pytest_collection_modifyitems(items: list[Any]) -> None:
+    for item in items:
+        if UNREPEATABLE.search(item.cell.source):
+            item.options["check"] = False

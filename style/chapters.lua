@@ -37,17 +37,17 @@ local function with_places(blocks, page)
   return blocks:walk({ traverse = "topdown", Header = place, Div = place, Span = place, Figure = place })
 end
 
-local function with_links(blocks, here, meta)
+local function with_links(blocks, here, meta, is_own)
   local function is_absent(link)
     local page = project.destination(link)
     return page and not project.lists(meta, page)
   end
   return blocks:walk({
-    -- A quoted pointer to another page says nothing once that page is gone.
+    -- A quoted pointer to another page says nothing once that page is gone. An author's may.
     BlockQuote = function(quote)
       local gone = false
       quote:walk({ Link = function(link) gone = gone or is_absent(link) end })
-      if gone then return {} end
+      if gone and not is_own then return {} end
     end,
   }):walk({
     Link = function(link)
@@ -68,7 +68,8 @@ end
 
 local function chapter(entry, meta)
   local page = pandoc.utils.stringify(entry.page)
-  return { page = page, blocks = with_places(notebook.read(page, entry.text, meta["one-document"]), page) }
+  local blocks, is_own = notebook.read(page, entry.text, meta["one-document"])
+  return { page = page, blocks = with_places(blocks, page), is_own = is_own }
 end
 
 -- For report.ipynb, where links to the chapters lead nowhere.
@@ -91,7 +92,7 @@ local function one_document(doc)
   if not on_paper then save_findings(doc.blocks) end
   for position, each in ipairs(chapters) do
     if has_findings or position > 1 then doc.blocks:insert(pandoc.RawBlock("typst", "#pagebreak(weak: true)")) end
-    doc.blocks:extend(with_links(each.blocks, each.page, doc.meta))
+    doc.blocks:extend(with_links(each.blocks, each.page, doc.meta, each.is_own))
   end
   return doc
 end
@@ -103,7 +104,8 @@ function Pandoc(doc)
   if not entry then
     doc.blocks = pandoc.read("`chapter-menu` in `_quarto.yml` does not list this page.").blocks
   elseif page:match("^notebooks/") then
-    doc.blocks = with_links(chapter(entry, doc.meta).blocks, page, doc.meta)
+    local this = chapter(entry, doc.meta)
+    doc.blocks = with_links(this.blocks, page, doc.meta, this.is_own)
     local title = doc.blocks:remove(1)
     doc.meta.title, doc.meta.pagetitle = title.content, pandoc.utils.stringify(title.content)
     doc.blocks:insert(1, pandoc.Div({}, { id = title.identifier }))

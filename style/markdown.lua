@@ -57,8 +57,9 @@ local function lift_formulas(text)
         formulas[#formulas + 1] = { kind = kind, tex = tex, typed = text:sub(at, last) }
         parts[#parts + 1] = text:sub(from, at - 1) .. OPEN .. #formulas .. CLOSE
       else
-        last = verbatim_at(text, at)
-        parts[#parts + 1] = text:sub(from, last)
+        local is_dollar = text:match("^\\\\%$", at) -- Jupyter's way to write one
+        last = is_dollar and at + 2 or verbatim_at(text, at)
+        parts[#parts + 1] = is_dollar and text:sub(from, at - 1) .. "$" or text:sub(from, last)
       end
       from = last + 1
     end
@@ -82,6 +83,10 @@ local function for_pandoc(tex)
   tex = tex:gsub("\\tag%*?{(.-)}", "\\qquad\\text{(%1)}"):gsub("\\textcolor%b{}", ""):gsub("\\color%b{}", "")
   tex = tex:gsub("\\[Ll]arge%f[%A]", ""):gsub("\\[Hh]uge%f[%A]", ""):gsub("\\small%f[%A]", "")
   tex = tex:gsub("{\\(%a+) ", function(font) return OLD_FONTS[font] and "\\" .. OLD_FONTS[font] .. "{" end)
+  tex = tex:gsub("\\(.)", { ["|"] = "\\Vert " }) -- or it is "parallel", with indices above and below
+  if quarto.doc.is_format("typst") then -- whose arrays would have no gaps
+    tex = tex:gsub("\\begin{array}%b{}", "\\begin{matrix}"):gsub("\\end{array}", "\\end{matrix}"):gsub("\\hline", "")
+  end
   if tex:find("\\\\") and not tex:find("\\begin") then tex = "\\begin{gathered}" .. tex .. "\\end{gathered}" end
   return tex:match("%S") and macros .. tex
 end
@@ -89,6 +94,9 @@ end
 local function as_math(formula, report)
   local tex = for_pandoc(formula.tex)
   if not tex then return pandoc.Str("") end
+  if formula.tex:find("\\%a*color") or formula.tex:find("\\hline") then
+    report("a formula is shown without its colours, or in the PDF without its rules.")
+  end
   local math = pandoc.Math(formula.kind, tex)
   local faults = pandoc.log.silence(pandoc.write, pandoc.Pandoc(math), "typst")
   if #faults == 0 then return math end
@@ -132,6 +140,7 @@ function M.from_html(html)
   -- Pandoc has no element for these two, and would drop what they say.
   html = html:gsub("<center>", '<span class="centred">'):gsub("</center>", "</span>")
   html = html:gsub("<font[^>]- color *= *[\"']?([#%w]+)[^>]*>", '<span style="color:%1">'):gsub("</font>", "</span>")
+  html = html:gsub("<p ([^>]*)>(.-)</p>", "<div %1><p>%2</p></div>") -- nor attributes for a paragraph
   return pandoc.read(html, "html+raw_html-auto_identifiers").blocks
 end
 

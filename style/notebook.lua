@@ -50,8 +50,9 @@ local function displayed(output, cell)
       return pandoc.Blocks(pandoc.Para(pandoc.Image(cell.options["fig-alt"] or {}, data_url(kind, data[kind]), "", size)))
     end
   end
+  if data["application/json"] then return printed(pandoc.json.encode(data["application/json"])) end
   local is_live = html and not html:find("sk%-estimator") -- scikit-learn's says no more than its text
-  for kind in pairs(data) do is_live = is_live or kind:match("^application/") and kind ~= "application/json" end
+  for kind in pairs(data) do is_live = is_live or kind:match("^application/") end
   if not is_live then return printed(plain) end
   cell.report("an interactive output cannot be shown" .. (html and " in the PDF." or "."))
   return note("Not shown: an interactive output")
@@ -63,11 +64,11 @@ local function shown(output, cell)
   return displayed(output, cell)
 end
 
-local function code_of(code, is_folded)
+local function code_of(code, is_folded, summary)
   local block = pandoc.CodeBlock(code, { class = "python cell-code" })
   if not code:match("%S") or (is_folded and on_paper) then return pandoc.Blocks({}) end
   if not is_folded then return pandoc.Blocks(block) end
-  local opening = '<details class="code-fold"><summary>The code behind this</summary>'
+  local opening = '<details class="code-fold"><summary>' .. summary .. "</summary>"
   return pandoc.Blocks({ pandoc.RawBlock("html", opening), block, pandoc.RawBlock("html", "</details>") })
 end
 
@@ -85,7 +86,8 @@ local function code_cell(stored, cell)
     local caption = pandoc.utils.blocks_to_inlines(markdown.read(options["fig-cap"] or "", cell.report))
     outputs, label = { pandoc.Figure(outputs, { long = { pandoc.Plain(caption) } }, { id = label, class = "numbered-figure" }) }, ""
   end
-  local blocks = code_of(cell.code, options.echo == "false" or options["code-fold"] == "true") .. outputs
+  local summary = #outputs > 0 and "The code behind this" or "Set-up and checks"
+  local blocks = code_of(cell.code, options.echo == "false" or options["code-fold"] == "true", summary) .. outputs
   return pandoc.Blocks(#blocks > 0 and pandoc.Div(blocks, { id = cell.is_figure and "" or label, class = "cell" }) or {})
 end
 
@@ -135,16 +137,16 @@ local function cell_blocks(stored, cell)
   return paper.adapt(blocks, cell.report)
 end
 
--- Its blocks, of which the first is the chapter's heading.
+-- Its blocks, of which the first is the chapter's heading, and whether it is the author's own.
 function M.read(page, fallback_title, one_document)
-  local blocks = pandoc.Blocks({})
-  for number, stored in ipairs(quarto.json.decode(project.read(page .. ".ipynb")).cells) do
+  local blocks, saved = pandoc.Blocks({}), quarto.json.decode(project.read(page .. ".ipynb"))
+  for number, stored in ipairs(saved.cells) do
     local function report(what) project.warn(("%s.ipynb, cell %d: %s"):format(page, number, what)) end
     blocks:extend(cell_blocks(stored, { report = report, one_document = one_document }))
   end
   local first = blocks[1]
   if not (first and first.t == "Header" and first.level == 1) then blocks:insert(1, pandoc.Header(1, fallback_title)) end
-  return blocks
+  return blocks, not saved.metadata.supplied_by
 end
 
 return M

@@ -7,6 +7,7 @@ local LETTER, PADDING = 4.9, 12 -- points, in a table
 local LONGEST_WORD, COMFORTABLE = 40, 24 -- letters. typst-show.typ breaks longer words.
 local FORMATS = { png = true, jpeg = true, gif = true, svg = true, webp = true }
 local MEDIA = { iframe = true, video = true, audio = true, object = true, embed = true, canvas = true }
+local EMOJI = "⌚⌛⛔✊✋✨❎❓❔❕❗➕➖➗⭐⭕" -- among the symbols. typst-show.typ redraws the commonest two.
 local COLOURS = {
   red = "#d00000", green = "#007000", blue = "#0000d0", orange = "#d07000", purple = "#800080",
   yellow = "#ffff00", lightgreen = "#90ee90", lightblue = "#add8e6", pink = "#ffc0cb", white = "#ffffff",
@@ -14,8 +15,9 @@ local COLOURS = {
 }
 
 local function typst(code) return pandoc.RawBlock("typst", code) end
-local function wrapped(call, inlines)
-  return { pandoc.RawInline("typst", call .. "["), pandoc.Span(inlines), pandoc.RawInline("typst", "];") }
+local function wrapped(call, part)
+  local raw = part.t == "Div" and pandoc.RawBlock or pandoc.RawInline
+  return { raw("typst", call .. "[") } .. part.content .. { raw("typst", part.t == "Div" and "]" or "];") }
 end
 
 local function colour_in(style, property)
@@ -27,7 +29,8 @@ end
 -- Typst has Latin, Greek, Cyrillic, punctuation and mathematics built in.
 function M.needs_font(text)
   for _, code in utf8.codes(text, true) do
-    if (code > 0x52F and code < 0x1D00) or (code >= 0x2E80 and code < 0xE000) or code >= 0x1F000 then
+    if (code > 0x52F and code < 0x1D00) or (code >= 0x2E80 and code < 0xE000) or code >= 0x1F000
+      or (code >= 0x23E9 and code <= 0x23FA) or EMOJI:find(utf8.char(code), 1, true) then
       return utf8.char(code)
     end
   end
@@ -43,7 +46,7 @@ function M.image(image, bytes, is_figure)
   if not FORMATS[format] then return nil end
   local is_known, size = pcall(pandoc.image.size, bytes)
   size = is_known and size or { width = 640, height = 480 }
-  local typed, unit = (image.attributes.width or ""):match("^([%d.]+)(%%?)")
+  local typed, unit = (image.attributes.width or (";" .. (image.attributes.style or "")):match("; *width: *(.*)") or ""):match("^([%d.]+)(%%?)")
   local tall = tonumber((image.attributes.height or ""):match("^[%d.]+"))
   local pixels = tonumber(typed) or (tall or size.height) * size.width / size.height
   local width = is_figure and math.max(FIGURE, LOWEST * size.width / size.height)
@@ -58,7 +61,7 @@ function M.image(image, bytes, is_figure)
   return image
 end
 
--- Rows of single cells. One that spans columns is repeated, as a heading must be.
+-- Rows of single cells. One that spans columns stands in each, in case the table is cut there.
 local function unspanned(rows)
   local grid = rows:map(function() return {} end)
   for r, row in ipairs(rows) do
@@ -70,6 +73,7 @@ local function unspanned(rows)
       for below = r, math.min(r + cell.row_span - 1, #rows) do
         for beside = c, c + cell.col_span - 1 do
           grid[below][beside] = pandoc.Cell(below == r and cell.contents or {}, cell.alignment, 1, 1, colours)
+          if beside > c then grid[below][beside].classes:insert("continued") end
         end
       end
     end
@@ -108,7 +112,11 @@ local function part_of(whole, grid, columns)
   end)
   local head, body = pandoc.List(), pandoc.List()
   for r, row in ipairs(grid) do
-    local cells = columns:map(function(column) return row[column.number] or pandoc.Cell({}) end)
+    local cells = columns:map(function(column, position)
+      local cell = row[column.number] or pandoc.Cell({})
+      local follows = position > 1 and columns[position - 1].number == column.number - 1
+      return follows and cell.classes:includes("continued") and pandoc.Cell({}) or cell
+    end)
     table.insert(r <= headings and head or body, pandoc.Row(cells))
   end
   local bodies = { { attr = pandoc.Attr(), body = body, head = {}, row_head_columns = 0 } }
@@ -134,10 +142,13 @@ local function fitted(whole)
   return blocks .. { part_of(whole, grid, columns) }
 end
 
-local function styled(span)
-  local colour = colour_in(span.attributes.style or "", "color")
-  if colour then return wrapped("#text(fill: " .. colour .. ")", span.content) end
-  if span.classes:includes("centred") then return wrapped("#align(center)", span.content) end
+local function styled(part)
+  local style = part.attributes.style or ""
+  local colour = colour_in(style, "color")
+  local is_centred = part.classes:includes("centred") or part.attributes.align == "center" or style:find("align: *center")
+  if is_centred then part.content = wrapped("#align(center)", part) end
+  if colour then part.content = wrapped("#text(fill: " .. colour .. ")", part) end
+  return part
 end
 
 -- Typst would set --option with a dash.
@@ -154,7 +165,7 @@ function M.adapt(blocks, report)
       return pandoc.Emph("[Not shown on paper: " .. tag .. "]")
     end
   end
-  return blocks:walk({ Str = undashed, Span = styled, RawInline = raw, RawBlock = raw })
+  return blocks:walk({ Str = undashed, Span = styled, Div = styled, RawInline = raw, RawBlock = raw })
     :walk({ Table = fitted })
 end
 

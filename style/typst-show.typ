@@ -9,6 +9,9 @@
 #show heading: set block(above: 1.4em, below: 0.8em)
 #show heading.where(level: 1): set text(size: 19pt)
 #show "means++": box
+#show "✅": "✓"
+#show "❌": "✗"
+#show "\u{FE0F}": none // asks for an emoji font
 #show link: set text(fill: rgb("#005f95"))
 #show raw: set text(font: "DejaVu Sans Mono")
 #show figure.caption: set text(size: 9.5pt, fill: soft)

@@ -25,7 +25,7 @@ $$
 Spaced $ a_1 * b_1 + a_2 * b_2 < 4714 $, and $$x = 1 \\ y = 4715$$
 $\newcommand{\R}{\mathbb{R}} \DeclareMathOperator*{\argmin}{arg\,min}$
 $$\hat{y} = \argmin_{c \in \R^d} \lVert \mathbf{x} - \boldsymbol{\mu}_c \rVert^2
-+ \boxed{4716} + {\bf v} + \color{red}{z}
++ \boxed{4716} + {\bf v} + \|x\|_2^2 + \begin{array}{cc} 1 & 2 \end{array}
 + \underbrace{a}_{b} + \overline{x} + \frac{\partial J}{\partial w}$$""",
     "$$" + " + ".join(f"x_{{{i}}}" for i in range(40)) + " = 4717$$",
     "It costs $5 or $10, mail @ann or ann@example.org, "
@@ -42,9 +42,13 @@ $$\hat{y} = \argmin_{c \in \R^d} \lVert \mathbf{x} - \boldsymbol{\mu}_c \rVert^2
     "<table><tr><th>Raw</th><th>Table</th></tr><tr><td>left</td><td>right</td></tr></table>"
     "\n\n<details><summary>Hint</summary>folded words</details>\n\n<!-- a comment -->\n"
     "<h3>Tag heading</h3>\n\n<div>never closed",
+    r"Escaped \\$5 and \\$10 ✅ ❌ ⚠️"
+    "\n\n> My conclusion, as in [my notes](gone.ipynb).\n\n"
+    '<p style="color:red" align="center">red paragraph</p>\n'
+    "<table><tr><th colspan=2>Both</th></tr><tr><td>a</td><td>b</td></tr></table>\n\n"
     "[Back](#1.1-Tiles), [nowhere](#gone), https://example.org/" + "long" * 40,
     '![A photo](../file/my%20photo.png "Title") ![Beside][b]\n\n[b]: beside.png\n\n'
-    '<center><img src="../data/tag.png" width="50" alt="A tag"></center>\n\n'
+    '<center><img src="../data/tag.png" style="width:20%" alt="A tag"></center>\n\n'
     "![Pasted](attachment:pasted.png)",
 ]
 UNSHOWABLE = [
@@ -54,6 +58,7 @@ UNSHOWABLE = [
     '<video src="film.mp4"></video>',
     "```mermaid\ngraph LR; A-->B\n```",
     "漢字",
+    r"$\color{red}{z}$",
 ]
 CODE = [
     "import matplotlib.pyplot as plt\nimport pandas as pd\n"

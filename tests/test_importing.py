@@ -28,6 +28,8 @@ def chapter(tmp_path):
         ["K = 7", "def f(k=K): return k", "K = 3"],
         ["T = {}", "for i in range(8):\n    T['k'] = i", "def f(): return T['k']"],
         ["L = []\nL.append(7)", "def f(): return L[0]"],
+        ["L = [7, 1]", "print(L.pop())", "def f(): return L[-1]"],
+        ["S = 'x'", "S.upper() + 1", "def f(): return 7 * len(S)"],
         ["N = 0\ndef up():\n    global N\n    N = 7", "up()", "def f(): return N"],
         ["from math import *", "def f(): return floor(7.5)"],
         ["from __future__ import annotations", "def f() -> Later: return 7"],

@@ -19,6 +19,8 @@ AS_TYPED = [
     "{{< meta lang >}} in text",
     "{{< meta lang >}} printed coloured 100% ``` :::",
     "title: not front matter",
+    "Escaped $5 and $10",
+    "My conclusion, as in my notes.",
     "boxed words",
     "folded words",
     "never closed",
@@ -61,7 +63,7 @@ def test_lists_tables_and_headings_keep_their_shape(paper):
     assert re.search(r"take: • first item • second item 1\. nested item", paper)
     assert "Model Score" in paper and "a | b 0.92" in paper and "left right" in paper
     assert "1 My homework 1.1 Tiles Steps" in paper and "a comment" not in paper
-    assert "Zennor 12345" in paper and "59 1059" in paper
+    assert "Zennor 12345" in paper and "59 1059" in paper and "Both Both" not in paper
 
 
 def test_nothing_is_shrunk_or_runs_off_the_page(handed_in):
@@ -104,7 +106,7 @@ def test_pictures_and_tables_reach_every_output(handed_in, visit):
 def test_what_cannot_be_shown_is_reported_with_its_cell(handed_in):
     log = handed_in[1]
     cells = set(re.findall(r"Warning: notebooks/(\w+)\.ipynb, cell (\d+)", log))
-    assert cells == {("odd", str(number)) for number in range(1, 8)}
+    assert cells == {("odd", str(number)) for number in range(1, 9)}
 
 
 def test_a_warning_goes_to_the_terminal_and_not_the_page(handed_in):

@@ -45,7 +45,8 @@ FILES = {
 }
 CELLS = [
     v4.new_markdown_cell(
-        "![Private](../data/ignored.png) `[in code](../data/unused.csv)`"
+        "![Private](../data/ignored.png) "
+        "[copy](../data/copy.csv) `[in code](../data/unused.csv)`"
     ),
     "import os, shutil, helper\nfrom byhand import chapters, dataset\n"
     "chapters.allow_imports()\nfrom draft import f",
@@ -126,6 +127,16 @@ def test_the_hand_in_takes_what_cells_open_and_names_it(cluttered):
     assert all(name in named for name in ("survey", "ignored.csv", "link", "outside"))
     assert "project.zip cannot hold ../outside.csv" in log
     assert "goes nowhere: .env." in log
+
+
+@pytest.mark.slow
+def test_rendering_one_chapter_publishes_no_copy_that_another_made(tmp_path):
+    code = "from byhand import dataset\n" + CELLS[3].split("\n")[1]
+    small_project(tmp_path, reader=[CELLS[0], code])
+    project.lay_out({"data/copy.csv": FILES["data/ignored.csv"]}, tmp_path)
+    assert byhand("render", "reader", cwd=tmp_path).returncode == 0
+    published = {n for n in snapshot(tmp_path / "_site") if not n.startswith("style/")}
+    assert published == {".byhand.json", "notebooks/reader.html"}
 
 
 def test_a_library_inside_the_project_is_no_file_of_the_user(tmp_path, monkeypatch):

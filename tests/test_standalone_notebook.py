@@ -174,8 +174,10 @@ def test_an_edit_carries_on_to_a_later_chapter(own_chapters, rerun, tmp_path):
 def test_a_notebook_that_does_not_run_alone_is_handed_in_and_named(
     tmp_path, code, cause
 ):
-    small_project(tmp_path, mine=[code.format(whole=str(tmp_path / "data/iris.csv"))])
+    code = code.format(whole=str(tmp_path / "data/iris.csv"))
+    small_project(tmp_path, mine=["!cat ../cover.txt", code])
     (tmp_path / ".env").write_text("KEY=1")
     done = byhand("submit", cwd=tmp_path)
     assert done.returncode == 1 and cause in done.stderr.partition("not run alone")[2]
     assert len(list(tmp_path.glob("submission/report.*"))) == 3
+    assert ("prints something else in cell 3" in done.stderr) == ("machine" in cause)

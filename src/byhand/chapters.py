@@ -6,10 +6,11 @@ starting, and it trips over LaTeX in Markdown cells.
 
 import ast
 import codeop
+import io
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import chdir, contextmanager
+from contextlib import chdir, contextmanager, redirect_stdout
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from importlib.util import spec_from_file_location
@@ -92,14 +93,12 @@ def install_importer() -> None:
 
 @contextmanager
 def working_in(folder: Path) -> Iterator[None]:
-    """As a kernel does, among the notebook's own files and neighbours."""
+    """As a kernel does, among the notebook's own files and neighbours, but quietly."""
     install_importer()
-    sys.path.append(str(folder))
-    try:
-        with chdir(folder):
-            yield
-    finally:
-        sys.path.remove(str(folder))
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+    with chdir(folder), redirect_stdout(io.StringIO()):
+        yield
 
 
 def allow_imports() -> None:

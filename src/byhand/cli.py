@@ -2,7 +2,10 @@
 
 import argparse
 import logging
+import os
 import signal
+import subprocess
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
@@ -19,11 +22,20 @@ def new(options: argparse.Namespace) -> None:
 
 
 def own_project(*arguments: str) -> Path:
-    from byhand.publish import project
+    """A project's notebooks were written for its own src/. If that differs, run it."""
+    from byhand.publish.project import PACKAGE, code_of, find
 
-    root = project.find(Path.cwd())
-    project.defer_to_own_package(root, arguments)
-    return root
+    root = find(Path.cwd())
+    own = root / "src" / "byhand"
+    if not (own / "__main__.py").is_file() or code_of(own) == code_of(PACKAGE):
+        return root
+    tell("Running this project's own copy of byhand, from src/")
+    search = [str(own.parent), *filter(None, [os.getenv("PYTHONPATH")])]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(search)}
+    command = [sys.executable, "-P", "-m", "byhand", *arguments]
+    if os.name == "nt":  # where exec returns to the prompt at once
+        sys.exit(subprocess.call(command, env=environment))
+    os.execve(sys.executable, command, environment)
 
 
 def render(options: argparse.Namespace) -> None:
@@ -40,7 +52,7 @@ def submit(options: argparse.Namespace) -> None:
     root = own_project("submit")
     from byhand.publish import commands
 
-    commands.submit(root)
+    commands.render(root, handing_in=True)
 
 
 def check(options: argparse.Namespace) -> int:
@@ -49,6 +61,7 @@ def check(options: argparse.Namespace) -> int:
     from byhand.publish import project
 
     results = check_project(project.find(options.folder.resolve(strict=True)))
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # for ✓ and ✗
     print(results.as_json() if options.json else results)
     return 0 if results.passed else 1
 

@@ -39,12 +39,12 @@ def symbols(scope: symtable.SymbolTable) -> Iterator[symtable.Symbol]:
 
 
 def changed_in_place(node: ast.AST) -> Iterator[str]:
-    """`a` in `a[0] = 1`, in `a.b = 1`, and in a line that is just `a.append(1)`."""
+    """`a` in `a[0] = 1`, in `a.b = 1`, and in `a.pop()`."""
     match node:
         case (
             ast.Subscript(owner, _, ast.Store())
             | ast.Attribute(owner, _, ast.Store())
-            | ast.Expr(ast.Call(ast.Attribute(owner)))
+            | ast.Call(ast.Attribute(owner))
         ):
             while isinstance(owner, ast.Attribute | ast.Subscript):
                 owner = owner.value
@@ -96,16 +96,22 @@ def unreadable(code: str, place: str, error: SyntaxError) -> Definition:
     return failure._replace(binds=frozenset(names))
 
 
+def is_fixed(node: ast.stmt) -> bool:
+    return isinstance(node, IMPORTS) or type(getattr(node, "value", 0)) is ast.Constant
+
+
 def with_changes(found: Sequence[Definition]) -> Iterator[Definition]:
-    """Count what a statement changes as bound by it. `plt.plot(x)` changes no `plt`."""
-    imported = {name for d in found if isinstance(d.node, IMPORTS) for name in d.binds}
+    """Count what a statement changes as bound by it."""
+    # No method changes a text or a number, and `plt.plot(x)` changes no `plt`.
+    fixed = {name for d in found if is_fixed(d.node) for name in d.binds}
+    fixed -= {name for d in found if not is_fixed(d.node) for name in d.binds}
     globals_set = {
         name: [n for g in ast.walk(d.node) if type(g) is ast.Global for n in g.names]
         for d in found
         for name in d.binds
     }
     for d in found:
-        changed = set(changed_in_place(d.node)) - imported
+        changed = set(changed_in_place(d.node)) - fixed
         if not isinstance(d.node, FUNCTIONS):
             changed.update(*(globals_set.get(name, []) for name in d.uses))
         yield d._replace(binds=d.binds | changed)

@@ -1,12 +1,12 @@
 """What is made from executed chapters: the site, and the files to hand in."""
 
 import json
+import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import nbformat
 import yaml
 
 from byhand import live
@@ -14,12 +14,14 @@ from byhand.prose import listed, literal
 from byhand.publish import project
 from byhand.publish.config import Page, read_config, read_cover
 from byhand.publish.privacy import is_hidden, is_inside, private
-from byhand.publish.standalone_notebook import Standalone, without_results
+from byhand.publish.standalone_notebook import Standalone, as_bytes, without_results
 from byhand.publish.usage import Chapter, linked_from_page
 
-DOCUMENTS = "report.html", "report.pdf"
-HAND_IN = *DOCUMENTS, "report.ipynb", "project.zip"
+DOCUMENTS, REPORT = ("report.html", "report.pdf"), "report.ipynb"
+HAND_IN = *DOCUMENTS, REPORT, "project.zip"
 LIVE, FIRST = ("live.qmd", "practice.qmd"), "notebooks/kmeans.ipynb"
+# Pictures, the frames of players, and the layout.
+FOR_DISPLAY = re.compile(r"(?i)style/|file/.*\.json$|.*\.(png|jpe?g|gif|svg|webp)$")
 Jobs = dict[Path, list[str]]  # where Quarto is to run, and with what arguments
 
 
@@ -42,17 +44,18 @@ class Build:
         pages -= private(self.root, project.files_in(self.root, "style"))
         ran = [chapter for chapter in self.chapters.values() if chapter.source in pages]
         links = [linked_from_page(self.root, p) for p in pages if p.endswith(".qmd")]
-        links += [project.resources(self.root), *(chapter.linked for chapter in ran)]
-        self.shown = self.permitted(pages.union(*links))  # what Quarto is given
-        taken = (c.code if self.is_public else c.code | c.data for c in ran)
-        self.allowed = self.permitted(self.shown.union(*taken))  # and a notebook
-        tables = {name for chapter in ran for name in chapter.sources.values()}
-        self.tables = self.permitted({n for n in tables if (self.root / n).is_file()})
+        links += [chapter.linked for chapter in ran]
         every = self.chapters.values()
         self.opened = {name for c in every for name in (*c.data, *c.sources.values())}
         self.written = {name for chapter in every for name in chapter.written}
-        if self.is_public and self.opened != self.permitted(self.opened):
-            self.tables -= self.written  # which may be copies of what is private
+        may_leak = self.is_public and self.opened != self.permitted(self.opened)
+        copies = {n for n in self.written if may_leak and not FOR_DISPLAY.match(n)}
+        declared = (pages.union(*links) - copies) | project.resources(self.root)
+        self.shown = self.permitted(declared)  # what Quarto is given
+        taken = (c.code - copies if self.is_public else c.code | c.data for c in ran)
+        self.allowed = self.permitted(self.shown.union(*taken))  # and a notebook
+        tables = {n for c in ran for n in c.sources.values()} - (copies - declared)
+        self.tables = self.permitted({n for n in tables if (self.root / n).is_file()})
         present = self.shown if FIRST in self.allowed else self.shown - set(LIVE)
         self.pages = [page for page in self.menu if page.source in present]
         self.handed_in = [p for p in self.pages if p.is_chapter and not p.site_only]
@@ -73,19 +76,14 @@ class Build:
         names = (self.allowed | self.tables | {"_quarto.yml"}) - self.written
         times = {name: (self.root / name).stat().st_mtime for name in names}
         saved = {name for name in names if self.began < times[name] <= time.time()}
-        return saved | {
-            n
-            for n, c in self.chapters.items()
-            if c.run.saved != c.run.path.read_bytes()
-        }
+        # A file's clock may be wrong, and these are about to be written over.
+        return saved | {n for n, c in self.chapters.items() if c.run.is_stale()}
 
     def contents(self, names: set[str]) -> dict[str, bytes]:
         """Chapters as they have just run, and other files as they are saved."""
         files = project.contents(self.root, filter(is_inside, names))
         for name in names & set(self.chapters):
-            files[name] = (
-                nbformat.writes(self.chapters[name].notebook) + "\n"
-            ).encode()
+            files[name] = as_bytes(self.chapters[name].notebook)
         return files
 
     def document_job(self) -> Jobs:
@@ -98,26 +96,10 @@ class Build:
     def documents(self) -> dict[str, bytes]:
         cover = read_cover(self.root) if "cover.txt" in self.shown else {}
         lines = [cover.pop("title", "Report"), *cover.values(), self.origin]
+        front = "# " + "\n\n".join(map(literal, lines))
         findings = (self.scratch / "report" / "findings.md").read_text("utf-8")
-        notebook = self.report.notebook(
-            "# " + "\n\n".join(map(literal, lines)), findings
-        )
         rendered = project.contents(self.scratch / "report", DOCUMENTS)
-        return rendered | {"report.ipynb": notebook}
-
-    def offer(self) -> str:
-        """The downloads, for style/shortcodes.lua."""
-
-        def entry(text: str, page: str, file: str, one: Standalone) -> dict[str, str]:
-            lacks = listed(map(literal, sorted(one.lacking)))
-            return {"text": literal(text), "page": page, "file": file, "lacks": lacks}
-
-        holds = listed(page.text for page in self.handed_in)
-        report = entry(holds, "report", "report.ipynb", self.report)
-        singles = [
-            entry(p.text, p.name, download(p), s) for p, s in self.singles.items()
-        ]
-        return json.dumps({"report": report, "chapters": singles})
+        return rendered | {REPORT: self.report.notebook(front, findings)}
 
     def site_job(self, only: Sequence[str] = ()) -> Jobs:
         """Each chapter is an empty page, which style/chapters.lua fills."""
@@ -129,30 +111,29 @@ class Build:
             "render": [f"{name}.qmd" for name in names],
             "resources": sorted(project.resources(self.root) & self.shown),
         }
-        added = {"_quarto.yml": yaml.safe_dump(config), "downloads.json": self.offer()}
+        # The downloads, for style/shortcodes.lua.
+        singles = [one.offer(p.text, p.download) for p, one in self.singles.items()]
+        report = self.report.offer(listed(p.text for p in self.handed_in), REPORT)
+        offers = json.dumps({"report": report, "chapters": singles})
+        added = {"_quarto.yml": yaml.safe_dump(config), "downloads.json": offers}
         added |= {f"{page.name}.qmd": "\n" for page in self.pages if page.is_chapter}
         # Quarto warns of a link to a notebook that is missing. They are made later.
-        added |= {
-            f"downloads/{n}": "" for n in (*HAND_IN[:3], *map(download, self.singles))
-        }
+        added |= {f"downloads/{offer['file']}": "" for offer in (report, *singles)}
         project.lay_out(self.contents(self.shown) | added, self.scratch / "site")
         return {self.scratch / "site": []}
 
-    def site_files(self, documents: dict[str, bytes]) -> dict[str, bytes]:
+    def rendered(self) -> dict[str, bytes]:
         folder = self.scratch / "site" / "_site"
-        files = project.contents(folder, project.files_in(folder, "."))
-        singles = {download(page): one.notebook() for page, one in self.singles.items()}
-        for name, content in (singles | documents).items():
+        return project.contents(folder, project.files_in(folder, "."))
+
+    def site(self) -> dict[str, bytes]:
+        files = self.rendered()
+        singles = {page.download: one.notebook() for page, one in self.singles.items()}
+        for name, content in (singles | self.documents()).items():
             files[f"downloads/{name}"] = content
-            if (
-                name not in DOCUMENTS
-            ):  # a page on a disk loads scripts, but cannot fetch
+            if name not in DOCUMENTS:  # a page on a disk can load only scripts
                 arguments = ", ".join(map(json.dumps, [name, content.decode()]))
                 files[f"downloads/{name}.js"] = f"saveDownload({arguments});".encode()
-        return files
-
-    def whole_site(self) -> dict[str, bytes]:
-        files = self.site_files(self.documents())
         if not any(page.source in LIVE for page in self.pages):
             return files
         # The live pages open on the chapter's data only if that is published.
@@ -161,13 +142,9 @@ class Build:
         project.lay_out(self.contents(self.allowed), folder := self.scratch / "live")
         return files | live.assets(folder, live.Opening(**opening) if opening else None)
 
-    def zipped(self) -> bytes:
+    def hand_in(self) -> dict[str, bytes]:
         files = self.contents(self.allowed | self.tables | project.tools(self.root))
         for name in set(files) - set(self.chapters):
             files[name] = without_results(name, files[name])
-        return project.zipped(files, filter(is_inside, self.written), "project/")
-
-
-def download(page: Page) -> str:
-    name = Path(page.source).name
-    return f"chapter-{name}" if name in HAND_IN else name
+        zipped = project.zipped(files, filter(is_inside, self.written), "project/")
+        return self.documents() | {"project.zip": zipped}

@@ -1,5 +1,6 @@
 """The work of `byhand new`, `render` and `submit`."""
 
+import textwrap
 import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,14 +13,13 @@ from byhand.practice.blank import blank
 from byhand.practice.saved import Results, check_project, provenance
 from byhand.progress import tell
 from byhand.publish import project, quarto
-from byhand.publish.build import HAND_IN, Build
+from byhand.publish.build import FOR_DISPLAY, HAND_IN, Build
 from byhand.publish.config import Page, read_cover, read_menu
 from byhand.publish.execute import Run, execute_all
 from byhand.publish.privacy import is_inside
 from byhand.publish.usage import Chapter
 
 BACKUP_DIR = ".byhand-kept"
-MOST_NAMED = 30
 
 
 def new(target: Path, is_blank: bool) -> None:
@@ -32,8 +32,7 @@ def new(target: Path, is_blank: bool) -> None:
 
 
 def some(names: Collection[str]) -> str:
-    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
-    return ", ".join(sorted(names)[:MOST_NAMED]) + more
+    return textwrap.shorten(", ".join(sorted(names)), 2000, placeholder=" and more")
 
 
 def mention(names: Collection[str], sentence: str) -> None:
@@ -90,11 +89,10 @@ def deliver(own: Build, site: dict[str, bytes], hand_in: dict[str, bytes]) -> No
 
 
 def account_for_site(site: Build, own: Build) -> None:
-    notebooks = {
-        f"notebooks/{path.name}" for path in own.root.glob("notebooks/*.ipynb")
-    }
+    notebooks = {n for n in project.files_in(own.root, "notebooks") if ".ipynb" in n}
     unlisted = notebooks - own.allowed - set(project.TOOLS)
     mention(unlisted, "Not published, since chapter-menu does not list it: {}.")
+    mention(site.allowed - site.shown, "The downloads carry all the code of {}.")
     mention(site.tables - site.allowed, "The site has only the columns in use of {}.")
     mention(
         (own.allowed | own.tables) - site.allowed - site.tables,
@@ -115,17 +113,22 @@ def account_for_hand_in(own: Build) -> None:
     mention(unseen, "A grader will not see the code of {} in the PDF or the page.")
     if "author" not in read_cover(own.root):
         tell("The report names no author. Type yours after `author:` in cover.txt.")
-    tell(f"Wrote {some(HAND_IN)} to submission/.")
+    tell(f"Wrote {some(HAND_IN)} to submission/. The cover says:\n{own.origin}")
 
 
 def why_not_alone(own: Build) -> str:
     """Run report.ipynb in an empty folder. Returns the cause of any failure."""
     folder, lacking = own.scratch / "empty", own.report.lacking
     project.lay_out({"report.ipynb": own.report.notebook()}, folder)
+    is_lenient = any(chapter.run.allow_errors for chapter in own.report.chapters)
+    run = Run(folder / "report.ipynb", is_lenient)
+    stored = run.printed()
     try:
-        execute_all([run := Run(folder / "report.ipynb")])
+        execute_all([run])
     except UserError as error:
         return str(error) + (f"\nIt lacks {some(lacking)}." if lacking else "")
+    for index, _ in run.printed() - stored:
+        tell(f"Run alone, report.ipynb prints something else in {run.place(index)}.")
     # It may have worked only by reaching the project, or the installed byhand.
     run.seen["read"] = [p for p in run.seen["read"] if folder not in Path(p).parents]
     used = Chapter(own.root, run)
@@ -142,34 +145,27 @@ def render_chapter(root: Path, name: str) -> None:
         if page not in site.pages:
             raise UserError(f"{page.source} is in .gitignore, so it has no page.")
         with quarto.rendering(site.site_job([page.name])):
-            tell("Rendering its page. The front page and the PDF stay as they are.")
-        files = site.site_files({})
-        del files["index.html"]  # Quarto's stand-in for a front page
-        deliver(own, files, {})
+            tell("Rendering its page. The rest, and all downloads, stay as they are.")
+        # Only a run of every chapter shows whether a table is a copy of a private one.
+        files = site.rendered()
+        kept = (n for n in files if n == f"{page.name}.html" or FOR_DISPLAY.match(n))
+        deliver(own, {name: files[name] for name in kept}, {})
     tell(f"Open {root / '_site' / page.name}.html")
 
 
-def render(root: Path) -> None:
-    with executed(root, [p for p in read_menu(root) if p.is_chapter]) as (site, own):
-        with quarto.rendering(site.site_job() | site.document_job()):
-            tell("Rendering the site, the single page and the PDF")
-        deliver(own, site.whole_site(), {})
-    account_for_site(site, own)
-
-
-def submit(root: Path) -> None:
-    """Render afresh, and put the files to hand in into submission/."""
-    outputs.check(root / "submission", HAND_IN, remedy="delete it")
+def render(root: Path, handing_in: bool = False) -> None:
+    if handing_in:
+        outputs.check(root / "submission", HAND_IN, remedy="delete it")
     with executed(root, [p for p in read_menu(root) if p.is_chapter]) as (site, own):
         if own.shown == site.shown:  # then the site's PDF and page will do for both
             own.scratch = site.scratch
-        jobs = site.site_job() | site.document_job() | own.document_job()
-        with quarto.rendering(jobs):
+        jobs = site.site_job() | site.document_job()
+        with quarto.rendering(jobs | own.document_job() if handing_in else jobs):
             tell("Rendering the site, the single page and the PDF")
-            fault = why_not_alone(own)
-        hand_in = own.documents() | {"project.zip": own.zipped()}
-        deliver(own, site.whole_site(), hand_in)
+            fault = handing_in and why_not_alone(own)
+        deliver(own, site.site(), own.hand_in() if handing_in else {})
     account_for_site(site, own)
-    account_for_hand_in(own)
+    if handing_in:
+        account_for_hand_in(own)
     if fault:
-        raise UserError(f"Its notebook does not run alone. {fault}")
+        raise UserError(f"submission/report.ipynb does not run alone. {fault}")

@@ -25,6 +25,10 @@ class Page(NamedTuple):
     def name(self) -> str:
         return self.source.rpartition(".")[0]
 
+    @property
+    def download(self) -> str:
+        return re.sub(r"^report\.", "chapter-report.", Path(self.source).name)
+
     def entry(self) -> dict[str, str]:
         group = {"group": self.group} if self.group else {}
         return {"text": self.text, "page": self.name, **group}

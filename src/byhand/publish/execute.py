@@ -6,7 +6,8 @@ import os
 import re
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from byhand.errors import UserError
 from byhand.progress import tell
 
 LONG = 15  # seconds in one cell, after which it is named
+VARYING = re.compile(r"(CPU times|Wall time): .*|.* per loop \(mean .*|0x[0-9a-f]{6,}")
 WATCH = "__import__('runpy').run_path({!r}, run_name='watch')"
 REPORT = "__import__('sys').audit('byhand.report', {!r}, globals().get('opening'))"
 # Threads would add up floats in a varying order. The rest shuts out the user's own
@@ -50,16 +52,18 @@ class Run:
         self.seen: dict[str, Any] = {}  # the report of watch.py
         self.warnings: list[str] = []
 
-    @property
-    def stands_alone(self) -> bool:
-        """The tag declares that it shares no file with a notebook beside it."""
-        code = (cell for cell in self.notebook.cells if cell.cell_type == "code")
-        return any("parameters" in cell.metadata.get("tags", []) for cell in code)
+    def is_stale(self) -> bool:
+        return self.path.read_bytes() != self.saved
 
-    def place(self) -> str:
-        lines = self.notebook.cells[self.cell or 0].source.splitlines()
-        first = next((line for line in lines if line and not line.startswith("#")), "")
-        return f"cell {(self.cell or 0) + 1}, which begins `{first}`"
+    def place(self, index: int | None = None) -> str:
+        index = index or self.cell or 0
+        first = re.search(r"(?m)^[^#\n].*|\Z", self.notebook.cells[index].source)
+        return f"cell {index + 1}, which begins `{first and first[0]}`"
+
+    def printed(self) -> set[tuple[int, str]]:
+        """Each cell's printout, but for what differs at every run."""
+        cells = enumerate(cell.get("outputs", []) for cell in self.notebook.cells)
+        return {(i, VARYING.sub("", o.get("text", ""))) for i, c in cells for o in c}
 
     async def execute(self, scratch: Path) -> None:
         tell(f"Running {self.path.name}")
@@ -126,30 +130,30 @@ class Run:
             self.warnings.append(f"{self.path.name} warned in {self.place()}:\n{text}")
 
 
-async def in_order(runs: Sequence[Run], scratch: Path) -> None:
-    """Run side by side those that allow it, but report the failure of the earliest.
+def has_parameters(run: Run) -> bool:
+    """The tag declares that it shares no file with a notebook beside it."""
+    return any("parameters" in c.metadata.get("tags", []) for c in run.notebook.cells)
 
-    So a broken function is reported in the notebook that defines it, and not in one
-    that imports it and gets there sooner.
+
+async def side_by_side(runs: Iterable[Run], scratch: Path, most: int) -> None:
+    """Raises the failure of the earliest, and not of the first to get there.
+
+    So a broken function is reported where it is defined, not where it is imported.
     """
-    slots = asyncio.Semaphore((os.cpu_count() or 1) + 1)
+    slots = asyncio.Semaphore(most)
 
-    async def queued(position: int, run: Run) -> None:
-        for earlier, task in zip(runs[:position], tasks, strict=False):
-            if not (run.stands_alone and earlier.stands_alone):
-                await asyncio.wait([task])
+    async def queued(run: Run) -> None:
         async with slots:
-            try:
-                await run.execute(scratch)
-            except UserError:
-                for later in tasks[position + 1 :]:
-                    later.cancel()
-                raise
+            await run.execute(scratch)
 
-    tasks = [asyncio.create_task(queued(*pair)) for pair in enumerate(runs)]
-    for outcome in await asyncio.gather(*tasks, return_exceptions=True):
-        if isinstance(outcome, BaseException):
-            raise outcome
+    tasks = [asyncio.create_task(queued(run)) for run in runs]
+    try:
+        for task in tasks:
+            await task
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
 
 
 def execute_all(runs: Sequence[Run]) -> None:
@@ -160,7 +164,9 @@ def execute_all(runs: Sequence[Run]) -> None:
             # The loop that ZeroMQ needs on Windows.
             asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner,
         ):
-            runner.run(in_order(runs, Path(scratch)))
+            for is_tagged, batch in groupby(runs, has_parameters):
+                most = (os.cpu_count() or 1) + 1 if is_tagged else 1
+                runner.run(side_by_side(batch, Path(scratch), most))
     except KeyboardInterrupt:
         busy = (run for run in runs if run.cell is not None)
         places = "".join(f"\n  {run.path.name} was in {run.place()}" for run in busy)

@@ -3,8 +3,6 @@
 import io
 import os
 import posixpath
-import subprocess
-import sys
 import zipfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -12,7 +10,6 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from byhand.errors import UserError
-from byhand.progress import tell
 from byhand.publish.config import read_menu, resource_patterns
 from byhand.publish.privacy import private
 
@@ -117,17 +114,3 @@ def new_files() -> dict[str, bytes]:
     if root.parent == PACKAGE:
         files |= {f"src/byhand/{n}": code for n, code in code_of(PACKAGE).items()}
     return files
-
-
-def defer_to_own_package(root: Path, arguments: Iterable[str]) -> None:
-    """A project's notebooks were written for its own src/. Let that do the work."""
-    own = root / "src" / "byhand"
-    if not (own / "__main__.py").is_file() or code_of(own) == code_of(PACKAGE):
-        return
-    tell("Running this project's own copy of byhand, from src/")
-    search = [str(own.parent.absolute()), *filter(None, [os.getenv("PYTHONPATH")])]
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(search)}
-    command = [sys.executable, "-P", "-m", "byhand", *arguments]
-    if os.name == "nt":  # where exec returns to the prompt at once
-        sys.exit(subprocess.call(command, env=environment))
-    os.execve(sys.executable, command, environment)

@@ -16,6 +16,7 @@ GET_QUARTO = (
     "Install it from https://quarto.org/docs/get-started/, or run `make report`, which "
     "brings its own. If it came with a conda environment, activate that first."
 )
+SPACE = "Conda's Quarto also fails in a path with a space, unless `make` set it up."
 LOG = "_quarto.log"
 CAUSE = r"(?ms)(^ERROR|^pandoc:|^Error|error:).*?(?=[Ss]tack trace|\Z)"
 
@@ -59,11 +60,7 @@ def started(folder: Path, *arguments: str) -> Iterator[subprocess.Popen]:
 def require(scratch: Path) -> None:
     with started(scratch, "pandoc", "--version") as process:
         if process.wait():
-            raise UserError(
-                f"Quarto is on the PATH but does not start. {GET_QUARTO} "
-                "Conda's Quarto also fails if its own path has a space, "
-                "unless `make` set it up."
-            )
+            raise UserError(f"Quarto does not start. {GET_QUARTO} {SPACE}")
 
 
 @contextmanager

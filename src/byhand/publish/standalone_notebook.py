@@ -46,10 +46,14 @@ EXPORT = """\
 from byhand.chapters import export
 
 export({!r}, globals())"""
-LACKS = "**This copy lacks {}.** Add that to the folder that the first code cell makes."
+LACKS = "**This copy lacks {}.** If a cell needs it, add it to the `byhand-…` folder."
 BEFORE_ADDRESS = r"""(\]\(<?|\]: |src=["']?)"""
 POINTER = re.compile(r"(?m)^> .*\]\([^):]+\.(ipynb|qmd)\b.*\n*")
 PAGE_LINK = re.compile(r"\[([^][]*)\]\([^):]+\.(?:ipynb|qmd)\b[^)]*\)")
+
+
+def as_bytes(notebook: NotebookNode) -> bytes:
+    return (nbformat.writes(notebook) + "\n").encode()
 
 
 def without_results(name: str, content: bytes, keep_text: bool = True) -> bytes:
@@ -62,7 +66,7 @@ def without_results(name: str, content: bytes, keep_text: bool = True) -> bytes:
             cell.outputs, cell.execution_count = [], None
         elif not keep_text:  # a blank keeps the numbers of the cells after it
             notebook.cells[position] = v4.new_markdown_cell(id=f"blank-{position}")
-    return (nbformat.writes(notebook) + "\n").encode()
+    return as_bytes(notebook)
 
 
 def serialise(cells: list[NotebookNode]) -> bytes:
@@ -73,9 +77,7 @@ def serialise(cells: list[NotebookNode]) -> bytes:
         for holder in (h for h in (cell, *cell.outputs) if "execution_count" in h):
             holder.execution_count = count
     metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
-    return (
-        nbformat.writes(v4.new_notebook(cells=cells, metadata=metadata)) + "\n"
-    ).encode()
+    return as_bytes(v4.new_notebook(cells=cells, metadata=metadata))
 
 
 @dataclass
@@ -96,11 +98,16 @@ class Standalone:
             self.written |= chapter.written
             tables = set(chapter.sources.values()) - self.tables - self.written
             self.lacking |= (wanted | tables) - self.files
+        self.lacks = listed(map(literal, sorted(self.lacking)))
         self.package = {name for chapter in self.chapters for name in chapter.package}
         # The compiled estimators need one certain version of Numba.
         self.is_portable = (
             self.chapters and "estimators/__init__.py" not in self.package
         )
+
+    def offer(self, text: str, file: str) -> dict[str, str]:
+        pages = " ".join(c.source.removesuffix(".ipynb") for c in self.chapters)
+        return {"text": literal(text), "page": pages, "file": file, "lacks": self.lacks}
 
     def extracts(self) -> Iterator[tuple[str, str, pd.DataFrame]]:
         """Each extract's name, the file that it stands for, and the columns in use."""
@@ -132,23 +139,24 @@ class Standalone:
         )
         return v4.new_code_cell(code, metadata=FOLDED)
 
-    def self_contained(self, text: str) -> str:
+    def self_contained(self, text: str, chapter: Chapter) -> str:
         """Images go inside, and links to other pages become text."""
         for address, name in links(self.root, "notebooks", text, "img[src]").items():
             if name in self.allowed:
                 encoded = base64.b64encode((self.root / name).read_bytes()).decode()
                 url = f"data:{mimetypes.guess_type(name)[0]};base64,{encoded}"
                 text = re.sub(BEFORE_ADDRESS + re.escape(address), rf"\1{url}", text)
-        return PAGE_LINK.sub(r"\1", POINTER.sub("", text))
+        text = POINTER.sub("", text) if chapter.is_supplied else text
+        return PAGE_LINK.sub(r"\1", text)
 
     def cells(self) -> Iterator[NotebookNode]:
         for position, chapter in enumerate(self.chapters, 1):
             for cell in copy.deepcopy(chapter.notebook.cells):
                 if cell.cell_type == "markdown":
-                    cell.source = self.self_contained(cell.source)
+                    cell.source = self.self_contained(cell.source, chapter)
                 for shown in (o.get("data", {}) for o in cell.get("outputs", [])):
                     if text := shown.get("text/markdown"):
-                        shown["text/markdown"] = self.self_contained(text)
+                        shown["text/markdown"] = self.self_contained(text, chapter)
                 if cell.source.strip():
                     yield cell
             later = (c for c in self.chapters[position:] if "chapters.py" in c.package)
@@ -158,10 +166,7 @@ class Standalone:
 
     def notebook(self, *front: str) -> bytes:
         """The executed chapters, with the set-up cell before their first code."""
-        lacks = listed(map(literal, sorted(self.lacking)))
-        texts = (
-            text for text in (*front, lacks and LACKS.format(lacks)) if text.strip()
-        )
+        texts = filter(str.strip, [*front, self.lacks and LACKS.format(self.lacks)])
         cells = [*map(v4.new_markdown_cell, texts), *self.cells()]
         code = (i for i, cell in enumerate(cells) if cell.cell_type == "code")
         cells.insert(next(code, len(cells)), self.setup_cell())

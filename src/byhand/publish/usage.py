@@ -43,6 +43,7 @@ class Chapter:
         self.columns = run.seen["columns"]
         ours = (p for p in map(Path, run.seen["read"]) if p.is_relative_to(PACKAGE))
         self.package = {name_of(PACKAGE, path) for path in ours}
+        self.is_supplied = "supplied_by" in run.notebook.metadata
         self.opening = run.seen["opening"]  # its points, for the live pages
         self.linked = {
             n for text in self.texts() for n in linked(root, "notebooks", text)
