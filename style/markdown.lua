@@ -83,9 +83,14 @@ local function for_pandoc(tex)
   tex = tex:gsub("\\tag%*?{(.-)}", "\\qquad\\text{(%1)}"):gsub("\\textcolor%b{}", ""):gsub("\\color%b{}", "")
   tex = tex:gsub("\\[Ll]arge%f[%A]", ""):gsub("\\[Hh]uge%f[%A]", ""):gsub("\\small%f[%A]", "")
   tex = tex:gsub("{\\(%a+) ", function(font) return OLD_FONTS[font] and "\\" .. OLD_FONTS[font] .. "{" end)
-  tex = tex:gsub("\\(.)", { ["|"] = "\\Vert " }) -- or it is "parallel", with indices above and below
-  if quarto.doc.is_format("typst") then -- whose arrays would have no gaps
-    tex = tex:gsub("\\begin{array}%b{}", "\\begin{matrix}"):gsub("\\end{array}", "\\end{matrix}"):gsub("\\hline", "")
+  -- \| would be "parallel", whose indices go above and below.
+  local bars = 0
+  tex = tex:gsub("\\(.)", function(escaped)
+    bars = bars + (escaped == "|" and 1 or 0)
+    return escaped == "|" and (bars % 2 == 1 and "\\lVert " or "\\rVert ")
+  end)
+  if quarto.doc.is_format("typst") and (tex:find("\\begin{array}") or tex:find("\\begin{matrix}")) then
+    tex = tex:gsub("([^\\])&", "%1& \\quad ") -- or their columns would touch
   end
   if tex:find("\\\\") and not tex:find("\\begin") then tex = "\\begin{gathered}" .. tex .. "\\end{gathered}" end
   return tex:match("%S") and macros .. tex

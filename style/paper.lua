@@ -17,7 +17,7 @@ local COLOURS = {
 local function typst(code) return pandoc.RawBlock("typst", code) end
 local function wrapped(call, part)
   local raw = part.t == "Div" and pandoc.RawBlock or pandoc.RawInline
-  return { raw("typst", call .. "[") } .. part.content .. { raw("typst", part.t == "Div" and "]" or "];") }
+  return pandoc.List({ raw("typst", call .. "[") }):extend(part.content):extend({ raw("typst", part.t == "Div" and "]" or "];") })
 end
 
 local function colour_in(style, property)
@@ -148,7 +148,7 @@ local function styled(part)
   local is_centred = part.classes:includes("centred") or part.attributes.align == "center" or style:find("align: *center")
   if is_centred then part.content = wrapped("#align(center)", part) end
   if colour then part.content = wrapped("#text(fill: " .. colour .. ")", part) end
-  return part
+  return is_centred and part.identifier == "" and part.content or part -- whose box would shrink
 end
 
 -- Typst would set --option with a dash.

@@ -32,7 +32,8 @@ $$\hat{y} = \argmin_{c \in \R^d} \lVert \mathbf{x} - \boldsymbol{\mu}_c \rVert^2
     "pass --k 3, 2^10^ and H~2~O.\n"
     "[note]{.x} and #hash_tag, C:\\temp, `$a$` and `b$`, "
     "**bold**, ~~struck~~, x < y & z.\n\n"
-    "---\ntitle: not front matter\n---\n\n::: not a div\n\n{{< meta lang >}} in text\n\n"
+    "---\ntitle: not front matter\n---\n\n::: not a div\n\n"
+    "{{< meta lang >}} in text\n\n"
     "```{python}\nnot_run = '$1 {{< meta lang >}} $'\n```\n\n> quoted line\n\n***",
     "Results:\n| Model | Score |\n|---|--:|\n| $|x|$ | 0.91 |\n| a \\| b | 0.92 |",
     '<b>Bold tag</b><br>H<sub>2</sub>O <font color="red">red words</font> '

@@ -96,7 +96,7 @@ def test_a_short_cell_carries_only_the_columns_in_use(built):
 def test_it_opens_with_the_findings_and_exports_without_the_set_up(built):
     notebook = nbformat.read(built[0] / "submission" / "report.ipynb", 4)
     assert "Based on byhand" in notebook.cells[0].source
-    assert "327 of" in notebook.cells[1].source
+    assert "327 of" in notebook.cells[0].source
     html, _ = HTMLExporter().from_notebook_node(notebook)
     assert "b64decode" not in html and "squared_distances" in html
 

@@ -99,7 +99,7 @@ class Build:
         front = "# " + "\n\n".join(map(literal, lines))
         findings = (self.scratch / "report" / "findings.md").read_text("utf-8")
         rendered = project.contents(self.scratch / "report", DOCUMENTS)
-        return rendered | {REPORT: self.report.notebook(front, findings)}
+        return rendered | {REPORT: self.report.notebook(f"{front}\n\n{findings}")}
 
     def site_job(self, only: Sequence[str] = ()) -> Jobs:
         """Each chapter is an empty page, which style/chapters.lua fills."""

@@ -119,7 +119,7 @@ def account_for_hand_in(own: Build) -> None:
 def why_not_alone(own: Build) -> str:
     """Run report.ipynb in an empty folder. Returns the cause of any failure."""
     folder, lacking = own.scratch / "empty", own.report.lacking
-    project.lay_out({"report.ipynb": own.report.notebook()}, folder)
+    project.lay_out({"report.ipynb": own.report.notebook("The cover")}, folder)
     is_lenient = any(chapter.run.allow_errors for chapter in own.report.chapters)
     run = Run(folder / "report.ipynb", is_lenient)
     stored = run.printed()

@@ -164,9 +164,9 @@ class Standalone:
                 code = EXPORT.format(Path(chapter.source).stem)
                 yield v4.new_code_cell(code, metadata=FOLDED)
 
-    def notebook(self, *front: str) -> bytes:
+    def notebook(self, front: str = "") -> bytes:
         """The executed chapters, with the set-up cell before their first code."""
-        texts = filter(str.strip, [*front, self.lacks and LACKS.format(self.lacks)])
+        texts = filter(None, [front, self.lacks and LACKS.format(self.lacks)])
         cells = [*map(v4.new_markdown_cell, texts), *self.cells()]
         code = (i for i, cell in enumerate(cells) if cell.cell_type == "code")
         cells.insert(next(code, len(cells)), self.setup_cell())
