@@ -2,6 +2,7 @@
 
 import ast
 import shutil
+import sys
 from contextlib import chdir
 from types import SimpleNamespace
 
@@ -52,7 +53,8 @@ def run_chapter(folder, chapter):
     """Its variables, with its prose as `text` and its quotable sentences as `found`."""
     names, shown, notebooks = {}, [], folder / "notebooks"
     with chdir(notebooks), pytest.MonkeyPatch.context() as patch, plt.rc_context():
-        patch.syspath_prepend(notebooks)
+        others = [p for p in sys.path if p != str(PROJECT / "notebooks")]
+        patch.setattr(sys, "path", [str(notebooks), *others])
         patch.setattr("IPython.display.display", shown.append)
         skip_pixels(patch)
         try:

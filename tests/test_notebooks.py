@@ -131,8 +131,8 @@ cells = nbformat.read("kmeans.ipynb", 4).cells
 cells = [cell.source for cell in cells if cell.cell_type == "code"]
 settings, *rest = cells[: next(i for i, c in enumerate(cells) if "fig-data" in c) + 1]
 shell = InteractiveShell.instance()
-for typo in "", "COLUMNS = ['a'", "K = three", "DATA = 'no.csv'":
-    for first in settings, settings + "\\n" + typo:
+for typo in ("3", "3"), ("]", ""), ("K = 3", "K = three"), ("penguins", "pinguins"):
+    for first in settings, settings.replace(*typo):
         last = [shell.run_cell(cell) for cell in (first, *rest)][-1]
     print(last.success, "X" in shell.user_ns, file=sys.__stderr__)
 """
@@ -212,10 +212,9 @@ def break_update(root):
 
 
 @pytest.mark.parametrize("change", [keep_complete_rows, break_update])
-def test_changed_data_or_code_turns_nbval_red(built, tmp_path, change):
-    root = chapters_in(tmp_path)
-    shutil.copy(built[0] / "notebooks" / "kmeans.ipynb", root / "notebooks")
-    change(root)
+def test_changed_data_or_code_turns_nbval_red(built, copy, change):
+    shutil.copy(built[0] / "notebooks" / "kmeans.ipynb", copy / "notebooks")
+    change(copy)
     nbval = "-x", "--nbval", "--nbval-current-env", "notebooks/kmeans.ipynb"
-    done = run(sys.executable, "-m", "pytest", *nbval, cwd=root)
+    done = run(sys.executable, "-m", "pytest", *nbval, cwd=copy)
     assert done.returncode == 1 and "Cell outputs differ" in done.stdout

@@ -68,7 +68,8 @@ def data(plane: Plane, classes: Labels | None = None) -> Figure:
     """The rows in grey, or styled by their classes."""
     figure, (ax,) = panels(height=2.8)
     if classes is None:
-        ax.scatter(*plane.dots.T, s=16, c=style.GREY, edgecolors="white", lw=0.3)
+        x, y = plane.dots.T
+        ax.scatter(x, y, s=16, c=style.GREY, edgecolors="white", lw=0.3)
     else:
         names, groups = np.unique(classes, return_inverse=True)
         scatter(ax, plane.dots, groups, list(names), size=20)
