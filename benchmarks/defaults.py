@@ -94,12 +94,15 @@ def knn_work(library: Any, shape: Shape, X: np.ndarray) -> Work:
     """
     queries, X = np.split(X, [min(len(X) // 5, 2000)])
     y = default_rng(0).integers(shape.classes, size=len(X))
-    model = library.KNeighborsClassifier(shape.k)
     method, _, few = shape.call.removeprefix("KNN.").partition(", ")
+
+    def fitted() -> Any:
+        return getattr(library.KNeighborsClassifier(shape.k).fit(X, y), method)
+
     if few == "one row":
-        model.fit(X, y)
-        return lambda _: getattr(model, method)(queries[:1])
-    return lambda _: getattr(model.fit(X, y), method)(queries[: 10 if few else None])
+        answer = fitted()
+        return lambda _: answer(queries[:1])
+    return lambda _: fitted()(queries[: 10 if few else None])
 
 
 FIXED = [

@@ -34,7 +34,7 @@ def agreement(a: np.ndarray, b: np.ndarray) -> float:
 
 
 def interleave(runners: dict[str, Runner], rounds: int = 5) -> tuple[dict, dict]:
-    """The best seconds of warm runners that take turns, and their answers."""
+    """The best time of warm runners that take turns, and their answers."""
     times, answers = {}, {}
     for name, run in runners.items():
         began, answers[name] = time.perf_counter(), run()
