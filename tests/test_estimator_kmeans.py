@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.random import default_rng
 from sklearn import cluster, datasets, metrics
+from threadpoolctl import threadpool_limits
 
 from byhand import KMeans, silhouette_samples, silhouette_score, silhouette_scores
 from byhand.estimators import silhouette
@@ -308,6 +309,7 @@ def test_equal_weights_of_any_size_change_no_label(scale, weight):
 @pytest.mark.slow
 def test_flags_and_ratings_come_near_ten_starts(values, shape, k):
     points = default_rng(0).integers(values, size=shape).astype(float)
-    theirs = cluster.KMeans(k, n_init=10, random_state=1).fit(points).inertia_
+    with threadpool_limits(1):  # OpenMP's threads would spin while other tests run
+        theirs = cluster.KMeans(k, n_init=10, random_state=1).fit(points).inertia_
     ours = [KMeans(k, random_state=seed).fit(points).inertia_ for seed in range(20)]
     assert np.mean(ours) < 1.005 * theirs

@@ -4,7 +4,7 @@ import zlib
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.random import RandomState, default_rng
 from sklearn import datasets, neighbors
@@ -107,6 +107,7 @@ def test_kneighbors_is_a_stable_sort_at_any_scale(seed, d, k, scale):
         assert np.array_equal(distances, np.sqrt(np.sort(squares)[:, :k]))
 
 
+@settings(max_examples=20)  # each makes 46 fits
 @given(seeds, dimensions, weights, metrics)
 def test_accuracy_by_k_equals_separate_fits(seed, d, weight, metric):
     X, y, queries, _ = ratings(seed, d, n=40)
