@@ -82,6 +82,13 @@ def test_an_update_that_moves_a_centroid_lowers_the_wss_strictly(seed, k):
             assert step.wss < before.wss
 
 
+def test_a_wrong_assign_cannot_make_it_hang(monkeypatch):
+    names = kmeans.fill_empty.__globals__
+    monkeypatch.setitem(names, "assign", lambda points, _: [0] * len(points))
+    with pytest.raises(ValueError, match="check assign"):
+        kmeans.settle(X, X[:3])
+
+
 def test_labels_are_nearest_after_an_early_stop():
     fit = kmeans.settle(X, X[:3], max_iter=1)
     assert np.array_equal(

@@ -18,7 +18,7 @@ from byhand.publish.config import read_cover
 
 from helpers import CHAPTERS, byhand, keep_pages, run, snapshot, text_of
 
-HEADLINES = ["327 of 342", "157.82", "0.543", "0.522", "95%", "47 of"]
+HEADLINES = ["327 of the 342", "157.82", "0.543", "0.522", "scores 93%", "47 of"]
 
 
 def pdf_pages(root):

@@ -32,7 +32,7 @@ def curve(
 ) -> Figure:
     """A score against k, from zero, with scikit-learn's values on top if given."""
     figure, (ax,) = panels(height=2.5)
-    draw_curve(ax, ours, chosen, "its choice")
+    draw_curve(ax, ours, chosen, f"k = {chosen}")
     ax.set(xlabel=K_AXIS, ylabel=name)
     ax.set_ylim(min(0, *ours.values()), 1.15 * max(ours.values()))
     if theirs:
