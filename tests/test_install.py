@@ -122,10 +122,10 @@ def test_a_project_of_an_earlier_release_still_renders(tmp_path, release):
     zipfile.ZipFile(archive).extractall(tmp_path / "release")
     old, root = {"PYTHONPATH": str(tmp_path / "release" / "src")}, tmp_path / "old"
     assert byhand("new", root, **old).returncode == 0
-    # All that runs is the release's own code, so its chapters need not run as well.
+    # Its chapters' imports show that they get the release's own code. Skip the rest.
     for path in root.glob("notebooks/*.ipynb"):
         notebook = nbformat.read(path, 4)
-        for cell in notebook.cells:
+        for cell in [cell for cell in notebook.cells if cell.cell_type == "code"][2:]:
             cell.metadata.tags = ["skip-execution"]
         nbformat.write(notebook, path)
     done = byhand("render", cwd=root)
