@@ -4,7 +4,6 @@ import re
 import shutil
 import zipfile
 from html import unescape
-from itertools import takewhile
 from urllib.parse import unquote, urlsplit
 
 import nbformat
@@ -79,14 +78,9 @@ def test_each_finding_links_to_the_place_that_has_its_numbers(built):
     for quote in quotes:
         page, section = quote.a["href"].split("#")
         there = parsed(page).find(id=section)
-        parts = [there]
-        if there.name == "h2":  # a short section, and not one cell
-            parts = list(
-                takewhile(lambda p: p.name != "h2", there.find_next_siblings())
-            )
-        for code in (code for part in parts for code in part.select("div.sourceCode")):
+        for code in there.select("div.sourceCode"):
             code.decompose()
-        text = " ".join(part.get_text(" ") for part in parts)
+        text = there.get_text(" ")
         assert len(text) < 2000
         numbers = r"\d+(?:[.,]\d+)*"
         found = re.findall(numbers, text)
