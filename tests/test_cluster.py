@@ -75,7 +75,7 @@ def test_copied_rows_make_no_groups():
 def test_a_short_wide_table_keeps_its_rows_as_they_are(shape):
     for rng in map(default_rng, range(4)):
         rows = byhand.cluster(pd.DataFrame(rng.normal(size=shape)), k=2).rows
-        assert rows.cluster.notna().all() and not rows["flags"].fillna("").any()
+        assert rows.cluster.notna().all() and rows.flagged.isna().all()
 
 
 def test_an_asked_k_is_compared_with_the_groups():
@@ -142,7 +142,9 @@ def test_answers_in_words_count_by_their_rank():
     result = byhand.cluster(
         frame.assign(age=default_rng(1).integers(18, 70, 120))
     ).study
-    assert agreement(truth, result) == 1 and "(Strongly agree; " in findings(result)
+    assert agreement(truth, result) == 1 and "(median Strongly agree; " in findings(
+        result
+    )
 
 
 def test_the_findings_say_what_the_clusters_are():
@@ -151,8 +153,8 @@ def test_the_findings_say_what_the_clusters_are():
     result = byhand.cluster(birds, k=2).study
     assert result.data.left_out["year"] == "a few survey years"
     text = findings(result)
-    assert "123 rows: high flipper_length_mm (216; others 191)" in text
-    assert "219 rows: low flipper_length_mm (191; others 216)" in text
+    assert "123 rows: high flipper_length_mm (median 216; others 191)" in text
+    assert "219 rows: low flipper_length_mm (median 191; others 216)" in text
     assert re.search(
         r"100% have species Gentoo. Typical: Gentoo\d+, Gentoo\d+ and", text
     )
@@ -189,7 +191,7 @@ def test_new_rows_are_prepared_like_the_old_and_join_the_nearest_centroid():
     assert new.cluster[:60].equals(old.cluster)
     assert new.cluster[60] == old.cluster[old.a.between(15, 25)].iloc[0]
     assert new.cluster[61] == old.cluster[old.a.idxmax()]
-    assert new["flags"][60:62].tolist() == ["gap filled in b", "outlier tamed in a"]
+    assert new.flagged[60:62].tolist() == ["gap filled in b", "outlier tamed in a"]
     assert new.set_aside[62] == "no value in any feature"
 
 

@@ -87,7 +87,9 @@ def test_a_handful_of_extreme_rows_takes_no_cluster(n, extreme, apart, scatter):
     X[:extreme, 0] += 60 * (1 + scatter * default_rng(1).random(extreme))
     result = study(X, k=2)
     assert adjusted_rand_score(truth[extreme:], result.labels[extreme:]) > 0.9
-    assert np.flatnonzero(result.results()["flags"]).tolist() == [*range(extreme)]
+    assert np.flatnonzero(pd.notna(result.results()["flagged"])).tolist() == [
+        *range(extreme)
+    ]
 
 
 def test_nor_does_a_handful_that_is_a_little_extreme_in_every_column():
@@ -100,10 +102,10 @@ def test_nor_does_a_handful_that_is_a_little_extreme_in_every_column():
 def test_every_row_with_any_feature_gets_a_cluster_and_its_gaps_a_flag(name):
     rows, features = clustered(name).rows, clustered(name).data.features
     assert rows.cluster.notna().equals(rows[features].notna().any(axis=1))
-    rows = rows[rows.cluster.notna()].fillna({"flags": ""})
-    assert rows["flags"].str.contains("gap").equals(rows[features].isna().any(axis=1))
+    rows = rows[rows.cluster.notna()].fillna({"flagged": ""})
+    assert rows.flagged.str.contains("gap").equals(rows[features].isna().any(axis=1))
     assert (
-        rows["flags"][(rows[features] == 800).any(axis=1)].str.contains("outlier").all()
+        rows.flagged[(rows[features] == 800).any(axis=1)].str.contains("outlier").all()
     )
 
 
@@ -122,7 +124,7 @@ def test_what_the_findings_say_of_k_agrees_with_the_evidence(name):
         (str(k), ""),
         ("", str(k)),
     }
-    assert not result.separate or counts.count(k) >= AGREEING
+    assert not result.separate or counts.count(k) >= AGREEING * len(counts)
     assert ("one cloud" in text) == (max(counts) == 1)
     if "best silhouette" in text:
         least = int(floor[1]) if (floor := re.search(r"from (\d+) up", text)) else 2
@@ -145,7 +147,7 @@ def test_what_the_findings_say_of_each_cluster_agrees_with_its_rows(name):
     for c, text in enumerate(said, 1):
         ours, others = rows[rows.cluster == c], rows[rows.cluster != c]
         assert text.startswith(f"{len(ours)} rows")
-        numbers = re.findall(r"(high|low) (\w+) \((\S+); others (\S+?)\)", text)
+        numbers = re.findall(r"(high|low) (\w+) \(median (\S+); others (\S+?)\)", text)
         shares = re.findall(r"(\w+) is (\w+) \((\d+)%", text)
         assert numbers or shares
         for side, column, *shown in numbers:

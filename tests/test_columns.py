@@ -190,4 +190,4 @@ def test_codes_and_outliers_are_flagged_unless_kept(column, value, flag):
     frame.loc[4, column] = value
     for keep, expected in (False, flag), (True, ""):
         rows = byhand.cluster(frame, k=2, keep_extremes=keep).rows
-        assert rows["flags"].fillna("").tolist() == [""] * 4 + [expected] + [""] * 31
+        assert rows.flagged.fillna("").tolist() == [""] * 4 + [expected] + [""] * 31

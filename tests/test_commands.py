@@ -132,7 +132,7 @@ def test_rows_come_back_as_typed_with_formulas_disarmed(reports):
     assert [row[:4] for row in rows] == [
         [c.replace("=1", "'=1") for c in row] for row in typed
     ]
-    assert rows[0][4:] == ["cluster", "silhouette", "flags", "set_aside"]
+    assert rows[0][4:] == ["cluster", "silhouette", "flagged", "set_aside"]
     assert len({(row[0], row[4]) for row in rows[1:-1]}) == 3
     assert rows[-1][4] and "price $ to $_" in rows[-1][6]
 

@@ -289,7 +289,7 @@ def test_a_frame_and_its_file_give_the_same_rows():
     frame = pd.read_csv(PENGUINS).set_axis(range(1000, 1344))
     ours, theirs = (byhand.cluster(table, k=3) for table in (frame, PENGUINS))
     assert ours.summary() == theirs.summary()
-    assert list(ours.rows) == [*frame, "cluster", "silhouette", "flags", "set_aside"]
+    assert list(ours.rows) == [*frame, "cluster", "silhouette", "flagged", "set_aside"]
     assert ours.rows.index.equals(frame.index) and "cluster" not in frame
     assert ours.rows.cluster.isna().equals(frame.bill_length_mm.isna())
     pd.testing.assert_frame_equal(ours.rows.reset_index(drop=True), theirs.rows)

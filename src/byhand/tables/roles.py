@@ -20,7 +20,7 @@ BLANK = "(blank)"
 
 # The columns that the two commands add to a table.
 OUTPUTS = {
-    "cluster", "silhouette", "flags", "prediction", "split", "vote_share", "set_aside"
+    "cluster", "silhouette", "flagged", "prediction", "split", "vote_share", "set_aside"
 }  # fmt: skip
 IDS = {"id", "uid", "uuid", "guid", "identifier", "zip", "zipcode", "postcode", "phone"}
 NUMBERING = {"no", "nr", "number", "num", "code", "key", "idx", "ref"}

@@ -37,9 +37,9 @@ def check_k(Z: Points, k: int) -> None:
 
 
 def flags(data: Selection, is_outlier: np.ndarray) -> Labels:
-    """For each row in use, what was done to its values."""
+    """For each row in use, what was done to its values, or NaN."""
     names, gaps = np.array(data.features), np.isnan(data.X)
-    words = np.full(len(gaps), "", object)
+    words = np.full(len(gaps), np.nan, object)
     for row in np.flatnonzero((gaps | is_outlier).any(axis=1)):
         done = ("gap filled in", gaps[row]), ("outlier tamed in", is_outlier[row])
         words[row] = "; ".join(f"{a} {listed(names[b])}" for a, b in done if b.any())
@@ -74,7 +74,6 @@ class Clustering:
 
     def attempt(self, logged: list[int], spare: bool) -> tuple[Preparation, Groups]:
         if (key := (spare, *logged)) not in self.attempts:
-            tell("Looking for separate groups")
             made = Preparation(self.data, self.order, self.standardise, logged, spare)
             found = k_criteria.find_groups(
                 made, default_rng(self.seed), self.standardise
@@ -92,13 +91,17 @@ class Clustering:
     @cached_property
     def outcome(self) -> tuple[Preparation, Groups]:
         """Groups come first, since a far one looks like skew, or like outliers."""
+        if not self.attempts:
+            tell("Looking for separate groups")
         prepared, groups = self.attempt([], spare=True)
+        # A part of the groups would hide the skew that the others bring.
+        labels = groups.labels * groups.are_usual
         logged = [
             j
             for j, name in enumerate(self.data.features)
             if self.log
             and name not in self.data.levels
-            and is_skewed(self.data.X[:, j], groups.rows, groups.labels)
+            and is_skewed(self.data.X[:, j], groups.rows, labels)
         ]
         if logged:
             prepared, groups = self.attempt(logged, spare=True)
@@ -209,7 +212,7 @@ class Clustering:
         return {
             "cluster": self.labels + 1,
             "silhouette": self.silhouettes.round(6),
-            "flags": flags(self.data, self.prepared.is_outlier),
+            "flagged": flags(self.data, self.prepared.is_outlier),
         }
 
     def summary(self) -> dict[str, Any]:
@@ -240,4 +243,4 @@ class Assignment:
     def results(self) -> dict[str, np.ndarray]:
         prepared = self.study.prepared
         is_outlier = prepared.beyond_fences(prepared.rescaled(self.data.X))
-        return {"cluster": self.labels + 1, "flags": flags(self.data, is_outlier)}
+        return {"cluster": self.labels + 1, "flagged": flags(self.data, is_outlier)}

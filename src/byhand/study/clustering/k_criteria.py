@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import median_low
 
 import numpy as np
 from numpy.random import Generator, default_rng
@@ -17,7 +18,8 @@ from byhand.study.clustering.groups import means
 from byhand.study.clustering.preparation import Preparation, smallest_group
 
 SAMPLE_ROWS, SAMPLE_CELLS = 4000, 100_000
-RESAMPLES, AGREEING = 10, 9  # a number of groups must come up this often to be sure
+RESAMPLES = 10
+AGREEING = 0.9  # the share of resamples that must give a number of groups, to be sure
 STABLE = 0.75  # the Jaccard overlap from which two sets count as one cluster
 FAR_APART = 5.5  # the Mahalanobis distance from which groups may overrule K-Means
 CORRELATED = 1.3  # times the variance that noise gives its first principal component
@@ -26,6 +28,10 @@ FEW_CLUSTERS, MOST_CLUSTERS = 8, 100  # that one cloud is cut into, and of all
 
 def sample_size(Z: Points) -> int:
     return min(SAMPLE_ROWS, max(300, SAMPLE_CELLS // Z.shape[1]))
+
+
+def share(counts: list[int], count: int) -> float:
+    return counts.count(count) / len(counts)
 
 
 def overlaps(ours: Indices, theirs: Indices) -> Values:
@@ -79,7 +85,7 @@ class Groups:
     """What the search for valleys finds."""
 
     counts: list[int]  # of groups, in each resample
-    rows: Indices  # the resample with the median count
+    rows: Indices  # one of the resamples
     labels: Indices  # of those rows: all 0, unless K-Means can follow the groups
     whitening: Points | None = None  # if K-Means needs it for that
 
@@ -88,8 +94,12 @@ class Groups:
         return int(self.labels.max()) + 1
 
     @property
+    def are_usual(self) -> bool:
+        return self.count == median_low(self.counts)
+
+    @property
     def are_sure(self) -> bool:
-        return self.count > 1 and self.counts.count(self.count) >= AGREEING
+        return self.count > 1 and share(self.counts, self.count) >= AGREEING
 
     @property
     def settle_k(self) -> bool:
@@ -138,25 +148,35 @@ def overruling(Z: Points, X: Points, found: Groups, plain: Indices) -> Groups | 
     return replace(found, labels=better, whitening=stretch)
 
 
+def is_enough(counts: list[int]) -> bool:
+    """Three searches show one cloud. A close call on groups gets twice as many."""
+    if len(counts) == RESAMPLES:
+        return share(counts, median_low(counts)) != AGREEING
+    return counts == [1, 1, 1] or len(counts) == 2 * RESAMPLES
+
+
 def find_groups(prepared: Preparation, rng: Generator, may_whiten: bool) -> Groups:
-    Z, runs = prepared.Z, []
-    pool = prepared.core[: 5 * sample_size(Z)]
+    """The most groups, up to the median resample's, that K-Means can follow."""
+    pool, runs = prepared.core[: 5 * sample_size(prepared.Z)], {}
+    pool = pool[without_copies(prepared.Z[pool])]
     counts: list[int] = []
-    pool = pool[without_copies(Z[pool])]
-    while len(counts) < RESAMPLES and counts != [1, 1, 1]:  # that is one cloud
-        runs.append(search(Z, pool, rng))
-        counts.append(int(runs[-1][2].max()) + 1)
-    rows, X, labels = runs[np.argsort(counts, kind="stable")[(len(runs) - 1) // 2]]
-    found, Z = Groups(counts, rows, labels), Z[rows]
-    if not 1 < found.count <= len(np.unique(Z, axis=0)):
-        return replace(found, labels=0 * labels)
-    seed = int(rng.integers(2**31))
-    plain = KMeans(found.count, init=centroids(Z, found.count, seed)).fit(Z).labels_
-    usual = may_whiten and counts.count(found.count) > RESAMPLES / 2
-    if usual and (whitened := overruling(Z, X, found, plain)):
-        return whitened
-    follows = overlaps(labels, plain).mean() >= STABLE
-    return replace(found, labels=labels * follows)
+    while not is_enough(counts):
+        run = search(prepared.Z, pool, rng)
+        counts.append(int(run[2].max()) + 1)
+        runs[counts[-1]] = run
+    for count in sorted((c for c in runs if c <= median_low(counts)), reverse=True):
+        rows, X, labels = runs[count]
+        found, Z = Groups(counts, rows, labels), prepared.Z[rows]
+        if not 1 < count <= len(np.unique(Z, axis=0)):
+            continue
+        start = centroids(Z, count, int(rng.integers(2**31)))
+        plain = KMeans(count, init=start).fit(Z).labels_
+        usual = may_whiten and share(counts, count) > 0.5
+        if usual and (whitened := overruling(Z, X, found, plain)):
+            return whitened
+        if overlaps(labels, plain).mean() >= STABLE:
+            return found
+    return Groups(counts, rows, 0 * labels)
 
 
 class KScores:

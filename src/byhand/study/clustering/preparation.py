@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 from sklearn.impute import KNNImputer
 
 from byhand.arrays import Indices, Points, Values
@@ -28,23 +29,18 @@ def log_offset(values: Values) -> float:
     return float(max(np.median(positive) / 10, smallest))
 
 
-def has_long_tail(values: Values) -> bool:
-    low, middle, high = np.nanquantile(values, [0.05, 0.5, 0.95])
-    return high - middle > SKEW * (middle - low)
-
-
 def is_skewed(values: Values, rows: Indices, groups: Indices) -> bool:
-    """An amount with a long tail, even inside the groups: a far group is no tail."""
-    some = pd.Series(values[rows])
-    low, high = np.nanquantile(values, [0.05, 0.95])
+    """An amount with a long upper tail, which is more than a far group."""
+    low, middle, high = np.nanquantile(values, [0.05, 0.5, 0.95])
     # Over a narrow span, such as 3,000 to 6,000, the log is all but a straight line.
-    amount = (
-        np.nanmin(values) >= 0 and high > SKEW * low and some.nunique() > FEW_VALUES
-    )
-    if not amount or not has_long_tail(values):
+    if np.nanmin(values) < 0 or high <= max(SKEW * low, middle + SKEW * (middle - low)):
         return False
-    inside = some - some.groupby(groups).transform("median")
-    return not groups.any() or has_long_tail(inside.to_numpy())
+    plain = pd.Series(values[rows] + log_offset(values))
+    logs = pd.Series(np.log(plain))
+    spreads = [(v - v.groupby(groups).transform("mean")).std() for v in (plain, logs)]
+    # Box and Cox's comparison: on which scale are the groups tighter?
+    tighter = spreads[1] * np.exp(logs.mean()) < spreads[0]
+    return bool(tighter or not groups.any()) and plain.nunique() > FEW_VALUES
 
 
 def upper_fences(values: Values) -> tuple[float, float]:
@@ -144,5 +140,6 @@ class Preparation:
     def __call__(self, X: Points) -> Points:
         Z = self.with_gaps(X)
         if (gappy := np.isnan(Z).any(axis=1)).any():
-            Z[gappy] = self.imputer.transform(Z[gappy])
+            with config_context(working_memory=64):  # MB of distances at a time
+                Z[gappy] = self.imputer.transform(Z[gappy])
         return Z

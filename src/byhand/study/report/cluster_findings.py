@@ -25,9 +25,9 @@ def patches(study: Clustering) -> str:
         return f"""Valleys part the rows into {usual} dense patches, in
             {counts.count(usual)} of {len(counts)} resamples."""
     number = f"{min(counts)} to {max(counts)}" if np.ptp(counts) else counts[0]
-    crossed = usual < sorted(counts)[(len(counts) - 1) // 2]
     varying = only(np.ptp(counts), ", by the resample and the seed")
-    across = only(crossed, ", and the straight borders of K-Means do not follow them")
+    follows = f"only {usual} of them" if usual > 1 else "none of them"
+    across = only(not study.groups.are_usual, f". K-Means can follow {follows}")
     return f"Valleys part the rows into {number} dense patches{varying}{across}."
 
 
@@ -61,7 +61,7 @@ def rule(study: Clustering) -> str:
     silhouette = study.scores.silhouette
     better = [other for other, score in silhouette.items() if score > silhouette[k]]
     among = only(max(better, default=0) >= least, " of the stable divisions")
-    floor = f" from {least} up, which is the usual number of patches"
+    floor = f" from {least} up, the number of patches that K-Means follows"
     among += only(min(better, default=least) < least, floor)
     return f"We take **k = {k}**, which has the best silhouette{among}."
 
@@ -70,7 +70,7 @@ def other_ks(study: Clustering) -> list[int]:
     if study.separate or study.k == 1:
         return []
     first = [study.chosen_k, *study.scores.ranked()]
-    return [k for k in dict.fromkeys(first) if k != study.k][:2]
+    return sorted([k for k in dict.fromkeys(first) if k != study.k][:2])
 
 
 def steadiness(study: Clustering) -> str:
@@ -90,7 +90,7 @@ def contrast(trait: Trait, away: float, inside: np.ndarray) -> str:
         return ""
     if trait.share_of is None:
         side = "high" if away > 0 else "low"
-        return f"{side} {names([trait.name])} ({ours}; others {theirs})"
+        return f"{side} {names([trait.name])} (median {ours}; others {theirs})"
     verb = "is" if away > 0 else "is less often"
     return (
         f"{names([trait.name])} {verb} {literal(trait.level)} ({ours}; others {theirs})"
