@@ -103,15 +103,14 @@ def is_fixed(node: ast.stmt) -> bool:
 def with_changes(found: Sequence[Definition]) -> Iterator[Definition]:
     """Count what a statement changes as bound by it."""
     # No method changes a text or a number, and `plt.plot(x)` changes no `plt`.
-    fixed = {name for d in found if is_fixed(d.node) for name in d.binds}
-    fixed -= {name for d in found if not is_fixed(d.node) for name in d.binds}
+    mutable = {name for d in found if not is_fixed(d.node) for name in d.binds}
     globals_set = {
         name: [n for g in ast.walk(d.node) if type(g) is ast.Global for n in g.names]
         for d in found
         for name in d.binds
     }
     for d in found:
-        changed = set(changed_in_place(d.node)) - fixed
+        changed = set(changed_in_place(d.node)) & mutable
         if not isinstance(d.node, FUNCTIONS):
             changed.update(*(globals_set.get(name, []) for name in d.uses))
         yield d._replace(binds=d.binds | changed)
