@@ -83,8 +83,9 @@ class Clustering:
 
     def has_room(self, Z: Points, groups: Groups) -> bool:
         """May a small far group have a cluster, with none taken from the main rows?"""
-        if not groups.settle_k or not self.asked_k:
-            return groups.settle_k
+        found = groups.count > 1 and groups.are_usual
+        if not found or not self.asked_k:
+            return found
         structured = k_criteria.are_correlated(Z[groups.rows], groups.labels)
         return self.asked_k >= max(groups.count, 3 if structured else 2)
 
