@@ -89,7 +89,7 @@ class BruteForce:
         n, d, self.ids = len(ids), X.shape[1], ids
         self.rows = Rows(X, ids, metric, np.zeros(d), distances.typical(X))
         self.cycles = n * (d + 3) / (24 if metric == SQUARED else 4)
-        self.room_for_ties = min(1024, 32 + n // 16)  # asking again scans all again
+        self.room_for_ties = 1024  # generous, since asking again scans every row again
 
     def search(self, queries: Points, lists: Candidates, part: slice) -> None:
         rows, blank = self.rows._replace(ids=self.ids[part]), lists.states.copy()

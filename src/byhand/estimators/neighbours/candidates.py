@@ -63,7 +63,7 @@ def prune(lists: Candidates, q: int) -> None:
     for i in range(np.uint64(state.count)):
         keys[kept], ids[kept] = keys[i], ids[i]
         kept += np.uint64(keys[i] <= state.limit)
-    state.count, state.prune_at = kept, min(len(keys) - WIDTH, kept + lists.reach)
+    state.count, state.prune_at = kept, min(len(keys) - WIDTH, 2 * kept + 1)
     if kept > len(keys) - 2 * WIDTH:  # too many ties to hold
         state.count, state.limit = 0, -np.inf
 
