@@ -4,6 +4,7 @@ import ast
 import inspect
 import json
 import re
+import shutil
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -14,15 +15,15 @@ import practice_solutions as plain
 import pytest
 import yaml
 
-from byhand import chapters
-from byhand.definitions import in_notebook
+from byhand import chapters, cli
+from byhand.definitions import FUNCTIONS, in_notebook, needed
 from byhand.practice import saved
 from byhand.practice.blank import CORE, blank
 from byhand.practice.exercises import EXERCISES
 from byhand.practice.saved import Results, check_project, provenance
 from byhand.publish import project
 
-from helpers import PROJECT, edit_notebook, settle_on
+from helpers import PROJECT, byhand, edit_notebook, settle_on
 
 ANSWERS = {name: inspect.getsource(getattr(plain, name)) for name in EXERCISES}
 # As on the practice page, one import serves the later exercises too.
@@ -114,10 +115,32 @@ def test_earlier_answers_cannot_replace_a_later_chapters_settings():
 
 
 @pytest.mark.slow
-def test_our_own_chapters_pass():
-    results = check_project(PROJECT)
-    assert results.passed and not results.notes, str(results)
-    assert str(results).endswith("leave_one_out passes.\n9 of 9 pass.")
+def test_our_own_chapters_pass(capsys):
+    assert cli.main(["check", str(PROJECT)]) == 0
+    lines = [f"{name} passes." for name in EXERCISES]
+    assert capsys.readouterr().out.splitlines() == [*lines, "9 of 9 pass."]
+
+
+@pytest.mark.slow
+def test_a_new_blank_project_fails_its_check_and_cannot_be_handed_in(tmp_path):
+    assert byhand("new", "mine", "--blank", cwd=tmp_path).returncode == 0
+    paste(root := tmp_path / "mine", vote=EXERCISES["vote"].starter)
+    (root / "src" / "byhand" / "practice" / "voting.py").write_text("1 / 0")
+    done = byhand("check", "mine", "--json", cwd=tmp_path)
+    assert done.returncode == 1
+    assert json.loads(done.stdout)["functions"]["vote"]["status"] == "unwritten"
+    shutil.rmtree(root / "src")
+    done = byhand("submit", cwd=root)
+    assert done.returncode == 1 and "vote" in done.stderr and "wss" not in done.stderr
+    assert not (root / "submission").exists()
+
+
+def test_the_earlier_answers_come_without_their_chapters_experiments(root):
+    for chapter in CORE[:2]:
+        path = root / "notebooks" / f"{chapter}.ipynb"
+        run = needed(in_notebook(path), chapters.Chapter(path).__all__)
+        steps = [d for d in run if not isinstance(d.node, FUNCTIONS)]
+        assert len(steps) > 5 and not [d for d in steps if {"kmeans", "sweep"} & d.uses]
 
 
 @pytest.mark.slow
@@ -134,7 +157,7 @@ def test_answers_pass_as_pasted_and_may_use_an_earlier_chapters_helper(root):
     silhouettes = ANSWERS["silhouettes"].replace(
         "np.linalg.norm(X - X[i], axis=1)", own
     )
-    trial = "points = np.eye(2)\nprint(points)\n"
+    trial = "points = np.eye(2)\nprint(points, X.copy())\n"
     changes = {name: ANSWERS[name] + trial for name in ("assign", "update")}
     paste(root, wss=helper + ANSWERS["wss"], silhouettes=silhouettes, **changes)
     results = check_project(root)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from byhand.definitions import FUNCTIONS, Definition
+from byhand.definitions import FUNCTIONS, Definition, define
 from byhand.practice import clustering, seeding, voting
 from byhand.practice.properties import Mismatch, Property, quiet
 from byhand.practice.slips import explain, parameters, shown, wrong_call
@@ -187,6 +187,7 @@ def name_clash(name: str, statements: Sequence[Definition]) -> Verdict | None:
     The later replaces the earlier. That is harmless only to a name that a cell sets
     for its own use, such as the points of a quick trial.
     """
+    statements = [define(*d[:3]) for d in statements]  # X.copy() defines no X
     own = {d.place for d in statements if name in d.binds}
     for mine, other in permutations(statements, 2):
         if mine.place not in own or other.place == mine.place:
