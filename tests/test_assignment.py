@@ -18,7 +18,7 @@ import yaml
 from byhand import chapters, cli
 from byhand.definitions import FUNCTIONS, in_notebook, needed
 from byhand.practice import saved
-from byhand.practice.blank import CORE, blank
+from byhand.practice.blank import CORE, POINTER, blank
 from byhand.practice.exercises import EXERCISES
 from byhand.practice.saved import Results, check_project, provenance
 from byhand.publish import project
@@ -31,7 +31,7 @@ ANSWERS["squared_distances"] = (
     f"import math\nfrom collections import Counter\n{ANSWERS['squared_distances']}"
 )
 TITLES = {"notebooks/kmeans.ipynb": "K-Means", "notebooks/knn.ipynb": "KNN"}
-NO_FAULTS = Results([])
+NO_FAULTS = Results(PROJECT, [])
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +52,9 @@ def root(files, tmp_path):
 def paste(root, **changes):
     for name, answer in (ANSWERS | changes).items():
         exercise = EXERCISES[name]
-        edit_notebook(root / exercise.notebook, exercise.starter.strip(), answer)
+        edit_notebook(
+            root / exercise.notebook, exercise.starter.strip() + POINTER, answer
+        )
 
 
 def cells_of(files, name):
@@ -62,8 +64,9 @@ def cells_of(files, name):
 def test_each_function_is_left_to_write_between_its_task_and_its_check(files):
     for name, exercise in EXERCISES.items():
         sources = [cell.source for cell in cells_of(files, exercise.notebook)]
-        at = sources.index(exercise.starter.strip())
+        at = sources.index(exercise.starter.strip() + POINTER)
         assert exercise.task in sources[at - 1]
+        assert exercise.hint in files["README.md"].decode()
         assert sources[at + 1] == f"practice.check({name})"
 
 
@@ -118,7 +121,8 @@ def test_earlier_answers_cannot_replace_a_later_chapters_settings():
 def test_our_own_chapters_pass(capsys):
     assert cli.main(["check", str(PROJECT)]) == 0
     lines = [f"{name} passes." for name in EXERCISES]
-    assert capsys.readouterr().out.splitlines() == [*lines, "9 of 9 pass."]
+    total = f"9 of 9 pass. The same code as byhand's: {', '.join(EXERCISES)}."
+    assert capsys.readouterr().out.splitlines() == [*lines, total]
 
 
 @pytest.mark.slow
@@ -178,22 +182,37 @@ def test_each_kind_of_fault_is_told_apart(root, monkeypatch):
     )
     results = check_project(root)
     found = json.loads(results.as_json())
-    assert (found["passed"], found["total"]) == (1, 9)
+    assert (found["passed"], found["supplied"], found["total"]) == (1, 0, 9)
     assert results.stopped == ["plus_plus_start", "vote"]
     assert results.unwritten == ["silhouettes"]
     words = {
         "assign": "farthest",
         "update": "SyntaxError",
-        "wss": "X is defined in both kmeans.ipynb, cell",
+        "wss": "X is defined twice: as `X = np.eye(2)`, and as `X = standardise(",
         "knn_predict": "Your vote does not pass",
-        "leave_one_out": "Your knn_predict does not pass",
+        "leave_one_out": "Your vote does not pass",
     }
     assert results.wrong == list(words)
     for name, text in words.items():
         function = found["functions"][name]
         assert function["status"] == "wrong" and text in str(function), function
     line = provenance(root, TITLES, results)
-    assert line.endswith(f"Not passing their checks: {', '.join(words)}.")
+    assert line.startswith(f"NOT PASSING THEIR CHECKS: {', '.join(words)}. Based on")
+
+
+@pytest.mark.slow
+def test_what_would_break_a_run_from_the_top_is_named(root):
+    late = "def mean_of(rows): return rows.mean(axis=0)\n" + ANSWERS["plus_plus_start"]
+    update = "def update(X, y, k): return [mean_of(X[y == j]) for j in range(k)]"
+    paste(root, update=update, plus_plus_start=late)
+    path = root / "notebooks" / "kmeans.ipynb"
+    edit_notebook(path, "practice.check(assign)", "X = np.eye(2)")
+    results = check_project(root, ["notebooks/kmeans.ipynb"])
+    assert results.wrong == ["update"] and "mean_of, which is defined below" in str(
+        results
+    )
+    (note,) = results.notes
+    assert note.startswith("Warning: X is defined twice") and note in str(results)
 
 
 @pytest.mark.slow
@@ -247,13 +266,15 @@ RESULTS = {
 def test_every_cell_runs_on_plain_answers_and_gives_our_numbers(
     files, copy, tmp_path, monkeypatch, capsys, request
 ):
-    def results(root, run):
+    def results(root):
         for chapter, settings in SMALL.items():
             settle_on(root / "notebooks" / f"{chapter}.ipynb", **settings)
         monkeypatch.chdir(root / "notebooks")
         monkeypatch.setattr(sys, "path", [str(root / "notebooks"), *libraries])
         chapters.allow_imports()
-        modules = {chapter: run(Path(f"{chapter}.ipynb")) for chapter in CORE}
+        modules = {
+            chapter: run_every_cell(Path(f"{chapter}.ipynb")) for chapter in CORE
+        }
         return [getattr(modules[c], n) for c in CORE for n in RESULTS[c].split()]
 
     def run_every_cell(path):
@@ -266,7 +287,7 @@ def test_every_cell_runs_on_plain_answers_and_gives_our_numbers(
     project.lay_out(files, own := tmp_path / "own")
     paste(own)
     request.addfinalizer(chapters.allow_imports)  # or other tests would import these
-    theirs, ours = results(own, run_every_cell), results(copy, chapters.Chapter)
+    theirs, ours = results(own), results(copy)
     assert capsys.readouterr().out.count(" passes.\n") == len(EXERCISES)
     for mine, yours in zip(ours, theirs, strict=True):
         np.testing.assert_allclose(yours, mine)

@@ -266,7 +266,9 @@ def test_a_helper_may_be_defined_twice_only_if_both_are_the_same(data):
     )
     assert not check(data, wss=rooted)["failed"]
     hint = check(data, squared_distances=first, wss=rooted)["hint"]
-    assert hint.startswith("distance is defined in both wss and squared_distances")
+    assert (
+        hint.startswith("distance is defined twice") and "in squared_distances." in hint
+    )
 
 
 def test_a_finale_that_runs_out_of_time_blames_the_learners_function(data):

@@ -246,6 +246,7 @@ def test_practice_from_a_wrong_answer_to_the_penguins(site, visit):
     for words in "A = [[0]]", "B = [[3]]", "Expected\n[[9]]", "Got\n[[3]]":
         assert words in verdict
     assert_sound(page)
+    assert course.press("Start this one again").text("verdict") == ""
 
     for name in EXERCISES:
         answer = inspect.getsource(getattr(practice_solutions, name))
@@ -273,7 +274,7 @@ def test_practice_opens_the_work_that_version_0_1_stored_and_loses_none(
     site, chromium, tmp_path
 ):
     """Keeping work needs no Python, so this site has none."""
-    light = shutil.ignore_patterns("interpreter.js")
+    light = shutil.ignore_patterns("interpreter.js", "library.js", "numpy.js")
     address = (
         shutil.copytree(site, tmp_path / "s", ignore=light) / "practice.html"
     ).as_uri()

@@ -65,7 +65,7 @@ WRONG = {
         (lambda A, B: squares(B, A), "Rows and columns are swapped"),
         (lambda A, B: ((A[:, None] - B) ** 2).sum(axis=1), "wrong axis"),
         (lambda A, B: abs(A[:, None] - B).sum(axis=2), "Manhattan"),
-        (lambda A, B: squares(A[:, :2], B[:, :2]), "✗ takes any number of columns"),
+        (lambda A, B: squares(A[:, :2], B[:, :2]), "✗ adds over every coordinate"),
         (lambda A, B: squares(A[:, [0, 1]], B[:, [0, 1]]), "may have any number"),
         (lambda A, B: squares(A, B).round(2), "✗ leaves its result unrounded"),
         (lambda A, B: squares(A, B).astype(int), "✗ leaves its result unrounded"),
@@ -77,13 +77,14 @@ WRONG = {
         (lambda A, B: float(A[0, 0]) ^ 2, "^ is not a power"),
         (lambda A, B: squares(A, B).cumsum(axis=1), "never reset"),
         (lambda A, B: squares(A, B).cumsum().reshape(len(A), -1), "never reset"),
-        (lambda A, B: A @ B.T @ C, "NameError"),  # noqa: F821
+        (lambda A, B: A @ B.T @ C, "misspelt"),  # noqa: F821
     ],
     "assign": [
         (lambda X, c: squares(X, c).clip(max=1000).argmin(axis=1), "np.inf"),
         (lambda X, c: squares(X, c).clip(max=1e18).argmin(axis=1), "np.inf"),
         (lambda X, c: squares(X, c).astype(int).argmin(1), "✗ works with fractions"),
         (lambda X, c: squares(X, c).cumsum(axis=1).argmin(axis=1), "never reset"),
+        (lambda X, c: squares(X[:1], c).argmin(axis=1), "Is the return in a loop?"),
         (lambda X, c: squares(X, c).argmin(axis=0), "Wrong axis"),
         (lambda X, c: squares(X, c).argmax(axis=1), "farthest"),
         (lambda X, c: squares(X, c).min(axis=1), "argmin says"),
@@ -92,7 +93,7 @@ WRONG = {
     ],
     "update": [
         (each(lambda own: own.mean(0).round(2)), "✗ leaves its result unrounded"),
-        (each(lambda own: np.zeros(2) + own.mean(0)), "✗ takes any number of columns"),
+        (each(lambda own: np.zeros(2) + own.mean(0)), "should return a 1 by 1 table"),
         (each(lambda own: own.mean(axis=1)), "Wrong axis"),
         (each(lambda own: own.median(axis=0)), "np.median(a)"),
         (
@@ -125,6 +126,7 @@ WRONG = {
         (seeding(lambda table: table[:, -1]), "✗ draws each later one"),
         (seeding(lambda table: table[:, 0]), "✗ draws each later one"),
         (seeding(lambda table: table.sum(axis=1)), "✗ draws each later one"),
+        (lambda X, k, rng: rng.choice(X, k, p=X[:, 0]), "Divide the weights"),
         (lambda X, k, rng: X[:k], "✗ draws the first centroid evenly"),
         (lambda X, k, rng: rng.choice(X, k), "different rows"),
         (lambda X, k, rng: rng.permutation(len(X))[:k], "points themselves"),
@@ -237,6 +239,7 @@ HINTED = "def assign(X, c): return squared_distances(X, c).argmin(axis=1)"
 ONE_POINT = "def assign(X, c): return [np.argmin(squared_distances(x, c)) for x in X]"
 REPEATING = """def assign(X, c):
     return [np.argmin(squared_distances(X, c)[i]) for i in range(len(X))]"""
+HELPED = "def assign(X, c): return power(X - c.T).argmin(axis=1)"
 BLAMED = "✗ has a working squared_distances to call"
 
 
@@ -255,6 +258,10 @@ BLAMED = "✗ has a working squared_distances to call"
             REPEATING,
             "Right, but slow: it repeats one call of squared_distances",
         ),
+        (LISTED, ONE_POINT, "where     in assign, on line 6 of its cell"),
+        (LISTED, ROOTED.replace("scores = []", "scores = []; print()"), "print out"),
+        (f"{LISTED}def power(x): return x ^ 2", HELPED, "in power, on line 5 of"),
+        (f"{LISTED}power = np.eye(2)", HELPED, "has that name. Rename yours"),
         (LISTED, HINTED, "needs an array, and has a list"),
         (LISTED, inspect.getsource(plain.assign).replace("min", "max"), "farthest"),
     ],
@@ -340,7 +347,10 @@ def run_cells(sources):
         exec(source, names)
 
 
-def test_the_notebook_shows_the_exercises_own_words_and_runs_as_it_is(capsys):
+def test_the_notebook_shows_the_exercises_own_words_and_runs_as_it_is(
+    capsys, monkeypatch
+):
+    monkeypatch.chdir(PROJECT / "notebooks")
     shown = [o.data["text/markdown"] for c in CELLS for o in c.get("outputs", [])]
     assert shown == [exercise._repr_markdown_() for exercise in EXERCISES.values()]
     assert all(f"def {n}{e.signature}:" in "".join(CODE) for n, e in EXERCISES.items())
@@ -360,6 +370,7 @@ def test_the_solved_notebook_finds_the_penguins_on_the_sheet_that_is_named(
         birds.to_excel(book, sheet_name="all", index=False)
     chapter = shutil.copy(PROJECT / "notebooks" / "kmeans.ipynb", tmp_path)
     settle_on(Path(chapter), DATA="birds.xlsx", READING={"sheet": "all"})
+    monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setitem(sys.modules, "kmeans", kmeans)  # so that it is put back
     sources = CODE

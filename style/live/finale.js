@@ -40,7 +40,7 @@ Live.finale = (ui) => {
 
   return {
     run,
-    begin: () => grey("All pass. Running your functions…"),
+    begin: (notes) => grey(["All pass. Running your functions…", ...notes].join(" ")),
     wait: (left) =>
       grey(`${Live.tally(points, dataset)}, waiting for ${Live.counted(left, "more function")}.`),
   };

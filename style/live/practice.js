@@ -1,5 +1,7 @@
 // The practice page: an editor for each exercise, and Python's verdict on it.
 Live.practice = (root) => {
+  const HOW_TO_PASTE =
+    "# In a blank project, paste each function, with its helpers, into its own cell.";
   const { make } = Live;
   const work = Live.work("practice");
   const { preamble, exercises } = Live.data.practice;
@@ -26,6 +28,8 @@ Live.practice = (root) => {
     ui.editors.append(exercise.frame);
     exercise.draft = work.draft(exercise.name, exercise.starter, (code) => {
       exercise.editor.replace(code);
+      verdicts.delete(exercise);
+      if (exercise === open) ui.verdict.replaceChildren();
     });
     exercise.editor = Live.editor(exercise.frame, {
       text: text(exercise),
@@ -73,7 +77,8 @@ Live.practice = (root) => {
     const { editor, line } = reply.error ?? reply.result;
     const right = reply.result?.failed === "";
     exercise.editor.fault(editor === exercise.name ? line : null);
-    verdicts.set(exercise, { text: checked, nodes: Live.verdict(exercise.name, reply) });
+    const note = right && reply.result.hint && `${exercise.name}: ${reply.result.hint}`;
+    verdicts.set(exercise, { text: checked, note, nodes: Live.verdict(exercise.name, reply) });
     work.set(`${exercise.name} passed`, right ? checked : "no");
     return right;
   }
@@ -81,10 +86,11 @@ Live.practice = (root) => {
   // A function that passed may lean on one that has changed since, so all are checked again.
   async function runAll() {
     if (!exercises.every(passed)) return;
-    finale.begin();
+    finale.begin([]);
     for (const exercise of exercises) {
       if (!(await examine(exercise))) return show(open);
     }
+    finale.begin(exercises.map((exercise) => verdicts.get(exercise)?.note).filter(Boolean));
     await finale.run({ preamble, work: upTo(exercises.at(-1)) });
   }
 
@@ -114,7 +120,7 @@ Live.practice = (root) => {
     ui.title.scrollIntoView({ block: "nearest" });
   };
   ui.save.onclick = () => {
-    const pieces = [preamble, ...exercises.map(text)].map((piece) => piece.trim());
+    const pieces = [HOW_TO_PASTE, preamble, ...exercises.map(text)].map((piece) => piece.trim());
     const file = new Blob([`${pieces.join("\n\n\n")}\n`], { type: "text/x-python" });
     make("a", { href: URL.createObjectURL(file), download: "practice.py" }).click();
   };

@@ -14,8 +14,6 @@ from byhand.live.datasets import Opening
 from byhand.practice.exercises import EXERCISES
 from byhand.progress import tell
 
-__all__ = ["Opening", "assets"]
-
 PACKAGE = Path(__file__).parents[1]
 IN_PAGE = """arrays definitions live/bridge live/jobs practice/__init__ practice/marking
     practice/properties practice/slips practice/clustering practice/seeding

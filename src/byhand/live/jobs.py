@@ -16,7 +16,7 @@ from byhand import practice
 from byhand.arrays import Labels, Points, Values
 from byhand.definitions import statements
 from byhand.live.bridge import EDITOR, Fault, clock, in_editor
-from byhand.practice.marking import examine, name_clash
+from byhand.practice.marking import examine, misplaced
 from byhand.practice.slips import SHAPES, wrong_call, wrong_shape
 
 CELLS, REGIONS = (48, 96, 192, 384), (32, 64, 128, 256)  # the sizes of their grids
@@ -202,7 +202,7 @@ def check(preamble: str, work: Work) -> Reply:
             compile(code, editor, "exec")  # or it would be read as IPython's
             found += statements(code, editor)
     # Each call has the whole time, since a right answer may be slow over a thousand.
-    verdict = name_clash(name, found) or examine(name, names[name], clock.renew)
+    verdict = misplaced(name, found) or examine(name, names[name], clock.renew)
     return verdict._asdict() | in_editor(verdict.place)
 
 

@@ -13,8 +13,6 @@ from numpy.typing import ArrayLike
 
 from byhand.practice.marking import PROPERTIES, Namespace, examine, replaced
 
-__all__ = ["check", "examine", "try_out"]
-
 VOTERS = 5
 MOST_SCORED = 400  # the two scores compare every point with every other
 MOST_STARTS, SECONDS_FOR_STARTS = 10, 1  # right answers may be a thousand times slower

@@ -16,15 +16,16 @@ CORE = "kmeans", "choosing_k", "knn", "iris"
 # These show our code or its results.
 LEFT_OUT = "*.ipynb file/* live.qmd practice.qmd style/live/* docs/live.* benchmarks/*"
 MENU = r"(?m)^chapter-menu:.*\n((#.*\n|\r?\n)*[ -].*\n?)*"
+FOLDED = {"jupyter": {"source_hidden": True}}
+POINTER = "  # README.md has a hint"
 FURTHER_READING = r"(?m)^> .*\.(ipynb|qmd)\b.*\n*"
 
 
 def imports(chapter: str) -> str:
     """An answer may call earlier ones and their helpers, as on the practice page."""
-    lines = ["from byhand import chapters, practice", "", "chapters.allow_imports()"]
-    earlier = CORE[: CORE.index(chapter)]
-    lines += [f"from {name} import *  # your earlier answers" for name in earlier]
-    return "\n".join(lines) if earlier else "from byhand import practice"
+    head = "#| echo: false\nfrom byhand import chapters, practice\n"
+    stars = (f"from {name} import *" for name in CORE[: CORE.index(chapter)])
+    return "\n".join([head, "chapters.allow_imports()", *stars])
 
 
 def blank_cells(notebook: NotebookNode, chapter: str) -> Iterator[NotebookNode]:
@@ -37,12 +38,13 @@ def blank_cells(notebook: NotebookNode, chapter: str) -> Iterator[NotebookNode]:
         elif name:
             task = f"**Write `{name}`.** {own[name].task}"
             yield new_markdown_cell(task, id=f"task-{name}")
-            yield new_code_cell(own[name].starter.strip(), id=f"answer-{name}")
+            starter = own[name].starter.strip() + POINTER
+            yield new_code_cell(starter, id=f"answer-{name}")
             yield new_code_cell(f"practice.check({name})", id=f"check-{name}")
         else:
             yield new_code_cell(cell.source, id=cell.id, metadata=cell.metadata)
             if own and "parameters" in cell.metadata.get("tags", []):
-                yield new_code_cell(imports(chapter), id="practice-imports")
+                yield new_code_cell(imports(chapter), id="practice", metadata=FOLDED)
 
 
 def cut_menu(config: str) -> str:
@@ -68,4 +70,6 @@ def blank(files: Mapping[str, bytes]) -> dict[str, bytes]:
             kept[name] = f"{nbformat.writes(notebook)}\n".encode()
     kept["_quarto.yml"] = cut_menu(files["_quarto.yml"].decode()).encode()
     kept["file/README.md"] = b"The chapters write their pictures to this folder.\n"
-    return kept | {"README.md": Path(__file__).with_name("assignment.md").read_bytes()}
+    readme = Path(__file__).with_name("assignment.md").read_text("utf-8")
+    hints = "".join(f"- **`{name}`.** {e.hint}\n" for name, e in EXERCISES.items())
+    return kept | {"README.md": f"{readme}\n## Hints\n\n{hints}".encode()}

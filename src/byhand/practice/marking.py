@@ -8,13 +8,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from itertools import permutations, takewhile
+from types import CodeType
 from typing import Any, NamedTuple, TypeAlias
 
-import numpy as np
-
-from byhand.definitions import FUNCTIONS, Definition, define
+from byhand.definitions import FUNCTIONS, Definition, define, needed
 from byhand.practice import clustering, seeding, voting
-from byhand.practice.properties import Mismatch, Property, quiet
+from byhand.practice.properties import Mismatch, quiet
 from byhand.practice.slips import explain, parameters, shown, wrong_call
 
 Namespace: TypeAlias = dict[str, Any]
@@ -29,6 +28,11 @@ PROPERTIES = {
 }  # fmt: skip
 UNWRITTEN = "has a body in place of its raise"
 SLOW = "Right, but slow: it repeats one call of {}. Call it once, before the loop."
+PRINTS = "Take its print out: a report calls it thousands of times."
+CLASH = (
+    "{} is defined twice: as `{}`, and as `{}` in {}. The later replaces the earlier. "
+    "Give yours another name or, if it is an exercise, paste it in its own cell."
+)
 MOST_REPEATS = 5  # of one call. A right leave_one_out makes one for each k.
 
 
@@ -40,34 +44,27 @@ class Verdict(NamedTuple):
     expected: str = ""
     got: str = ""
     hint: str = ""
+    where: str = ""  # in words
     place: Place | None = None
 
     @property
     def passed(self) -> bool:
         return not self.failed
 
+    def at(self, code: CodeType, line: int) -> "Verdict":
+        where = f"in {code.co_qualname.partition('.')[0]}, on line {line} of its cell"
+        return self._replace(where=where, place=(code.co_filename, line))
+
     def __str__(self) -> str:
         if self.failed == UNWRITTEN:
-            return f"{self.name} is not written yet."
+            return f"{self.name} is not written yet: it is missing, or has its raise."
         lines = [f"{self.name} {'passes' if self.passed else 'does not pass yet'}."]
         lines += [f"  ✓ {claim}" for claim in self.held]
         lines += [f"  ✗ {self.failed}"] if self.failed else []
-        for label in ("given", "expected", "got", "hint"):
+        for label in ("given", "expected", "got", "where", "hint"):
             if text := getattr(self, label):
                 lines.append(f"    {label:10}" + text.replace("\n", "\n" + " " * 14))
         return "\n".join(lines)
-
-
-def holds_in_a_plane(function: Callable, broken: Property) -> bool:
-    """Would the property hold, if every point had just two columns?"""
-    try:
-        with redirect_stdout(io.StringIO()), quiet():
-            for case in broken.cases:
-                flat = (a[:, [0, -1]] if np.ndim(a) == 2 else a for a in case)
-                broken.test(function, *flat)
-    except Exception:
-        return False
-    return True
 
 
 def explained(verdict: Verdict, error: Exception, yours: Namespace) -> Verdict:
@@ -78,8 +75,8 @@ def explained(verdict: Verdict, error: Exception, yours: Namespace) -> Verdict:
         claim = error.claim or verdict.failed
         return verdict._replace(failed=claim, expected=expected, got=got, hint=hint)
     for frame, line in traceback.walk_tb(error.__traceback__):
-        if frame.f_globals is yours:
-            verdict = verdict._replace(place=(frame.f_code.co_filename, line))
+        if frame.f_globals is yours or ".ipynb" in frame.f_code.co_filename:
+            verdict = verdict.at(frame.f_code, line)
     got = f"{type(error).__name__}: {error}"
     return verdict._replace(expected="a result", got=got, hint=explain(error))
 
@@ -97,10 +94,6 @@ def mark(name: str, function: Callable, yours: Namespace) -> Verdict:
                 given = "\n".join(f"{key} = {shown(value)}" for key, value in pairs)
                 found = Verdict(name, held, wanted.claim, given)
                 found = explained(found, error, yours)
-                if not wanted.hint and holds_in_a_plane(function, wanted):
-                    hint = "This works for two columns, but points may have any number."
-                    claim = "takes any number of columns"
-                    return found._replace(failed=claim, hint=hint)
                 return found._replace(hint=wanted.hint or found.hint)
         held.append(wanted.claim)
     return Verdict(name, [*held, "leaves its inputs unchanged"])
@@ -117,37 +110,26 @@ def replaced(names: Namespace, functions: Mapping[str, Callable]) -> Iterator[No
 
 
 class Calls:
-    """What a function asks of earlier exercises, apart from what they ask in turn."""
+    """What a function asks of earlier exercises."""
 
     def __init__(self) -> None:
         self.called: set[str] = set()
         self.recent = Counter[object]()  # since the function itself was called
-        self.repeated = self.fault = ""
-        self.place: Place | None = None
-        self.inside = False
+        self.repeated = ""
+        self.fault: tuple[str, CodeType, int] | None = None
 
     def watch(self, name: str, function: Callable) -> Callable:
-        def watching(*arguments: Any, **options: Any) -> Any:
-            if self.inside:
-                return function(*arguments, **options)
-            self.note(name, arguments)
-            self.inside = True
-            try:
-                return function(*arguments, **options)
-            finally:
-                self.inside = False
+        def watching(*given: Any, **options: Any) -> Any:
+            self.called.add(name)
+            if fault := wrong_call(name, given):
+                self.fault = fault, sys._getframe(1).f_code, sys._getframe(1).f_lineno
+            call = name, *(a.tobytes() if hasattr(a, "T") else str(a) for a in given)
+            self.recent[call] += 1
+            if self.recent[call] > MOST_REPEATS:
+                self.repeated = name
+            return function(*given, **options)
 
         return watching
-
-    def note(self, name: str, arguments: Sequence[Any]) -> None:
-        self.called.add(name)
-        if fault := wrong_call(name, arguments):
-            caller = sys._getframe(2)
-            self.fault, self.place = fault, (caller.f_code.co_filename, caller.f_lineno)
-        call = name, *(a.tobytes() if hasattr(a, "T") else str(a) for a in arguments)
-        self.recent[call] += 1
-        if self.recent[call] > MOST_REPEATS:
-            self.repeated = name
 
 
 def examine(
@@ -168,8 +150,9 @@ def examine(
     with replaced(yours, watched):
         verdict = mark(name, afresh, yours)
     if verdict.passed:
-        slow = SLOW.format(calls.repeated) if calls.repeated else ""
-        return verdict._replace(hint=slow)
+        prints = "print" in getattr(getattr(function, "__code__", 0), "co_names", ())
+        note = SLOW.format(calls.repeated) if calls.repeated else ""
+        return verdict._replace(hint=f"{note} {PRINTS}".strip() if prints else note)
     missing = [n for n in earlier if f"name '{n}' is not defined" in verdict.got]
     with redirect_stdout(io.StringIO()):
         for other in (n for n in earlier if n in calls.called or n in missing):
@@ -177,32 +160,36 @@ def examine(
                 hint = f"Your {other} does not pass yet. Check it, and fix it first."
                 return Verdict(name, [], f"has a working {other} to call", hint=hint)
     if calls.fault:
-        return verdict._replace(hint=calls.fault, place=calls.place)
+        return verdict._replace(hint=calls.fault[0]).at(*calls.fault[1:])
     return verdict
 
 
-def name_clash(name: str, statements: Sequence[Definition]) -> Verdict | None:
-    """A name that the exercise's cell and another both define, each in its own way.
+def clashes(statements: Sequence[Definition]) -> Iterator[tuple[str, str]]:
+    """Each cell that defines a name otherwise than another cell does, and words for it.
 
-    The later replaces the earlier. That is harmless only to a name that a cell sets
-    for its own use, such as the points of a quick trial.
+    That is harmless only to a name that each cell sets for its own use.
     """
     statements = [define(*d[:3]) for d in statements]  # X.copy() defines no X
-    own = {d.place for d in statements if name in d.binds}
-    for mine, other in permutations(statements, 2):
-        if mine.place not in own or other.place == mine.place:
-            continue
-        for shared in sorted(mine.binds & other.binds):
-            homes = {d.place for d in statements if shared in d.binds}
-            readers = [d for d in statements if shared in d.uses]
-            matters = any(
+    for one, other in permutations(statements, 2):
+        for name in sorted(one.binds & other.binds) if one.place != other.place else ():
+            homes = {d.place for d in statements if name in d.binds}
+            readers = [d for d in statements if name in d.uses]
+            if ast.dump(one.node) != ast.dump(other.node) and any(
                 isinstance(d.node, FUNCTIONS) or d.place not in homes for d in readers
-            )
-            if matters and ast.dump(mine.node) != ast.dump(other.node):
-                hint = (
-                    f"{shared} is defined in both {mine.place.strip('<>')} and "
-                    f"{other.place.strip('<>')}, and the later replaces the earlier. "
-                    "Rename one, or delete one."
-                )
-                return Verdict(name, [], "defines each name only once", hint=hint)
+            ):
+                lines = (d.source.splitlines()[0] for d in (one, other))
+                yield one.place, CLASH.format(name, *lines, other.place.strip("<>"))
+
+
+def misplaced(name: str, statements: Sequence[Definition]) -> Verdict | None:
+    """What would stop the function, or the cells after it, in a run from the top."""
+    own = [d.place for d in statements if name in d.binds]
+    for place, words in clashes(statements):
+        if place in own:
+            return Verdict(name, [], "defines each name only once", hint=words)
+    places = [d.place for d in statements]
+    for d in needed(statements, [name]):
+        if d.binds and d.place not in places[: places.index(own[-1]) + 1]:
+            hint = f"It uses {min(d.binds)}, which is defined below it. Move that up."
+            return Verdict(name, [], "uses only what is above it", hint=hint)
     return None

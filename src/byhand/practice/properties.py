@@ -122,10 +122,6 @@ def acts_like(function: Callable, mistake: Callable, cases: Iterable[Case]) -> b
     return answered
 
 
-def first_entry(function: Callable) -> Callable:
-    return lambda *case: np.ravel(function(*case))[0]
-
-
 def far_apart(cases: Sequence[Case], test: Callable[..., None]) -> Property:
     hint = "Does a big number stand in for infinity? Use np.inf, which nothing beats."
     claim = "works however large the distances are"
@@ -147,6 +143,9 @@ def by_definition(
     def rounded(places: int) -> Callable:
         return lambda *case: np.round(define(*case), places)
 
+    def first(whole: Callable) -> Callable:
+        return lambda *case: np.ravel(whole(*case))[0]
+
     def diagnose(function: Callable, expected: Any, got: Any) -> str:
         for hint, mistake in mistakes.items():
             if acts_like(function, mistake, every):
@@ -155,7 +154,7 @@ def by_definition(
             return f"It {fault}"
         if np.isnan(np.array(got, float)).any():
             return "NaN comes from 0 / 0, or from the root of a negative number."
-        starts_well = acts_like(first_entry(function), first_entry(define), every)
+        starts_well = acts_like(first(function), first(define), every)
         return f"The first entry is always right. {NEVER_RESET}" if starts_well else ""
 
     def test(function: Callable, *case: Any) -> None:

@@ -12,14 +12,14 @@ import zlib
 from collections.abc import Callable, Collection, Mapping
 from functools import cache
 from importlib import import_module
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from byhand import chapters
 from byhand.definitions import Definition, in_notebook, needed
 from byhand.practice.exercises import EXERCISES
-from byhand.practice.marking import UNWRITTEN, Verdict, examine, name_clash
+from byhand.practice.marking import UNWRITTEN, Verdict, clashes, examine, misplaced
 
 SECONDS = 10  # for one call on a dozen points
 STOPPED = "comes to an end"
@@ -36,29 +36,37 @@ def status(verdict: Verdict) -> str:
 
 
 class Results:
-    """The verdicts, and the names of the functions that have each status."""
+    """The verdicts on a project, and the names of the functions with each status."""
 
-    def __init__(self, verdicts: list[Verdict]) -> None:
+    def __init__(self, root: Path, verdicts: list[Verdict]) -> None:
         self.verdicts, self.passed = verdicts, all(v.passed for v in verdicts)
-        self.unwritten, self.wrong, self.stopped = (
+        self.unwritten, self.wrong, self.stopped, self.right = (
             [v.name for v in verdicts if status(v) == wanted]
-            for wanted in ("unwritten", "wrong", "stopped")
+            for wanted in ("unwritten", "wrong", "stopped", "passed")
         )
+        self.supplied = [n for n in self.right if fingerprint(root, n) in SUPPLIED]
         self.notes = [f"{v.name}: {v.hint}" for v in verdicts if v.passed and v.hint]
-        self.score = sum(v.passed for v in verdicts)
+        for notebook in sorted({EXERCISES[name].notebook for name in self.right}):
+            found = islice(clashes(in_notebook(root / notebook)), 1)
+            self.notes += [f"Warning: {words}" for _, words in found]
 
     def __str__(self) -> str:
-        lines = [str(v._replace(held=[])) for v in self.verdicts]
-        return "\n".join([*lines, f"{self.score} of {len(lines)} pass."])
+        lines = [str(v._replace(held=[])) for v in self.verdicts if not v.passed]
+        same = f" The same code as byhand's: {', '.join(self.supplied)}."
+        total = f"{len(self.right)} of {len(self.verdicts)} pass."
+        lines = [*(f"{name} passes." for name in self.right), *lines, *self.notes]
+        return "\n".join([*lines, total + (same if self.supplied else "")])
 
     def as_json(self) -> str:
-        keys = "failed", "given", "expected", "got", "hint"
+        keys = "failed", "given", "expected", "got", "where", "hint"
         functions = {
-            v.name: {"status": status(v)} | {key: getattr(v, key) for key in keys}
+            v.name: {"status": status(v), "supplied": v.name in self.supplied}
+            | {key: getattr(v, key) for key in keys}
             for v in self.verdicts
         }
-        totals = {"passed": self.score, "total": len(functions)}
-        return json.dumps(totals | {"functions": functions}, indent=2)
+        totals = {"passed": len(self.right), "supplied": len(self.supplied)}
+        more = {"total": len(functions), "notes": self.notes, "functions": functions}
+        return json.dumps(totals | more, indent=2)
 
 
 def check_project(root: Path, only: Collection[str] | None = None) -> Results:
@@ -74,7 +82,7 @@ def check_project(root: Path, only: Collection[str] | None = None) -> Results:
             if len(found) < len(names):
                 hint = f"It ran for {SECONDS} s, or ended Python. Does every loop end?"
                 found.append(Verdict(names[len(found)], failed=STOPPED, hint=hint))
-    return Results(found)
+    return Results(root, found)
 
 
 @cache
@@ -112,7 +120,7 @@ def examine_saved(root: Path, name: str, stopped: list[str], seconds: float) -> 
     except Exception as error:
         got = f"{type(error).__name__}: {error}"
         return Verdict(name, failed="can be loaded from its notebook", got=got)
-    return name_clash(name, statements) or examine(name, function, renew)
+    return misplaced(name, statements) or examine(name, function, renew)
 
 
 def examine_rest(root: Path, record: Path, seconds: float, names: list[str]) -> None:
@@ -148,9 +156,10 @@ def provenance(root: Path, titles: Mapping[str, str], results: Results) -> str:
         "Chapters supplied by byhand": [titles[n] for n in supplied],
         "Functions in them by the author": functions,
         "Chapters by the author": [titles[n] for n in titles if n not in supplied],
-    } | ({"Not passing their checks": results.wrong} if results.wrong else {})
+    }
     parts = [f"{what}: {', '.join(names) or 'none'}." for what, names in lists.items()]
-    return " ".join(["Based on byhand.", *parts])
+    failing = [f"NOT PASSING THEIR CHECKS: {', '.join(results.wrong)}."]
+    return " ".join([*(failing if results.wrong else []), "Based on byhand.", *parts])
 
 
 if __name__ == "__main__":

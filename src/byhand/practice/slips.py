@@ -23,6 +23,10 @@ ERRORS = {  # by a pattern in the message
         "yours. Put np.array(…) round it."
     ),
     r"attribute 'median'": "The median is a function, not a method: np.median(a).",
+    r"index 1 .* size 1$|not enough values": "A point may have any number of columns.",
+    r"' is not defined": "Is it misspelt, or not imported, or defined further down?",
+    r"is not callable": "A variable, maybe the chapter's, has that name. Rename yours.",
+    r"do not sum to 1": "Divide the weights by their sum, to make chances of them.",
     r"a and p must": "p needs one chance a point. Is the list reset for each draw?",
     r"(?i)probabilities are not non-neg": CANCELLATION,
 }
@@ -83,7 +87,8 @@ def wrong_shape(shape: tuple[int, ...], result: Any) -> str:
     elif numbers is None:
         got = f"a {type(result).__name__} that is no array of numbers."
     elif numbers.shape != shape:
-        got = f"{in_words(numbers.shape)}."
+        early = numbers.shape[:1] == (1,) < shape[:1]
+        got = in_words(numbers.shape) + (". Is the return in a loop?" if early else ".")
     else:
         return ""
     return f"should return {in_words(shape)}, but returned {got}"
