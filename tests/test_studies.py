@@ -235,7 +235,7 @@ def test_a_rare_class_gets_its_auc_and_a_lower_threshold():
     rng, y = default_rng(0), np.arange(800) < 40
     X = rng.normal(size=(800, 2)) + y[:, None]
     result = study(X, y)
-    model = make_pipeline(StandardScaler(), KNeighborsClassifier(result.rare.k))
+    model = make_pipeline(StandardScaler(), KNeighborsClassifier(result.k))
     shares = model.fit(X[result.train], y[result.train]).predict_proba(X[result.test])
     truth, flagged = y[result.test], shares[:, 1] > 0
     assert result.summary()["auc"] == pytest.approx(roc_auc_score(truth, shares[:, 1]))
@@ -400,9 +400,19 @@ def test_a_subjects_rows_stay_on_one_side(name, form, people, flipped):
 def test_a_subject_is_known_by_its_rows_whatever_its_name(form):
     who, frame = visits(60, 10, 0.05)
     frame["Maus"] = [form(n) for n in who]
-    assert classify(frame).study.subject == "Maus" and accuracy(frame) < 0.75
+    result = classify(frame)
+    assert result.study.subject == "Maus" and "Maus" not in result.data.features
+    assert result.summary()["accuracy"] < 0.75
     # Rows that share only their class, as those of a branch may, are no one subject.
     assert not classify(frame[["Maus", "y"]].assign(x=coin()[1].x)).study.subject
+
+
+def test_a_row_that_every_subject_has_does_not_undo_the_subjects():
+    who, frame = visits(60, 8, 0)
+    frame.iloc[::8, :4] = 0
+    result = classify(frame.assign(patient_id=who)).study
+    assert (np.ptp(result.part.reshape(60, 8), axis=1) == 0).all()
+    assert len(result.test) == 120 and result.summary()["accuracy"] < 0.8
 
 
 def test_a_subject_can_be_named():

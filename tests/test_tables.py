@@ -295,6 +295,7 @@ def column_of(tmp_path, cells, beside=1.5, **settings):
         (["3.5%", "(1.5)%", "(2%)"], [3.5, -1.5, -2], None),
         ([" 3,264.79 ", " -   ", " (5.00)"], [3264.79, 0, -5], "dash is read as 0"),
         ([" $   3.25 ", " $-   ", "$ -"], [3.25, 0, 0], "dash is read as 0"),
+        (["3.25", "-", "5.00-"], [3.25, 0, -5], "dash is read as 0"),
         (["3,264.79", "-", "5.00"], [3264.79, None, 5], None),
         ([" 3.5 ", " - ", " 5.0 "], [3.5, None, 5], None),
         (["0.5", "<0.01", "< 0.01", ">100"], [0.5, 0.01, 0.01, 100], "its < or >"),
@@ -330,7 +331,9 @@ def test_a_bound_is_not_its_value(tmp_path):
 
 def test_a_list_is_told_by_the_decimal_points_beside_it(tmp_path):
     cells = ["3,5", "4", "1,2"]
-    assert "this is a list" in column_of(tmp_path, cells).attrs["notes"][0]
+    assert "A list is read as text" in column_of(tmp_path, cells).attrs["notes"][0]
+    assert "may be a list" in column_of(tmp_path, cells, beside=7).attrs["notes"][0]
+    assert column_of(tmp_path, cells, beside=7, decimal="point").x.tolist() == cells
     assert column_of(tmp_path, cells, beside=7).x.tolist() == [3.5, 4, 1.2]
     assert column_of(tmp_path, cells, decimal="comma").x.tolist() == [3.5, 4, 1.2]
     frame = pd.DataFrame({"x": cells, "y": 1.5})

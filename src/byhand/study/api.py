@@ -207,4 +207,8 @@ def classify(table: Source, target: str, **options: Any) -> Result:
     study = Classification(
         data, given.k, given.standardise, rng, given.weights, subject
     )
+    if study.subject in data.features:  # it was known by its rows, so leave it out too
+        return classify(table, target, **options | {"subject": study.subject})
+    if subject:
+        data.left_out[data.table.column(subject).name] = "it says whose row it is"
     return finished(given, study, Prediction)

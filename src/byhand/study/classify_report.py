@@ -28,14 +28,18 @@ def class_name(study: Classification, number: int | np.integer) -> str:
     return names([study.classes[number]])
 
 
+def beats_baseline(study: Classification) -> bool:
+    # A test set of few distinct rows may be short of the majority class.
+    summary, overall = study.summary(), np.mean(study.y == study.majority)
+    return summary["interval"][0] > max(summary["baseline"], overall)
+
+
 def against_baseline(study: Classification) -> str:
     summary = study.summary()
-    (low, high), baseline = summary["interval"], summary["baseline"]
-    verdict = "**KNN is not clearly better than that.**"
-    # A test set of few distinct rows may be short of the majority class.
-    if low > max(baseline, np.mean(study.y == study.majority)):
+    baseline, verdict = summary["baseline"], "**KNN is not clearly better than that.**"
+    if beats_baseline(study):
         verdict = "KNN does clearly better."
-    elif high < baseline:
+    elif summary["interval"][1] < baseline:
         verdict = "**KNN does worse than that.**"
     return f"""The baseline, always giving the majority class of the training rows
         ({class_name(study, study.majority)}), scores {baseline:.1%}. {verdict}"""
@@ -55,6 +59,7 @@ def weak_spots(study: Classification) -> list[str]:
     right, tested = study.confusion.diagonal(), study.confusion.sum(axis=1)
     said = study.confusion.any(axis=0)
     never, untested = study.classes[~said], study.classes[tested == 0]
+    unseen = study.classes[tested == np.bincount(study.y)]
     recall = np.where((tested > 0) & said, right / np.maximum(tested, 1), 1)
     hardest = recall.argmin()
     return [
@@ -63,7 +68,8 @@ def weak_spots(study: Classification) -> list[str]:
             f"""**KNN never predicts {len(never)} of the {len(said)} classes** for a
             test row: {names(never.tolist(), 12)}.""",
         ),
-        only(len(untested), f"No test row is of class {names(untested.tolist(), 12)}."),
+        only(len(untested), f"The test rows lack {names(untested.tolist(), 12)}."),
+        only(len(unseen), f"The training rows lack {names(unseen.tolist(), 12)}."),
         only(
             recall.min() < 1,
             f"""{"Of the others, the" if len(never) else "The"} hardest class is
@@ -76,18 +82,17 @@ def weak_spots(study: Classification) -> list[str]:
 def about_rare_class(study: Classification) -> str:
     if not (rare := study.rare):
         return ""
-    name = class_name(study, rare.number)
-
-    def yields(flagged: np.ndarray) -> str:
-        found, alarms = rare.truth[flagged].sum(), (~rare.truth[flagged]).sum()
-        return f"""finds {found:,} of the {rare.truth.sum():,}, with
-            {counted(alarms, "false alarm")}"""
-
+    name, flagged = class_name(study, rare.number), rare.shares > 0
+    lower = f"""Flagging every row with any {name} among its {study.k} neighbours finds
+        {rare.truth[flagged].sum():,} of the {rare.truth.sum():,}, with
+        {counted((~rare.truth[flagged]).sum(), "false alarm")}."""
+    if study.k < 3:
+        lower = "A larger `k=` would allow a lower threshold than a majority."
+    elif len(study.classes) == 2:
+        lower += " Those are the rows predicted as it, or with a `vote_share` under 1."
     return f"""{name} is rare, so accuracy says little about it. Its share of the vote
         ranks the test rows with an **AUC of {rare.auc:.2f}** (0.5 is chance, and 1 is
-        perfect). Flagging every row with any {name} among its {rare.k} neighbours
-        {yields(rare.shares > 0)}. Asking for a fifth of their votes
-        {yields(rare.shares >= 0.2)}."""
+        perfect). {lower}"""
 
 
 def about_groups(study: Classification) -> list[str]:
@@ -110,7 +115,7 @@ def about_groups(study: Classification) -> list[str]:
             are on both sides of the split.** A new one may score lower.""",
         ),
         only(
-            distinct <= MANY_REPEATS * n,
+            distinct <= MANY_REPEATS * n and not study.subject,
             f"The {n:,} rows have only {distinct:,} sets of values. {repeats}",
         ),
     ]
@@ -121,7 +126,7 @@ def how_chosen(study: Classification) -> str:
     if study.asked_k:
         chosen = f"As you asked, **k = {study.k}**. It is used with"
     chosen += f" the {study.distance} distance."
-    if not study.distance.startswith("weighted"):
+    if not (study.distance.startswith("weighted") and beats_baseline(study)):
         return chosen
     most = list(study.weights.items())[:3]
     shares = listed(f"{names([name])} ({w:.0%})" for name, w in most if w >= 0.01)
@@ -208,6 +213,7 @@ def weights(study: Classification) -> Section:
         f"""A feature's **weight** is its average share of the distance in use, the
         {study.distance} one. Features that say the same thing share their relevance,
         and none of this shows a cause.
+        {only(not beats_baseline(study), "With so low a score, they may be chance.")}
         {only(rows[MOST_LISTED:], f"These are the {MOST_LISTED} most relevant.")}""",
     )
     table = [(n, f"{relevant[n]:.1%}", f"{study.weights[n]:.1%}") for n in rows]

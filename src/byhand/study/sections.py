@@ -128,8 +128,9 @@ def the_data(data: Selection, standardise: bool) -> Section:
         text += " Each is standardised, so that its unit makes no difference."
     if data.target and (gappy := np.isnan(data.X).any(axis=1).sum()):
         text += f" Gaps, in {counted(gappy, 'row')}, get the training rows' median."
-    categories = f"""Categories: {names(list(data.levels))}. Their values become columns
-        of ones and zeros (one-hot encoding)."""
+    categories = f"Categories: {names(list(data.levels))}."
+    if data.target:
+        categories += " Their values become columns of ones and zeros (one-hot)."
     by_reason: dict[str, list[str]] = {}
     for name, why in data.left_out.items():
         by_reason.setdefault(why, []).append(name)
@@ -139,7 +140,7 @@ def the_data(data: Selection, standardise: bool) -> Section:
         [
             say(
                 text,
-                only(data.levels and data.target, categories),
+                only(data.levels, categories),
                 "Columns left out:" if left_out else "No column was left out.",
             ),
             bullets(*left_out),

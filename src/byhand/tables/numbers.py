@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
 from statistics import mode
 from typing import NamedTuple
 
@@ -49,6 +48,7 @@ SPELLINGS = {
 NEGATIVE = re.compile(
     r"([^\d(]*)\((.+)\)([%$€£¥₹ ]*)|(\D*)([\d.,' ]*\d) ?-([%$€£¥₹ ]*)"
 )
+AMOUNT = re.compile(r".*([$€£¥₹]|\d[.,]\d{3}\b).*")
 DASH = re.compile(r"[$€£¥₹]? *[-—] *[$€£¥₹]?")
 DURATION = re.compile(
     r"(-?\d+ days?,? \+?)?\d+(:[0-5]\d){1,2}(\.\d+)?"
@@ -58,7 +58,8 @@ MONTH = re.compile(r"(0[1-9]|1[0-2])\.(19|20)\d\d")
 CLOCK = re.compile(r"([01]\d|2[0-3])(:\d\d){1,2}")
 # Ticked answers, such as 3,5. Decimals would soon show a 3,3 or a 3,05.
 LIST = re.compile(r"([1-9]\d*)(,(?!\1\b)[1-9]\d*)*")
-AS_LIST = 'Beside decimal points this is a list, unless you set `decimal="comma"`'
+AS_LIST = 'A list is read as text (`decimal="comma"` makes it a number)'
+AS_DECIMAL = 'What may be a list is read as a number (`decimal="point"` makes it text)'
 CURRENCIES, MINUTES = set("$€£¥₹"), "minutes"
 
 
@@ -165,9 +166,13 @@ class Numbers:
         if self.plain is not None and shows_decimal_point(cells):
             self.marks["."] = 1
 
-    @cached_property
-    def is_accounts(self) -> bool:
-        return any(re.search(r"[$€£¥₹(]|\d[.,]\d{3}\b", cell) for cell in self.written)
+    def is_zero(self, dash: str) -> bool:
+        """An accountant's dash has a currency or padding, or negatives beside it."""
+        padded = dash == " -   " or (dash[-1] == " " and self.shows(AMOUNT))
+        return len(tidy(dash)) > 1 or padded or self.shows(NEGATIVE)
+
+    def shows(self, form: re.Pattern[str]) -> bool:
+        return any(form.fullmatch(tidy(cell)) for cell in self.written)
 
     def in_context(
         self, cell: str, written: Written | None, units: Counter[str]
@@ -175,13 +180,11 @@ class Numbers:
         """The forms that are numbers only beside the column's other numbers."""
         text = tidy(cell)
         if MINUTES in units and written and written.unit:  # 45m, beside 1h 20m
-            self.assumed.setdefault("A duration is read in minutes", cell)
+            self.assumed.setdefault("A duration is read in minutes (1:30 as 1.5)", cell)
             return parse_duration(text)
-        if DASH.fullmatch(text):
-            padded = cell == " -   " or (cell[-1] == " " and self.is_accounts)
-            if len(text) > 1 or padded:
-                self.assumed.setdefault("An accountant's dash is read as 0", cell)
-                return Written(dict.fromkeys(".,", 0.0), "")
+        if DASH.fullmatch(text) and self.is_zero(cell):
+            self.assumed.setdefault("An accountant's dash is read as 0", cell)
+            return Written(dict.fromkeys(".,", 0.0), "")
         marked = MARKED.fullmatch(text)
         bare = parse(marked[2]) if marked and marked[2] != text else None
         if not marked or not bare or bare.unit not in units:
@@ -192,12 +195,17 @@ class Numbers:
         values = {m: np.nextafter(v, beyond or v) for m, v in bare.values.items()}
         return Written(values, bare.unit)
 
-    def drop_lists(self) -> None:
-        """For a table of decimal points, in which 3,5 is two answers."""
-        cells = [cell for cell in self.written if not is_missing(cell)]
-        if self.mark == "," and all(LIST.fullmatch(tidy(cell)) for cell in cells):
-            self.assumed[AS_LIST] = next(cell for cell in cells if "," in cell)
+    def check_lists(self, pointed: bool) -> None:
+        """In a table of decimal points, 3,5 is two answers. In another it may be."""
+        cells = [tidy(cell) for cell in self.written if not is_missing(cell)]
+        if self.mark != "," or not all(map(LIST.fullmatch, cells)):
+            return
+        first = next(cell for cell in self.written if "," in tidy(cell))
+        if pointed:
+            self.assumed[AS_LIST] = first
             self.written, self.marks = dict.fromkeys(self.written), Counter()
+        elif all(cell.split(",") == sorted(cell.split(",")) for cell in cells):
+            self.assumed[AS_DECIMAL] = first
 
     @property
     def mark(self) -> str | None:

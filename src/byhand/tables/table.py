@@ -182,9 +182,9 @@ def with_values(table: Table, asked: str | None, wary: bool, pointed: bool) -> T
     """
     readings = {c.name: Numbers(c.cells) for c in table.columns if not len(c.values)}
     pointed = pointed or "." in shown_marks(readings.values())
-    if (asked or table.decimal or ("." if pointed else None)) == ".":
-        for reading in readings.values():
-            reading.drop_lists()
+    expected = asked or table.decimal or ("." if pointed else None)
+    for reading in readings.values() if expected != "," else ():
+        reading.check_lists(pointed=expected == ".")
     shown = shown_marks(readings.values())
     mark = asked or (next(iter(shown), table.decimal) if len(shown) < 2 else None)
     columns, notes = {column.name: column for column in table.columns}, []

@@ -29,7 +29,7 @@ from byhand.study.classification.distances import (
     median,
 )
 from byhand.study.classification.splitting import TEST
-from byhand.tables.selection import Selection, select_alike
+from byhand.tables.selection import FEWEST_PER_CLASS, Selection, select_alike
 from byhand.tables.table import Table
 
 TRIED_K, MOST_K = 30, 500
@@ -38,7 +38,6 @@ FEWEST_TO_WEIGH = 30  # training rows
 MANHATTAN_WORK = 1e10  # rows × rows × columns; no matrix product speeds it up
 VOTES_AT_ONCE = 2_000_000  # rows × classes or columns
 RARE = 0.25  # of the largest class's size
-RARE_K = 10  # neighbours at least, or vote shares are too coarse to rank rows by
 LEAK = 0.15  # the share of the baseline's errors that is left, with one feature alone
 
 
@@ -48,10 +47,9 @@ class Votes(NamedTuple):
 
 
 class Rare(NamedTuple):
-    """The rarest class, and how the test rows voted on it."""
+    """The rarest class that could be learned and tested, and its votes in the test."""
 
     number: int
-    k: int
     truth: np.ndarray
     shares: Values
     auc: float
@@ -143,10 +141,10 @@ class Classification:
     def k(self) -> int:
         return int(self.asked_k or self.validation[self.distance].argmax() + 1)
 
-    def vote_shares(self, distances: Distances, X: Points, k: int) -> Iterator[Points]:
+    def vote_shares(self, distances: Distances, X: Points) -> Iterator[Points]:
         """Each class's share of the vote, for some of the rows at a time."""
         train, name = distances.train, self.distance
-        model = KNeighborsClassifier(min(k, len(train)), metric=METRICS[name])
+        model = KNeighborsClassifier(min(self.k, len(train)), metric=METRICS[name])
         model.fit(distances.points(self.data.X[train], name), self.y[train])
         step = VOTES_AT_ONCE // max(len(self.classes), len(distances.feature))
         for start in range(0, len(X), step):
@@ -157,7 +155,7 @@ class Classification:
 
     def predict(self, distances: Distances, X: Points) -> Votes:
         winners, shares = [np.empty(0, int)], [np.empty(0)]
-        for batch in self.vote_shares(distances, X, self.k):
+        for batch in self.vote_shares(distances, X):
             winners.append(batch.argmax(axis=1))
             shares.append(batch.max(axis=1))
         return Votes(np.concatenate(winners), np.concatenate(shares))
@@ -197,14 +195,18 @@ class Classification:
 
     @cached_property
     def rare(self) -> Rare | None:
-        sizes, tested = np.bincount(self.y), np.unique(self.y[self.test])
-        number, k = tested[sizes[tested].argmin()], max(self.k, RARE_K)
-        if len(tested) < 2 or sizes[number] > RARE * sizes.max() or k > len(self.train):
+        sizes, tested = np.bincount(self.y), self.confusion.sum(axis=1)
+        rare = (sizes <= RARE * sizes.max()) & (
+            tested < np.minimum(sizes, len(self.test))
+        )
+        (numbers,) = (rare & (tested >= FEWEST_PER_CLASS)).nonzero()
+        if not len(numbers):
             return None
-        batches = self.vote_shares(self.distances, self.data.X[self.test], k)
+        number = numbers[sizes[numbers].argmin()]
+        batches = self.vote_shares(self.distances, self.data.X[self.test])
         shares = np.concatenate([batch[:, number] for batch in batches]).round(12)
         truth = self.y[self.test] == number
-        return Rare(number, k, truth, shares, float(roc_auc_score(truth, shares)))
+        return Rare(number, truth, shares, float(roc_auc_score(truth, shares)))
 
     @cached_property
     def weights(self) -> dict[str, float]:

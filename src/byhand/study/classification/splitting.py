@@ -74,7 +74,8 @@ def cases(data: Selection, y: Indices, patterns: Indices) -> Indices:
         likely = max(likely, estimate.sum() / pasted**2)
     pairs = (copies / pasted - 1).sum() / pasted
     # With one feature there is nothing else to differ in, so any match may be chance.
-    natural = (expected >= COMMON) | alone | (pairs <= likely + 3 * np.sqrt(2 * likely))
+    explained = pairs <= likely + 3 * np.sqrt(2 * likely)
+    natural = (expected >= COMMON) | explained | alone
     # A class made of one or two values, over and over, could not be tested otherwise.
     firsts = np.unique(twins, return_index=True)[1]
     natural |= (np.bincount(y[firsts]) < FEWEST_PER_CLASS)[y]
@@ -125,23 +126,26 @@ def by_subject(
     Two together could link every row, so it also returns the telling ones left parted.
     """
     acting = (n for j, n in enumerate(data.features) if acts_as_subject(data.X, j, y))
-    found = []
-    for column in map(
-        data.table.column, [asked] if asked else [*data.subjects, *acting]
-    ):
+    names, found = [asked] if asked else [*data.subjects, *acting], []
+    for column in map(data.table.column, names):
         labels = np.array(read_labels(column.cells)[0], object)
         ids = pd.factorize(labels[data.used], sort=True)[0]
         if len(agree := agreement(ids, y)):
             found.append((agree, column, ids))
     groups, subject, parted = cases, None, []
     for agree, column, ids in sorted(found, key=lambda item: -item[0].sum()):
-        merged = joined(ids, groups)
-        if merged.max() == groups.max():  # its rows are together already
+        merged, alone = (joined(ids, g) for g in (groups, np.arange(len(y))))
+        if size_of(merged).max() > max(2 * size_of(alone).max(), len(y) / 10):
+            merged = alone  # a row that many have, such as a baseline, is no link
+        if np.array_equal(
+            size_of(merged), size_of(groups)
+        ):  # its rows are together already
             continue
         # The five values of store_id are kinds of row, and no one asks about a sixth.
         personal = asked or roles.PEOPLE.intersection(roles.words_of(column))
         kinds = ids.max() < roles.FEW_VALUES and not personal and agree.mean() < MOSTLY
-        testable = pd.Series(merged).groupby(y).nunique().median() >= FEWEST_PER_CLASS
+        each_class = pd.Series(merged).groupby(y).nunique().median()
+        testable = (merged.max() + 1 if asked else each_class) >= FEWEST_PER_CLASS
         if testable and not kinds and not subject:
             groups, subject = merged, column.name
         elif asked or agree.sum() > 3 * np.sqrt(len(agree)):
