@@ -8,7 +8,7 @@ chapter-menu:
   - { text: KNN, page: notebooks/knn, group: The assignment }
   - { text: Real data, page: notebooks/iris, group: The assignment }
   - { text: K-Means fails, page: notebooks/kmeans_failures, group: Going further, site-only: true }
-  - { text: Gap statistic, page: notebooks/gap, group: Going further, site-only: true }
+  - { text: Gap, page: notebooks/gap, group: Going further, site-only: true }
   - { text: Proof, page: notebooks/proof, group: Going further, site-only: true }
   - { text: Peeking, page: notebooks/peeking, group: Going further, site-only: true }
   - { text: KNN fails, page: notebooks/failures, group: Going further, site-only: true }

@@ -1,7 +1,7 @@
 // The look of the PDF. The fonts are those built into Typst, so every machine has them.
 #let soft = rgb("#565d66")
 #set document(title: [$report-title$])
-#set page(margin: 2cm, numbering: "1")
+#set page(margin: (x: 2cm, top: 1.6cm, bottom: 1.8cm), numbering: "1")
 #set text(font: "Libertinus Serif", size: 10.5pt, lang: "en", region: "GB")
 #set par(justify: true, leading: 0.62em)
 #set smartquote(enabled: false) // the cover comes out as typed
@@ -35,7 +35,7 @@
 // 88 columns, the longest line that the formatter allows, fit without wrapping.
 #let Skylighting(sourcelines, ..options) = block(
   fill: rgb("#f6f7f8"), width: 100%, inset: 6pt, radius: 2pt,
-  breakable: sourcelines.len() > 10,
+  breakable: sourcelines.len() > 22,
   {
     show raw: set text(size: 7.8pt)
     set text(size: 7.8pt)

@@ -18,7 +18,7 @@ def test_bits_count_whole_labels_and_the_palette():
 
 def test_a_picture_with_few_colours_is_repainted_exactly():
     pixels = np.array([RED, WHITE, RED, [1, 2, 3]], dtype=float)
-    assert np.array_equal(pictures.repaint(pixels, pixels, 64, default_rng(0)), pixels)
+    assert np.array_equal(pictures.repaint(pixels, pixels, 3, default_rng(0)), pixels)
     two = pictures.repaint(pixels, pixels, 2, default_rng(0))
     assert two.tolist() == [[134, 1, 1], WHITE, [134, 1, 1], [134, 1, 1]]
 
@@ -27,6 +27,7 @@ def test_a_picture_with_few_colours_is_repainted_exactly():
     ("mode", "colour", "name", "expected"),
     [
         ("RGBA", (9, 9, 9, 0), "clear.png", WHITE),
+        ("I;16", 70 * 257, "deep.png", [70, 70, 70]),
         ("L", 70, "grey.png", [70, 70, 70]),
         ("P", tuple(RED), "palette.gif", RED),
         ("CMYK", (0, 0, 0, 0), "print.jpg", WHITE),
@@ -61,6 +62,7 @@ def test_the_chapter_on_a_logo_of_ones_own(tmp_path):
     Image.fromarray(logo).save(tmp_path / "logo.png")
     folder = chapters_in(tmp_path, pictures={"PICTURE": "../logo.png", "SEED": 3})
     ran = run_chapter(folder, "pictures")
-    assert ran.errors[2] > 0 and ran.errors[4] == 0
+    assert list(ran.sizes) == [2, 3] and ran.errors[2] > 0 == ran.errors[3]
+    assert "In 3 colours" in ran.text and "sky" not in ran.text
     assert "danielbuechele" not in ran.text and "Alpaydin" in ran.text
     assert ran.rand > 0.6 and len(ran.wrong) < 0.04 * len(ran.queries)

@@ -56,7 +56,13 @@ def test_a_weighted_vote_favours_the_near():
     assert variations.weighted_vote(np.array([0, 0.1, 0.1]), classes, 3) == 1
 
 
-def test_medians_and_medoids_ignore_how_far_an_outlier_is():
+def test_a_medoid_is_central_by_the_distance_given():
+    members = np.array([[0.0, 0], [0, 3], [1, 1], [3, 3], [4, 3]])
+    assert variations.medoid(members, variations.euclidean).tolist() == [1, 1]
+    assert variations.medoid(members, variations.manhattan).tolist() == [0, 3]
+
+
+def test_medians_and_medoids_are_not_dragged_by_an_outlier():
     X, start = column(0, 1, 2, 10, 11, 12, 13, 500), column(0, 2)
     for distance, centre, expected in (
         (variations.manhattan, variations.median, [1, 12]),

@@ -24,6 +24,7 @@ HIDDEN = "#| echo: false"
 # Folded cells may define these, which only check input or a disagreement.
 GUARDS = {
     "as_points", "check_k", "load", "number_classes", "check_request", "involves_tie",
+    "check_ks", "check_labels",
 }  # fmt: skip
 PRESENTING = re.compile(
     r"byhand\.(prose|figures|rerun|dataset)|matplotlib|pandas|IPython|pathlib|itertools"

@@ -21,6 +21,7 @@ from helpers import (
     copy_project,
     keep_pages,
     pdf_text,
+    penguins,
     settle_on,
     text_of,
     unzipped,
@@ -141,7 +142,7 @@ def digits(tmp_path_factory):
 @pytest.mark.parametrize(
     ("chapter", "said"),
     [
-        ("kmeans", "first two **principal components** of the 64 columns"),
+        ("kmeans", "To draw 64 columns we use their first two **principal"),
         ("choosing_k", "We take k = 4"),
         ("iris", "the narrowest that varies"),
         ("proof", "The budget runs out"),
@@ -154,6 +155,15 @@ def test_a_wide_table_reads_well(digits, chapter, said):
     assert not re.search(r"\b(inf|nan)\b", ran.text) and not SHIPPED.search(ran.text)
     if chapter == "kmeans":
         assert ran.best.wss <= min(run[-1].wss for run in ran.runs)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "chapter", ["kmeans", "choosing_k", "kmeans_failures", "proof"]
+)
+def test_standardising_can_be_turned_off(tmp_path, chapter):
+    folder = chapters_in(tmp_path, kmeans={"STANDARDISE": False}, **QUICK)
+    assert np.array_equal(run_chapter(folder, chapter).X, penguins()[0])
 
 
 @pytest.mark.parametrize(

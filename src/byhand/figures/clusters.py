@@ -67,6 +67,7 @@ def matched(fit: Clustering, model: Clustering) -> tuple[Labels, Points]:
 def data(plane: Plane, classes: Labels | None = None) -> Figure:
     """The rows in grey, or styled by their classes."""
     figure, (ax,) = panels(height=2.8)
+    ax.set_aspect("equal", "datalim")  # so that what looks near is near
     if classes is None:
         x, y = plane.dots.T
         ax.scatter(x, y, s=16, c=style.GREY, edgecolors="white", lw=0.3)
@@ -86,7 +87,7 @@ def side_by_side(plane: Plane, fits: Mapping[str, Clustering]) -> Figure:
     for ax, (title, fit) in zip(axes, fits.items(), strict=True):
         labels, centroids = matched(fit, model)
         scatter(ax, plane.dots, labels)
-        draw_centroids(ax, plane(centroids))
+        draw_centroids(ax, plane(centroids), 130 if len(centroids) < 6 else 45)
         ax.set_title(title)
     add_centroid_key(axes[0])
     name_axes(figure, axes, plane.names)
@@ -102,7 +103,8 @@ def cells(
     outnumbered: np.ndarray | None = None,
 ) -> Figure:
     """Centroids and borders, over points styled by cluster or else by true class."""
-    figure, (ax,) = panels(height=3.7)
+    figure, (ax,) = panels(height=4.2)
+    ax.set_aspect("equal", "datalim")
     if truth is None:
         scatter(ax, plane.dots, fit.labels, size=20)
     else:

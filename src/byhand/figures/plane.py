@@ -42,10 +42,10 @@ class Plane:
             self.axes = axes[:2].T * np.sign(axes[[0, 1], abs(axes[:2]).argmax(axis=1)])
             shares = spreads[:2] ** 2 / (spreads**2).sum()
             self.names = [f"Component {i + 1} ({shares[i]:.0%})" for i in (0, 1)]
-            self.remark = f"""The page is flat, so the figures show the first two
-                **principal components** of the {X.shape[1]} columns: the directions in
-                which the points spread most. They hold {shares.sum():.0%} of the
-                variance. The algorithm uses every column."""
+            self.remark = f"""To draw {X.shape[1]} columns we use their first two
+                **principal components**: the directions in which the points spread
+                most. Each axis gives its share of the variance. The algorithm itself
+                uses every column."""
         self.dots = jittered(self(X))
         if not np.array_equal(self.dots, self(X)):
             self.remark += " Rows that fall on the same spot are drawn a little apart."

@@ -171,14 +171,13 @@ def strip(plane: Plane, steps: Sequence[Step]) -> Figure:
     """The first four steps, one from the middle, and the last."""
     last = len(steps)
     picks = sorted({*range(1, min(last, 4) + 1), min(last, (last + 4) // 2), last})
-    height = 2.6 if len(picks) > 3 else 3.2
-    figure, axes = style.panels(len(picks), columns=3, height=height, share=True)
+    figure, axes = style.panels(len(picks), height=2.4, share=True)
     for ax, shown in zip(axes, picks, strict=True):
         step = steps[shown - 1]
-        draw_step(ax, plane, step, size=8)
-        draw_history(ax, plane, steps[:shown], size=8)
+        draw_step(ax, plane, step, size=11)
+        draw_history(ax, plane, steps[:shown], size=11)
         draw_borders(ax, step.centroids)
-        ax.set_title(f"{shown}: {step.kind}\nWSS {amount(step.wss)}")
+        ax.set_title(f"{shown}: {step.kind}, WSS {amount(step.wss)}")
     style.name_axes(figure, axes, plane.names)
     style.legend_above(figure, axes[0])
     return figure

@@ -25,7 +25,7 @@ SECONDS = 10  # for one call on a dozen points
 STOPPED = "comes to an end"
 # The `fingerprint` of each function as byhand supplies it. A test holds them to that.
 SUPPLIED = {
-    2671344799, 1767418409, 4293252059, 3980519017, 1805465577, 2012837267, 2321294196,
+    2671344799, 1767418409, 4293252059, 3980519017, 1805465577, 2081428216, 2321294196,
     3128742058, 3109892727,
 }  # fmt: skip
 
