@@ -83,12 +83,6 @@ local function for_pandoc(tex)
   tex = tex:gsub("\\tag%*?{(.-)}", "\\qquad\\text{(%1)}"):gsub("\\textcolor%b{}", ""):gsub("\\color%b{}", "")
   tex = tex:gsub("\\[Ll]arge%f[%A]", ""):gsub("\\[Hh]uge%f[%A]", ""):gsub("\\small%f[%A]", "")
   tex = tex:gsub("{\\(%a+) ", function(font) return OLD_FONTS[font] and "\\" .. OLD_FONTS[font] .. "{" end)
-  -- \| would be "parallel", whose indices go above and below.
-  local bars = 0
-  tex = tex:gsub("\\(.)", function(escaped)
-    bars = bars + (escaped == "|" and 1 or 0)
-    return escaped == "|" and (bars % 2 == 1 and "\\lVert " or "\\rVert ")
-  end)
   if quarto.doc.is_format("typst") and (tex:find("\\begin{array}") or tex:find("\\begin{matrix}")) then
     tex = tex:gsub("([^\\])&", "%1& \\quad ") -- or their columns would touch
   end
@@ -99,7 +93,7 @@ end
 local function as_math(formula, report)
   local tex = for_pandoc(formula.tex)
   if not tex then return pandoc.Str("") end
-  if formula.tex:find("\\%a*color") or formula.tex:find("\\hline") then
+  if formula.tex:find("\\%a*color") or formula.tex:find("\\hline") or formula.tex:find("{array}{[^}]*|") then
     report("a formula is shown without its colours, or in the PDF without its rules.")
   end
   local math = pandoc.Math(formula.kind, tex)

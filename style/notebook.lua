@@ -133,16 +133,17 @@ local function cell_blocks(stored, cell)
   })
   if not on_paper then return blocks end
   local letter = paper.needs_font(pandoc.write(pandoc.Pandoc(blocks), "typst"))
-  if letter then cell.report("check the PDF: " .. letter .. " needs a font on your system.") end
-  return paper.adapt(blocks, cell.report)
+  if letter then cell.report("check the PDF: " .. letter .. " may need a font on your system.") end
+  return paper.adapt(blocks, cell.place, cell.report)
 end
 
 -- Its blocks, of which the first is the chapter's heading, and whether it is the author's own.
 function M.read(page, fallback_title, one_document)
   local blocks, saved = pandoc.Blocks({}), quarto.json.decode(project.read(page .. ".ipynb"))
   for number, stored in ipairs(saved.cells) do
-    local function report(what) project.warn(("%s.ipynb, cell %d: %s"):format(page, number, what)) end
-    blocks:extend(cell_blocks(stored, { report = report, one_document = one_document }))
+    local place = ("%s.ipynb, cell %d"):format(page, number)
+    local function report(what) project.warn(place .. ": " .. what) end
+    blocks:extend(cell_blocks(stored, { place = place, report = report, one_document = one_document }))
   end
   local first = blocks[1]
   if not (first and first.t == "Header" and first.level == 1) then blocks:insert(1, pandoc.Header(1, fallback_title)) end

@@ -21,19 +21,21 @@ local function wrapped(call, part)
 end
 
 local function colour_in(style, property)
+  style = style:gsub("rgb%( *(%d+), *(%d+), *(%d+) *%)", function(...) return ("#%02x%02x%02x"):format(...) end)
   local colour = (";" .. style):match(";%s*" .. property .. " *: *([#%w]+)") or ""
-  colour = COLOURS[colour:lower()] or colour:match("^#%x%x%x%x%x%x$")
+  colour = COLOURS[colour:lower()] or COLOURS[colour:lower():gsub("^dark", "")] or colour:match("^#%x%x%x%x%x%x$")
   return colour and ('rgb("%s")'):format(colour)
 end
 
 -- Typst has Latin, Greek, Cyrillic, punctuation and mathematics built in.
 function M.needs_font(text)
+  local found = pandoc.List()
   for _, code in utf8.codes(text, true) do
-    if (code > 0x52F and code < 0x1D00) or (code >= 0x2E80 and code < 0xE000) or code >= 0x1F000
-      or (code >= 0x23E9 and code <= 0x23FA) or EMOJI:find(utf8.char(code), 1, true) then
-      return utf8.char(code)
-    end
+    local is_rare = (code > 0x52F and code < 0x1D00) or (code >= 0x2E80 and code < 0xE000) or code >= 0x1F000
+      or (code >= 0x23E9 and code <= 0x23FA) or EMOJI:find(utf8.char(code), 1, true)
+    if is_rare and #found < 12 and not found:includes(utf8.char(code)) then found:insert(utf8.char(code)) end
   end
+  return #found > 0 and table.concat(found, " ")
 end
 
 function M.printout(text)
@@ -145,10 +147,13 @@ end
 local function styled(part)
   local style = part.attributes.style or ""
   local colour = colour_in(style, "color")
-  local is_centred = part.classes:includes("centred") or part.attributes.align == "center" or style:find("align: *center")
-  if is_centred then part.content = wrapped("#align(center)", part) end
+  local side = style:match("align: *(%a+)") or part.attributes.align or part.classes:includes("centred") and "center"
+  local is_aligned = side == "center" or side == "right"
+  local background = part.t == "Span" and colour_in(style, "background%-color")
+  if background then part.content = wrapped("#highlight(fill: " .. background .. ")", part) end
+  if is_aligned and part.t ~= "Header" then part.content = wrapped("#align(" .. side .. ")", part) end
   if colour then part.content = wrapped("#text(fill: " .. colour .. ")", part) end
-  return is_centred and part.identifier == "" and part.content or part -- whose box would shrink
+  return is_aligned and part.t == "Div" and part.identifier == "" and part.content or part -- whose box would shrink
 end
 
 -- Typst would set --option with a dash.
@@ -156,8 +161,22 @@ local function undashed(word)
   if word.text:find("%-%-") then return pandoc.RawInline("typst", '#"' .. word.text:gsub('[\\"]', "\\%0") .. '";') end
 end
 
+-- Mends what pandoc writes. Should Typst still refuse it, its message quotes the place.
+local function formula(math, place)
+  local code = pandoc.write(pandoc.Pandoc(math), "typst", { wrap_text = "none" }):gsub("%s+$", "")
+  code = code:gsub('delim: "||"', math.text:find("Vmatrix") and 'delim: "‖"' or 'delim: "|"')
+  code = code:gsub("∥", "‖") -- a fence, and not "parallel", whose indices go above and below
+  if not math.text:find("parallel") then code = code:gsub("%f[%w]parallel%f[%W]", "‖") end
+  for _, bar in ipairs({ "\\|", "‖" }) do -- which would keep the spaces round it
+    code = code:gsub("([^$\\]) " .. bar, "%1" .. bar):gsub(bar .. " %f[^$ ]", bar)
+  end
+  code = code:gsub("sqrt%(%)", 'sqrt("")'):gsub("%(, ", '("", '):gsub("(frac%b())", function(f) return (f:gsub(", %)$", ', "")')) end)
+  code = code:gsub("#scale%b()%[(\\?.-)%]([^%]])", "%1%2") -- it would print over the next line
+  return pandoc.RawInline("typst", code .. "/* " .. place:gsub("%*", "") .. " */")
+end
+
 -- `report` is told of what cannot be shown.
-function M.adapt(blocks, report)
+function M.adapt(blocks, place, report)
   local function raw(part)
     local tag = part.format == "html" and part.text:match("^<(%a+)")
     if MEDIA[tag] then
@@ -165,8 +184,9 @@ function M.adapt(blocks, report)
       return pandoc.Emph("[Not shown on paper: " .. tag .. "]")
     end
   end
-  return blocks:walk({ Str = undashed, Span = styled, Div = styled, RawInline = raw, RawBlock = raw })
+  return blocks:walk({ Str = undashed, Span = styled, Div = styled, Header = styled, RawInline = raw, RawBlock = raw })
     :walk({ Table = fitted })
+    :walk({ Math = function(math) return formula(math, place) end })
 end
 
 return M

@@ -32,6 +32,7 @@ def table(secret):
 FILES = {
     "data/survey.csv": table("email"),
     "data/ignored.csv": table("ignored").replace("11,121", "424242,121"),
+    "data/cached.csv": "SECRET ignored",
     "data/opened.txt": "SECRET opened",
     "data/declared.txt": "for all",
     "data/unused.csv": "SECRET unused",
@@ -46,7 +47,8 @@ FILES = {
 CELLS = [
     v4.new_markdown_cell(
         "![Private](../data/ignored.png) "
-        "[copy](../data/copy.csv) `[in code](../data/unused.csv)`"
+        "[copy](../data/copy.csv) [old](../data/cached.csv) [shell](../data/sh.csv) "
+        " `[in code](../data/unused.csv)`"
     ),
     "import os, shutil, helper\nfrom byhand import chapters, dataset\n"
     "chapters.allow_imports()\nfrom draft import f",
@@ -55,6 +57,8 @@ CELLS = [
     "len(dataset.read_columns('../data/copy.csv', ['a', 'b']))",
     "for name in 'opened.txt declared.txt link.csv ../../outside.csv'.split():\n"
     "    open('../data/' + name).close()",
+    "!cp ../data/cached.csv ../data/sh.csv; echo 1 > ../data/made.txt\n"
+    "open('../data/made.txt').close()",
     "if os.path.exists('../.env'):\n    open('../.env').close()",
 ]
 
@@ -106,9 +110,8 @@ def test_only_what_is_declared_reaches_the_site(cluttered):
 @pytest.mark.slow
 def test_a_download_says_which_files_it_lacks(cluttered):
     site = cluttered[0] / "_site"
-    lacking = (
-        "../outside.csv, .env, data/ignored.csv, data/link.csv and data/opened.txt"
-    )
+    lacking = "../outside.csv, .env, data/ignored.csv, data/link.csv, "
+    lacking += "data/made.txt and data/opened.txt"
     assert text_of(site / "index.html").count(f"(lacks {lacking})") == 2
     assert (
         "opened.txt" in nbformat.read(site / "downloads/mine.ipynb", 4).cells[0].source

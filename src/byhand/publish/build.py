@@ -13,6 +13,7 @@ from byhand import live
 from byhand.prose import listed, literal
 from byhand.publish import project
 from byhand.publish.config import Page, read_config, read_cover
+from byhand.publish.execute import BEGAN
 from byhand.publish.privacy import is_hidden, is_inside, private
 from byhand.publish.standalone_notebook import Standalone, as_bytes, without_results
 from byhand.publish.usage import Chapter, linked_from_page
@@ -21,7 +22,7 @@ DOCUMENTS, REPORT = ("report.html", "report.pdf"), "report.ipynb"
 HAND_IN = *DOCUMENTS, REPORT, "project.zip"
 LIVE, FIRST = ("live.qmd", "practice.qmd"), "notebooks/kmeans.ipynb"
 # Pictures, the frames of players, and the layout.
-FOR_DISPLAY = re.compile(r"(?i)style/|file/.*\.json$|.*\.(png|jpe?g|gif|svg|webp)$")
+FOR_DISPLAY = re.compile(r"(?i)style/|file/.*json$|.*\.(png|jpe?g|gif|svg|webp|qmd)$")
 Jobs = dict[Path, list[str]]  # where Quarto is to run, and with what arguments
 
 
@@ -33,7 +34,6 @@ class Build:
     menu: Sequence[Page]
     chapters: dict[str, Chapter]
     origin: str  # the cover's line on where the report came from
-    began: float
     scratch: Path
     is_public: bool = True
 
@@ -44,17 +44,19 @@ class Build:
         pages -= private(self.root, project.files_in(self.root, "style"))
         ran = [chapter for chapter in self.chapters.values() if chapter.source in pages]
         links = [linked_from_page(self.root, p) for p in pages if p.endswith(".qmd")]
-        links += [chapter.linked for chapter in ran]
+        self.linked = set().union(*links, *(chapter.linked for chapter in ran))
         every = self.chapters.values()
         self.opened = {name for c in every for name in (*c.data, *c.sources.values())}
         self.written = {name for chapter in every for name in chapter.written}
         may_leak = self.is_public and self.opened != self.permitted(self.opened)
-        copies = {n for n in self.written if may_leak and not FOR_DISPLAY.match(n)}
-        declared = (pages.union(*links) - copies) | project.resources(self.root)
+        # Any file might then be a copy of a private one, whenever it was made.
+        linked = {n for n in self.linked if not may_leak or FOR_DISPLAY.match(n)}
+        declared = pages | linked | project.resources(self.root)
+        copies = self.written - declared if may_leak else set()
         self.shown = self.permitted(declared)  # what Quarto is given
         taken = (c.code - copies if self.is_public else c.code | c.data for c in ran)
         self.allowed = self.permitted(self.shown.union(*taken))  # and a notebook
-        tables = {n for c in ran for n in c.sources.values()} - (copies - declared)
+        tables = {n for c in ran for n in c.sources.values()} - copies
         self.tables = self.permitted({n for n in tables if (self.root / n).is_file()})
         present = self.shown if FIRST in self.allowed else self.shown - set(LIVE)
         self.pages = [page for page in self.menu if page.source in present]
@@ -74,8 +76,9 @@ class Build:
     def saved_meanwhile(self) -> set[str]:
         """What the user has changed since the run began."""
         names = (self.allowed | self.tables | {"_quarto.yml"}) - self.written
+        names -= self.linked - self.opened  # which were read after the run
         times = {name: (self.root / name).stat().st_mtime for name in names}
-        saved = {name for name in names if self.began < times[name] <= time.time()}
+        saved = {name for name in names if BEGAN < times[name] <= time.time()}
         # A file's clock may be wrong, and these are about to be written over.
         return saved | {n for n, c in self.chapters.items() if c.run.is_stale()}
 

@@ -1,7 +1,6 @@
 """The work of `byhand new`, `render` and `submit`."""
 
 import textwrap
-import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -53,10 +52,9 @@ def checked(root: Path, pages: Sequence[Page]) -> Results:
 @contextmanager
 def executed(root: Path, pages: Sequence[Page]) -> Iterator[tuple[Build, Build]]:
     """Run the chapters. Gives the builds of the site and of the hand-in."""
-    began, menu, _ = time.time(), read_menu(root), read_cover(root)
+    menu, _ = read_menu(root), read_cover(root)
     with TemporaryDirectory(prefix="byhand-", ignore_cleanup_errors=True) as folder:
-        scratch = Path(folder).resolve()
-        quarto.require(scratch)
+        quarto.require(scratch := Path(folder).resolve())
         results = checked(root, pages)
         # A wrong function trips the chapters' assertions, yet is handed in.
         runs = [Run(root / page.source, bool(results.wrong)) for page in pages]
@@ -65,7 +63,7 @@ def executed(root: Path, pages: Sequence[Page]) -> Iterator[tuple[Build, Build]]
             tell(warning)
         chapters = {c.source: c for c in (Chapter(root, run) for run in runs)}
         titles = {page.source: page.text for page in pages if not page.site_only}
-        shared = root, menu, chapters, provenance(root, titles, results), began
+        shared = root, menu, chapters, provenance(root, titles, results)
         yield Build(*shared, scratch / "public"), Build(*shared, scratch / "own", False)
 
 
@@ -92,6 +90,8 @@ def account_for_site(site: Build, own: Build) -> None:
     notebooks = {n for n in project.files_in(own.root, "notebooks") if ".ipynb" in n}
     unlisted = notebooks - own.allowed - set(project.TOOLS)
     mention(unlisted, "Not published, since chapter-menu does not list it: {}.")
+    whole = [name for name in site.linked & site.shown if not FOR_DISPLAY.match(name)]
+    mention(whole, "The site publishes the whole of {}, which a page links to.")
     mention(site.allowed - site.shown, "The downloads carry all the code of {}.")
     mention(site.tables - site.allowed, "The site has only the columns in use of {}.")
     mention(

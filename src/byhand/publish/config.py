@@ -66,11 +66,6 @@ def read_menu(root: Path) -> list[Page]:
     return list({page.source: page for page in pages}.values())
 
 
-def resource_patterns(root: Path) -> list[str]:
-    listed = (read_config(root).get("project") or {}).get("resources") or []
-    return [listed] if isinstance(listed, str) else [str(entry) for entry in listed]
-
-
 def read_cover(root: Path) -> dict[str, str]:
     """What to show for each key that has a value. style/cover.lua reads it alike."""
     try:

@@ -21,9 +21,10 @@ from nbformat import NotebookNode
 from byhand.errors import UserError
 from byhand.progress import tell
 
+BEGAN = time.time()  # when this command did
 LONG = 15  # seconds in one cell, after which it is named
-VARYING = re.compile(r"(CPU times|Wall time): .*|.* per loop \(mean .*|0x[0-9a-f]{6,}")
-WATCH = "__import__('runpy').run_path({!r}, run_name='watch')"
+VARYING = re.compile(r"(CPU times|Wall time): .*|.* per loop .*|0x[0-9a-f]{6,}")
+WATCH = "__import__('runpy').run_path({!r}, dict(BEGAN={}))"
 REPORT = "__import__('sys').audit('byhand.report', {!r}, globals().get('opening'))"
 # Threads would add up floats in a varying order. The rest shuts out the user's own
 # configuration and locale.
@@ -81,7 +82,7 @@ class Run:
                 extra_arguments=["--log-level=ERROR", "--HistoryManager.enabled=False"],
             )
             channels: Any = await client.async_start_new_kernel_client()
-            watch = WATCH.format(str(Path(__file__).with_name("watch.py")))
+            watch = WATCH.format(str(Path(__file__).with_name("watch.py")), BEGAN)
             await channels.execute(watch, silent=True, reply=True)
             await self.run_cells(client)
             await channels.execute(REPORT.format(str(report)), silent=True, reply=True)

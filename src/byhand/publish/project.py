@@ -10,7 +10,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from byhand.errors import UserError
-from byhand.publish.config import read_menu, resource_patterns
+from byhand.publish.config import read_config, read_menu
 from byhand.publish.privacy import private
 
 PACKAGE = Path(__file__).parents[1]
@@ -53,22 +53,23 @@ def files_in(root: Path, *entries: str) -> set[str]:
 
 def resources(root: Path) -> set[str]:
     """The files under `project.resources`. Patterns start from the project's folder."""
-    patterns = [p.removeprefix("./").lstrip("/") for p in resource_patterns(root)]
+    listed = (read_config(root).get("project") or {}).get("resources") or []
+    listed = [listed] if isinstance(listed, str) else listed
+    patterns = [str(entry).removeprefix("./").lstrip("/") for entry in listed]
     excluded = GitIgnoreSpec.from_lines(p[1:] for p in patterns if p.startswith("!"))
     found = (path for pattern in patterns for path in root.glob(pattern))
     names = files_in(root, *(path.relative_to(root).as_posix() for path in found))
     return {name for name in names if not excluded.match_file(name)}
 
 
-def tools(root: Path) -> set[str]:
-    names = files_in(root, *LAYOUT, *TOOLS)
+def tools(root: Path, *more: str) -> set[str]:
+    names = files_in(root, *LAYOUT, *TOOLS, *more)
     return names - private(root, names)
 
 
 def sources(root: Path) -> set[str]:
     """What a new project is made of, and what the wheel carries for that."""
-    names = files_in(root, *MATERIAL, *(page.source for page in read_menu(root)))
-    return tools(root) | (names - private(root, names))
+    return tools(root, *MATERIAL, *(page.source for page in read_menu(root)))
 
 
 def contents(root: Path, names: Iterable[str]) -> dict[str, bytes]:

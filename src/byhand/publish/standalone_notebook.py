@@ -146,8 +146,8 @@ class Standalone:
                 encoded = base64.b64encode((self.root / name).read_bytes()).decode()
                 url = f"data:{mimetypes.guess_type(name)[0]};base64,{encoded}"
                 text = re.sub(BEFORE_ADDRESS + re.escape(address), rf"\1{url}", text)
-        text = POINTER.sub("", text) if chapter.is_supplied else text
-        return PAGE_LINK.sub(r"\1", text)
+        is_own = "supplied_by" not in chapter.notebook.metadata
+        return PAGE_LINK.sub(r"\1", text if is_own else POINTER.sub("", text))
 
     def cells(self) -> Iterator[NotebookNode]:
         for position, chapter in enumerate(self.chapters, 1):

@@ -18,10 +18,8 @@ from byhand.publish.project import PACKAGE, files_in
 
 MARKDOWN = MarkdownIt().enable("table")
 MARKDOWN.normalizeLink = str  # type: ignore[assignment]  # keep addresses as typed
-INSTALLED = [
-    *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")),
-    *(site.getusersitepackages(), sys.prefix, sys.base_prefix, str(PACKAGE)),
-]
+INSTALLED = [sys.prefix, sys.base_prefix, site.getusersitepackages(), str(PACKAGE)]
+INSTALLED += map(sysconfig.get_path, ("stdlib", "purelib", "platlib"))
 
 
 class Chapter:
@@ -43,7 +41,6 @@ class Chapter:
         self.columns = run.seen["columns"]
         ours = (p for p in map(Path, run.seen["read"]) if p.is_relative_to(PACKAGE))
         self.package = {name_of(PACKAGE, path) for path in ours}
-        self.is_supplied = "supplied_by" in run.notebook.metadata
         self.opening = run.seen["opening"]  # its points, for the live pages
         self.linked = {
             n for text in self.texts() for n in linked(root, "notebooks", text)

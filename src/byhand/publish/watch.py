@@ -18,14 +18,20 @@ sources: dict[str, str] = {}
 columns: dict[str, dict[str, list[Any]]] = {}
 
 
+def is_new(path: Any) -> bool:
+    """A shell command or a compiled library may have made it during this render."""
+    return Path(path).exists() and Path(path).stat().st_mtime > globals()["BEGAN"]
+
+
 def note(typed: Any, reading: bool, writing: bool) -> None:
     if not isinstance(typed, str | bytes | os.PathLike) or "__pycache__" in str(typed):
         return
     path = os.path.abspath(os.fsdecode(typed))  # noqa: PTH100, resolving follows links
     if not Path(os.fsdecode(typed)).is_absolute():
         relative.add(path)
-    if reading and path not in written and os.path.isfile(path):  # noqa: PTH113
+    if reading and path not in written and path not in read and os.path.isfile(path):  # noqa: PTH113
         read.add(path)
+        writing = writing or is_new(path)
     if writing:
         written.add(path)
 
@@ -51,6 +57,7 @@ def on_event(event: str, arguments: tuple[Any, ...]) -> None:
     elif event == "byhand.columns":
         file, extract, frame = arguments
         sources[extract] = os.path.abspath(file)  # noqa: PTH100
+        note(file, reading=False, writing=is_new(file))
         columns.setdefault(extract, {}).update(frame.to_dict("list"))
     elif event == "byhand.report":
         report(*arguments)
@@ -65,5 +72,4 @@ def report(destination: str, opening: Any) -> None:
     Path(destination).write_text(text, "utf-8")
 
 
-if __name__ == "watch":
-    sys.addaudithook(on_event)
+sys.addaudithook(on_event)
