@@ -30,6 +30,7 @@ def chapter(tmp_path):
         ["L = []\nL.append(7)", "def f(): return L[0]"],
         ["L = [7, 1]", "print(L.pop())", "def f(): return L[-1]"],
         ["dict.fromkeys(1)", "def f(): return dict(a=7)['a']"],
+        ["n = 0", "for K in [7]:\n    n += 1", "def f(): return K"],
         ["S = 'x'", "S.upper() + 1", "def f(): return 7 * len(S)"],
         ["N = 0\ndef up():\n    global N\n    N = 7", "up()", "def f(): return N"],
         ["from math import *", "def f(): return floor(7.5)"],

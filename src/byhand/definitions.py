@@ -59,7 +59,10 @@ def define(node: ast.stmt, source: str, place: str) -> Definition:
     scope = symtable.symtable(ast.unparse(node), place, "exec")
     binds = (s.get_name() for s in scope.get_symbols() if s.is_local())
     uses = (s.get_name() for s in symbols(scope) if s.is_global() and s.is_referenced())
-    return Definition(node, source, place, frozenset(binds), frozenset(uses))
+    updates = (n.target for n in ast.walk(node) if isinstance(n, ast.AugAssign))
+    updated = {name.id for name in updates if isinstance(name, ast.Name)}  # `a += 1`
+    bound = frozenset(binds)
+    return Definition(node, source, place, bound, frozenset(uses) | (updated & bound))
 
 
 def without_magics(code: str) -> str:
