@@ -107,6 +107,18 @@ def test_an_odd_row_is_named_and_makes_no_cluster(odd):
     assert re.search(r"row 60, column 'x[01]': '(100|28|-999)", findings(result))
 
 
+def test_an_absurd_value_has_no_say_in_its_rows_cluster():
+    X, truth = around([[10, 0, 0], [20, 10, 10], [30, 0, 20]], 40)
+    X[np.flatnonzero(truth == 0)[:2], 0] *= 100
+    assert agreement(truth, study(X)) == 1
+
+
+def test_a_middle_cluster_and_a_sole_cause_are_described():
+    text = findings(study(GROUPS["three beside noise"][0]))
+    assert "They differ in x0 alone" in text
+    assert re.search(r"middling, with x0 (19|20)\.", text)
+
+
 def test_skewed_amounts_go_on_a_log_scale_and_come_back_as_medians():
     rng, shop = default_rng(0), np.repeat([0, 1], 200)
     X = np.exp(6 + 1.8 * shop[:, None] + rng.normal(size=(400, 4))).round()
@@ -142,6 +154,7 @@ def test_answers_in_words_count_by_their_rank():
     result = byhand.cluster(
         frame.assign(age=default_rng(1).integers(18, 70, 120))
     ).study
+    assert "scale: q0, q1, q2 and q3" in findings(result)
     assert agreement(truth, result) == 1 and "(median Strongly agree; " in findings(
         result
     )
@@ -156,7 +169,8 @@ def test_the_findings_say_what_the_clusters_are():
     assert "123 rows: high flipper_length_mm (median 216; others 191)" in text
     assert "219 rows: low flipper_length_mm (median 191; others 216)" in text
     assert re.search(
-        r"100% have species Gentoo. Typical: Gentoo\d+, Gentoo\d+ and", text
+        r"100% have species Gentoo \(others 0%\). Typical: Gentoo\d+, Gentoo\d+ and",
+        text,
     )
     assert re.search("leaves out [^.]*year", text)
     species, island = crosstabs(result)
@@ -185,7 +199,7 @@ def test_one_cloud_shows_two_other_k_as_asking_would_give_them():
 def test_new_rows_are_prepared_like_the_old_and_join_the_nearest_centroid():
     X, _ = GROUPS["three beside noise"]
     frame = pd.DataFrame(X, columns=["a", "b"])
-    odd = pd.DataFrame({"b": [None, 0, None], "a": [20, 4000, None]})
+    odd = pd.DataFrame({"b": [None, 0, None], "a": [20, 200, None]})
     result = byhand.cluster(frame, predict=pd.concat([frame, odd], ignore_index=True))
     new, old = result.predictions, result.rows
     assert new.cluster[:60].equals(old.cluster)

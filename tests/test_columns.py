@@ -70,6 +70,7 @@ def test_default_features_in_any_order_of_rows(tmp_path, name, values, reason):
         ("sex", SHUFFLED % 2),
         ("depth", SHUFFLED % 3 * 2.5),
         ("wave", 2007 + SHUFFLED % 4),
+        ("chick", SHUFFLED // 2 + 1),
         ("true_label", SHUFFLED % 7),
         ("store", 101 + 57 * (SHUFFLED % 5)),
     ],
@@ -101,6 +102,8 @@ def test_categories_are_features_where_they_are_most_of_the_columns():
     frame = BIRDS.assign(**votes, Class=SHUFFLED % 2)
     assert selected(frame).features == [*FEATURES, *votes]
     assert selected(frame, exclude=["v1"]).features == FEATURES
+    frame["passengerClass"] = ["1st", "2nd", "3rd"] * 12
+    assert "passengerClass" in selected(frame).features
     ratings = pd.DataFrame({f"q{n}": SHUFFLED % n for n in (2, 3, 5)})
     assert selected(ratings).features == list(ratings)
 

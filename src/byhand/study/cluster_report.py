@@ -16,7 +16,13 @@ from byhand.prose import Prose, counted, grid, say, table
 from byhand.study.clustering import Assignment, Clustering
 from byhand.study.clustering.groups import means
 from byhand.study.clustering.k_criteria import RESAMPLES, STABLE, sample_size
-from byhand.study.clustering.profiles import Crosstab, crosstabs, standing, traits
+from byhand.study.clustering.profiles import (
+    Crosstab,
+    crosstabs,
+    most_telling,
+    standing,
+    traits,
+)
 from byhand.study.report import cluster_findings as words
 from byhand.study.report.cluster_findings import findings
 from byhand.study.sections import (
@@ -162,12 +168,6 @@ def choice(study: Clustering) -> Section:
         grid(["k", "WSS", "Silhouette", "Least overlap"], rows),
     ]
     return Section("How many clusters?", parts)
-
-
-def most_telling(study: Clustering) -> list[int]:
-    """The prepared columns, from the one in which the clusters differ most."""
-    between = (study.sizes @ standing(study) ** 2).round(6)
-    return np.argsort(-between, kind="stable").tolist()
 
 
 def headings(study: Clustering) -> list[str]:

@@ -14,7 +14,7 @@ NOT_ASKED, EXCLUDED = "not asked for", "excluded"
 OUR_OWN = "a result of an earlier run"
 BY_CLASS = "a time or a serial number that runs through one class after another"
 DISCRETE = Role.CATEGORY, Role.FLAG
-DESCRIPTIVE = Role.MEASUREMENT, *DISCRETE, Role.LABEL, Role.YEARS
+DESCRIPTIVE = Role.MEASUREMENT, *DISCRETE, Role.LABEL, Role.YEARS, Role.NUMBERING
 
 NINES = [10.0**digits - 1 for digits in range(2, 10)]
 GAP_CODES = [-9, *NINES, *(-n for n in NINES), 99.9, -99.9, 999.9, -999.9, 9999.9]
@@ -42,9 +42,7 @@ def unfit_to_classify(role: dict[str, Role], table: Table, y: Labels) -> dict[st
         name: BY_CLASS if kind in DESCRIPTIVE else kind.value
         for name, kind in role.items()
         if kind not in DESCRIPTIVE
-        or (
-            kind is Role.MEASUREMENT and roles.is_issued_by_class(table.column(name), y)
-        )
+        or (kind not in DISCRETE and roles.is_issued_by_class(table.column(name), y))
     }
 
 

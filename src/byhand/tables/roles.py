@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.stats import chisquare
 
-from byhand.arrays import Labels, Values
+from byhand.arrays import Indices, Labels, Values
 from byhand.tables.labels import read_labels
 from byhand.tables.layout import are_years
 from byhand.tables.table import Column
@@ -30,12 +31,15 @@ PEOPLE = {
 }  # fmt: skip
 RECORDS = PEOPLE | {
     "index", "row", "rownames", "unnamed", "serial", "obs", "record", "sample", "case",
-    "order", "product", "item", "transaction",
+    "order", "product", "item", "transaction", "animal", "tag",
 }  # fmt: skip
-LABELS = {
-    "target", "label", "class", "cluster", "group", "category", "type", "kind", "code",
-    "species", "variety", "outcome", "segment", "diagnosis", "region", "branch",
-    "store", "site", "department", "dept", "district", "zone", "channel",
+OUTCOMES = {
+    "target", "label", "class", "cluster", "group", "category", "type", "kind",
+    "species", "variety", "outcome", "segment", "diagnosis",
+}  # fmt: skip
+LABELS = OUTCOMES | {
+    "code", "region", "branch", "store", "site", "department", "dept", "district",
+    "zone", "channel", "treatment", "diet",
 }  # fmt: skip
 TIMES = {
     "t", "ts", "time", "timestamp", "stamp", "datetime", "date", "epoch", "unix", "at",
@@ -65,6 +69,7 @@ class Role(StrEnum):
     FLAG = "only two or three values"
     LABEL = "named like a label"
     YEARS = "a few survey years"
+    NUMBERING = "consecutive numbers, each about equally often"
     IDENTIFIER = "an identifier"
     COUNTER = "a row counter"
     DATES = "dates"
@@ -144,8 +149,15 @@ def expected_repeats(distinct: Values) -> float:
     return len(distinct) ** 2 / 2 / (np.ptp(distinct) + 1)
 
 
-def role_of_whole_numbers(column: Column, distinct: Values, rows: int) -> Role | None:
-    words = words_of(column)
+def is_numbering(distinct: Values, counts: Indices) -> bool:
+    """As of subjects, or of a panel's years: more even than anything measured is."""
+    unbroken = len(distinct) == np.ptp(distinct) + 1 > FEW_VALUES
+    return bool(unbroken and chisquare(counts).pvalue > 0.999)
+
+
+def role_of_whole_numbers(column: Column, known: Values) -> Role | None:
+    distinct, counts = np.unique(known, return_counts=True)
+    words, rows = words_of(column), len(known)
     from_the_start = distinct[0] in (0, 1) and distinct[-1] <= rows and rows >= 8
     if len(distinct) == rows and (from_the_start or expected_repeats(distinct) > 20):
         return Role.COUNTER
@@ -161,6 +173,8 @@ def role_of_whole_numbers(column: Column, distinct: Values, rows: int) -> Role |
     years = are_years(distinct).all() or words in (["year"], ["yr"])
     if years and len(distinct) <= min(FEW_VALUES, rows // 3):
         return Role.YEARS
+    if (from_the_start or words == ["year"]) and is_numbering(distinct, counts):
+        return Role.NUMBERING
     return Role.LABEL if words[-1] in LABELS and len(distinct) <= MOST_LEVELS else None
 
 
@@ -178,7 +192,7 @@ def role_of_numbers(column: Column) -> Role:
     if unix and (words == [""] or TIMES.intersection(words)):
         return Role.DATES
     whole = not (distinct % 1).any()
-    if whole and (role := role_of_whole_numbers(column, distinct, len(known))):
+    if whole and (role := role_of_whole_numbers(column, known)):
         return role
     return Role.FLAG if len(distinct) <= min(3, len(known) // 2) else Role.MEASUREMENT
 
@@ -201,7 +215,9 @@ def role_of_text(column: Column) -> Role:
         return Role.TEXT
     if len(some) == 1:
         return Role.CONSTANT
-    return Role.LABEL if words[-1] in LABELS else Role.CATEGORY
+    # `class` may be the answer, but `passenger class` is one more category.
+    outcome = "".join(words) in OUTCOMES or words[-1] in ("label", "target")
+    return Role.LABEL if outcome else Role.CATEGORY
 
 
 def holds_words(column: Column) -> bool:

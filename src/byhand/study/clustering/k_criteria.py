@@ -157,15 +157,15 @@ def is_enough(counts: list[int]) -> bool:
 
 def find_groups(prepared: Preparation, rng: Generator, may_whiten: bool) -> Groups:
     """The most groups, up to the median resample's, that K-Means can follow."""
-    pool, runs = prepared.core[: 5 * sample_size(prepared.Z)], {}
+    pool, runs = prepared.core[: 5 * sample_size(prepared.Z)], []
     pool = pool[without_copies(prepared.Z[pool])]
     counts: list[int] = []
     while not is_enough(counts):
-        run = search(prepared.Z, pool, rng)
-        counts.append(int(run[2].max()) + 1)
-        runs[counts[-1]] = run
-    for count in sorted((c for c in runs if c <= median_low(counts)), reverse=True):
-        rows, X, labels = runs[count]
+        runs.append(search(prepared.Z, pool, rng))
+        counts.append(int(runs[-1][2].max()) + 1)
+    usable = [i for i, count in enumerate(counts) if count <= median_low(counts)]
+    for i in sorted(usable, key=lambda i: -counts[i]):
+        count, (rows, X, labels) = counts[i], runs[i]
         found, Z = Groups(counts, rows, labels), prepared.Z[rows]
         if not 1 < count <= len(np.unique(Z, axis=0)):
             continue

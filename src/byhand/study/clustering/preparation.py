@@ -12,6 +12,7 @@ from byhand.tables.selection import UNKNOWN, Selection
 
 SKEW = 3  # how much further from the median the 95th percentile lies than the 5th
 REACH = 0.75  # from the bulk of a column to its fence, in widths of the bulk
+ABSURD = 3  # widths between the fences. So far beyond one, a value says nothing.
 MOST_OUTLIERS = 0.1  # of the rows. More would be no handful, and do shape the clusters.
 RARE_LEVEL = 0.01  # of the rows. A rarer value of a category gets no column.
 DONOR_ROWS = 1000  # among which the neighbours of a row with a gap are sought
@@ -129,7 +130,9 @@ class Preparation:
 
     def with_gaps(self, X: Points) -> Points:
         X = self.rescaled(X)
-        numbers = (np.clip(X, self.low, self.high) - self.centre) / self.spread
+        numbers, width = np.clip(X, self.low, self.high), self.high - self.low
+        numbers[(np.abs(X - numbers) > ABSURD * width) & (width > 0)] = np.nan
+        numbers = (numbers - self.centre) / self.spread
         # Two values of a category are as far apart as those of a flag: 2.
         one_hot = (
             np.where(np.isnan(X[:, [j]]), np.nan, np.sqrt(2) * (X[:, [j]] == levels))

@@ -15,6 +15,7 @@ from byhand.tables.roles import Role
 from byhand.tables.table import Column
 
 CHANCE = 0.01  # the p-value from which a link is put down to chance
+MARKED = 0.15  # a difference in a share, or the share of rows between two medians
 TRIVIAL = 0.3  # Cramér's V, below which a link is not worth a mention
 
 
@@ -45,6 +46,14 @@ class Trait(NamedTuple):
             np.quantile(known, 0.5, method="lower" if self.levels else "linear")
         )
 
+    def differs(self, rows: np.ndarray, sign: float) -> bool:
+        """Do the figures that the reader sees show a marked difference, that way?"""
+        high, low = (self.among(rows), self.among(~rows))[:: int(sign)]
+        if self.share_of is not None:
+            return high - low > MARKED
+        between = (low <= self.values) & (self.values <= high)
+        return bool(low < high and between.mean() > MARKED)
+
     def shown(self, rows: np.ndarray) -> str:
         if np.isnan(value := self.among(rows)):
             return "no value"
@@ -66,8 +75,12 @@ def traits(study: Clustering) -> list[Trait]:
         for j in prepared.numeric
     ]
     shares = [(j, level) for j, levels in prepared.one_hot.items() for level in levels]
+    columns = map(study.data.table.column, study.data.features)
+    names = [
+        f"{c.name} ({c.unit})" if c.unit and c.is_numeric else c.name for c in columns
+    ]
     return [
-        Trait(study.data.features[j], X[:, j], prepared.levels[j], level)
+        Trait(names[j], X[:, j], prepared.levels[j], level)
         for j, level in numbers + shares
     ]
 
@@ -77,6 +90,12 @@ def standing(study: Clustering) -> Points:
     Z = study.prepared.Z
     away = means(Z, study.labels) - Z.mean(axis=0)
     return (away / Z.std(axis=0).clip(1e-300)).round(6)
+
+
+def most_telling(study: Clustering) -> list[int]:
+    """The prepared columns, from the one in which the clusters differ most."""
+    between = (study.sizes @ standing(study) ** 2).round(6)
+    return np.argsort(-between, kind="stable").tolist()
 
 
 class Crosstab(NamedTuple):
@@ -112,11 +131,12 @@ def left_out_columns(study: Clustering) -> list[Column]:
 
 def crosstabs(study: Clustering) -> list[Crosstab]:
     """The left-out categories that go with the clusters, strongest first."""
+    numbers = Role.MEASUREMENT, Role.NUMBERING
     tables = [
         crosstab(column, study)
         for column in left_out_columns(study)
         if (role := roles.role_of(column)) in DESCRIPTIVE
-        and (role is not Role.MEASUREMENT or len(set(column.cells)) <= roles.FEW_VALUES)
+        and len(set(column.cells)) <= (roles.FEW_VALUES if role in numbers else np.inf)
     ]
     linked = (table for table in tables if table.strength >= TRIVIAL)
     return sorted(linked, key=lambda table: -table.strength)

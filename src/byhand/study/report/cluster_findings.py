@@ -1,13 +1,16 @@
 """The findings on a clustering: whether there are groups, and what they are."""
 
+from statistics import median_low
+
 import numpy as np
 
 from byhand.arrays import Values
 from byhand.prose import counted, listed, literal
 from byhand.study.clustering import Assignment, Clustering, profiles
-from byhand.study.clustering.k_criteria import STABLE
+from byhand.study.clustering.k_criteria import AGREEING, STABLE, share
 from byhand.study.clustering.profiles import Crosstab, Trait
 from byhand.study.sections import Section, bullets, in_brief, names, noted, only
+from byhand.tables.roles import is_scale
 
 SHORT_TABLE = 30  # rows
 TELLING = 0.4  # standard deviations from the other rows
@@ -20,29 +23,37 @@ def patches(study: Clustering) -> str:
     counts = study.groups.counts
     if max(counts) == 1:
         return "The rows are one cloud, with no valley in it."
-    usual = study.groups.count
-    if study.groups.are_sure:
-        return f"""Valleys part the rows into {usual} dense patches, in
+    if share(counts, usual := median_low(counts)) >= AGREEING:
+        return f"""Valleys part the rows into {counted(usual, "dense region")}, in
             {counts.count(usual)} of {len(counts)} resamples."""
-    number = f"{min(counts)} to {max(counts)}" if np.ptp(counts) else counts[0]
-    varying = only(np.ptp(counts), ", by the resample and the seed")
-    follows = f"only {usual} of them" if usual > 1 else "none of them"
-    across = only(not study.groups.are_usual, f". K-Means can follow {follows}")
-    return f"Valleys part the rows into {number} dense patches{varying}{across}."
+    return f"""Valleys part the rows into {min(counts)} to {max(counts)} dense regions,
+        by the resample and the seed."""
+
+
+def sole_cause(study: Clustering) -> str:
+    marked = np.abs(profiles.standing(study)).max(axis=0) >= TELLING
+    causes = {t.name for t, m in zip(profiles.traits(study), marked, strict=True) if m}
+    alone = len(causes) == 1 < len(study.data.features)
+    return only(alone, f"They differ in {names([*causes])} alone.")
 
 
 def verdict(study: Clustering) -> str:
-    k, groups = study.k, study.groups
+    k, counts = study.k, study.groups.counts
+    usual = median_low(counts)
     if k == 1:
         return "**All the rows are in one cluster.**"
     if study.separate:
         return f"""**The {k} clusters are separate groups**: the rows thin out between
-            them, and {groups.counts.count(k)} of {len(groups.counts)} resamples, each
-            with a seed of its own, give that number."""
-    if groups.are_sure and groups.count != k:
-        how = "join" if k < groups.count else "cut"
+            them, and {counts.count(k)} of {len(counts)} resamples, each with a seed of
+            its own, give that number. {sole_cause(study)}"""
+    if study.groups.are_sure and usual != k:
+        how = "join" if k < usual else "cut"
         return f"**The {k} clusters {how} the data's own groups.** {patches(study)}"
-    if max(groups.counts) > 1:
+    if usual > 1 and share(counts, usual) >= AGREEING:
+        return f"""**The {k} clusters do not match the data's dense regions, so k is
+            uncertain.** {patches(study)} K-Means draws its straight borders
+            elsewhere."""
+    if max(counts) > 1:
         return f"""**The {k} clusters are one division among several: k is uncertain.**
             {patches(study)}"""
     short = "With so few rows, only a wide gap would show."
@@ -61,7 +72,7 @@ def rule(study: Clustering) -> str:
     silhouette = study.scores.silhouette
     better = [other for other, score in silhouette.items() if score > silhouette[k]]
     among = only(max(better, default=0) >= least, " of the stable divisions")
-    floor = f" from {least} up, the number of patches that K-Means follows"
+    floor = f" from {least} up, since most resamples show at least {least} regions"
     among += only(min(better, default=least) < least, floor)
     return f"We take **k = {k}**, which has the best silhouette{among}."
 
@@ -82,19 +93,16 @@ def steadiness(study: Clustering) -> str:
 
 
 def contrast(trait: Trait, away: float, inside: np.ndarray) -> str:
-    """Nothing, unless the figures that the reader sees bear the difference out."""
-    if trait.share_of is not None and away < 0 and len(trait.levels) == 2:
-        trait, away = trait._replace(share_of=0), -away
-    ours, theirs = literal(trait.shown(inside)), literal(trait.shown(~inside))
-    if ours == theirs or not away * (trait.among(inside) - trait.among(~inside)) > 0:
+    if trait.share_of is not None and away < 0 and len(trait.levels) <= 2:
+        trait, away = trait._replace(share_of=np.nanmin(trait.values)), -away
+    if not trait.differs(inside, np.sign(away)):
         return ""
+    name = names([trait.name])
+    figures = f"{literal(trait.shown(inside))}; others {literal(trait.shown(~inside))}"
     if trait.share_of is None:
-        side = "high" if away > 0 else "low"
-        return f"{side} {names([trait.name])} (median {ours}; others {theirs})"
+        return f"{'high' if away > 0 else 'low'} {name} (median {figures})"
     verb = "is" if away > 0 else "is less often"
-    return (
-        f"{names([trait.name])} {verb} {literal(trait.level)} ({ours}; others {theirs})"
-    )
+    return f"{name} {verb} {literal(trait.level)} ({figures})"
 
 
 def description(traits: list[Trait], away: Values, inside: np.ndarray) -> str:
@@ -104,31 +112,37 @@ def description(traits: list[Trait], away: Values, inside: np.ndarray) -> str:
             break
         if words := contrast(traits[j], away[j], inside):
             said.setdefault(traits[j].name, words)
-    return listed(said.values()) or "between the other clusters, with no marked trait"
+    return listed(said.values())
 
 
 def descriptions(study: Clustering) -> list[str]:
     """Each cluster against the other rows, from which it is further than from all."""
     traits, others = profiles.traits(study), 1 - np.array(study.sizes) / len(study.Z)
-    return [
-        f"""**Cluster {c + 1}**, {counted(study.sizes[c], "row")}:
-        {description(traits, away / others[c], study.labels == c)}."""
-        for c, away in enumerate(profiles.standing(study))
-    ]
+    telling, lines = [traits[j] for j in profiles.most_telling(study)[:NAMED]], []
+    for c, away in enumerate(profiles.standing(study)):
+        inside = study.labels == c
+        values = (f"{names([t.title])} {literal(t.shown(inside))}" for t in telling)
+        words = description(traits, away / others[c], inside)
+        lines.append(f"""**Cluster {c + 1}**, {counted(study.sizes[c], "row")}:
+            {words or f"middling, with {listed(values)}"}.""")
+    return lines
 
 
-def commonest_value(table: Crosstab, c: int) -> str:
-    counts = table.counts[c]
-    if table.strength < STRONG or not counts.any():
+def typical_value(table: Crosstab, c: int) -> str:
+    """The value that is most over-represented, if most of the cluster has it."""
+    counts = table.counts[c], table.counts.sum(axis=0) - table.counts[c]
+    ours, theirs = (count / max(count.sum(), 1) for count in counts)
+    level = (ours - theirs).argmax()
+    if table.strength < STRONG or ours[level] < max(0.5, 1.5 * theirs[level]):
         return ""
-    return f"""{counts.max() / counts.sum():.0%} have {names([table.name])}
-        {literal(table.levels[counts.argmax()])}."""
+    return f"""{ours[level]:.0%} have {names([table.name])}
+        {literal(table.levels[level])} (others {theirs[level]:.0%})."""
 
 
 def the_clusters(study: Clustering) -> list[str]:
     linked, lines = profiles.crosstabs(study)[:1], descriptions(study)
     for c, typical in enumerate(profiles.typical(study, NAMED)):
-        lines[c] += "".join(f" {commonest_value(table, c)}" for table in linked)
+        lines[c] += "".join(f" {typical_value(table, c)}" for table in linked)
         lines[c] += only(typical, f" Typical: {names(typical)}.")
     return lines + [
         f"""The clusters go {"closely" if table.strength >= STRONG else "loosely"} with
@@ -142,6 +156,7 @@ def adjustments(study: Clustering) -> list[str]:
     """What the preparation did to the values."""
     data, prepared = study.data, study.prepared
     logged = [data.features[j] for j in prepared.offsets]
+    scales = [name for name, levels in data.levels.items() if is_scale(levels)]
     gaps, outliers = np.isnan(data.X).any(axis=1), prepared.is_outlier.any(axis=1)
     columns, rows = [*map(data.table.column, data.features)], data.used.nonzero()[0]
     places = (
@@ -151,10 +166,13 @@ def adjustments(study: Clustering) -> list[str]:
     sentences = {
         f"""Skewed, and so on a log scale, where every doubling counts the same:
         {names(logged, 8)}. `log=False` turns that off.""": logged,
+        f"Answers count by their rank on a scale: {names(scales, 8)}.": scales,
+        "Any two values of a category are equally far apart.": prepared.one_hot,
         f"""Gaps in {counted(gaps.sum(), "row")} are filled from the most similar rows,
         and flagged in `result.rows`.""": gaps.any(),
-        f"""Outliers in {counted(outliers.sum(), "row")} are moved in towards the rest,
-        and flagged in `result.rows`. See {literal("; ".join(places))}.
+        f"""Outliers in {counted(outliers.sum(), "row")} are moved in towards the rest
+        (or if absurd, filled like gaps), and flagged in `result.rows`.
+        See {literal("; ".join(places))}.
         `keep_extremes=True` leaves them.""": outliers.any(),
         """Plain K-Means would cut across the groups, so we first stretch the columns
         until the groups are round (**whitening**).""": study.whitening is not None,
