@@ -54,7 +54,7 @@ def in_range(points: Points, fitting: bool = True, copy: bool = False) -> Points
             piece[:] = points.ravel()[a:b]
         return piece.min(), piece.max()
 
-    size = float(np.abs(parallel_map(extremes, n, n, most=2**17)).max())
+    size = float(np.abs(parallel_map(extremes, n, n / 6, most=2**17)).max())
     if not size <= LARGEST or (fitting and 0 < size < SMALLEST):
         assert_all_finite(points, input_name="X")
         raise ValueError(

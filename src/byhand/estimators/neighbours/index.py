@@ -19,7 +19,7 @@ from .candidates import Candidates, in_order, new_candidates
 from .kdtree import KDTree
 from .voting import UNDECIDED, Ballot, Tally, Voters, poll_all
 
-BLOCK_ENTRIES = 2**19  # the most candidates held at once
+BLOCK_ENTRIES = 450_000  # the most candidates held at once
 FEW_QUERIES = 64  # fewer repay no search for duplicates, nor a thread to themselves
 MOST_TREE_FEATURES = 15
 TREE_CYCLES = 200  # to build it, for each row
@@ -100,7 +100,7 @@ class Index:
     def prepare(self, queries: int) -> tuple[Duplicates, BruteForce | KDTree]:
         """Take a step once brute force has cost as much. No result depends on it."""
         self.asked += queries + 16  # a pass over the rows costs as much as 16 queries
-        if self.asked < FEW_QUERIES:
+        if self.asked < FEW_QUERIES or self.asked * len(self.X) < 1e6:
             return self.as_given
         duplicates, brute = self.merged
         repaid = self.asked * brute.cycles > TREE_CYCLES * len(brute.ids)
