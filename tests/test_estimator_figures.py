@@ -50,7 +50,8 @@ def test_the_docs_quote_the_like_for_like_races_and_the_reports():
         {w: r["seconds"] for w, r in c["results"].items()} for c in RESULTS["main"]
     ]
     races = [
-        f"| {case['name']} | {case['target']:g} | {t['scikit-learn'] / t['byhand']:.1f} |"
+        f"| {case['name']} | {case['target']:g} "
+        f"| {t['scikit-learn'] / t['byhand']:.1f} |"
         for case, t in zip(RESULTS["main"], times, strict=True)
         if case["target"]
     ]
