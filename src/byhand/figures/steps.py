@@ -177,7 +177,7 @@ def strip(plane: Plane, steps: Sequence[Step]) -> Figure:
         draw_step(ax, plane, step, size=11)
         draw_history(ax, plane, steps[:shown], size=11)
         draw_borders(ax, step.centroids)
-        ax.set_title(f"{shown}: {step.kind}, WSS {amount(step.wss)}")
+        ax.set(title=f"{shown}: {step.kind}, WSS {amount(step.wss)}", aspect="equal")
     style.name_axes(figure, axes, plane.names)
     style.legend_above(figure, axes[0])
     return figure
