@@ -163,8 +163,12 @@ end
 
 -- Mends what pandoc writes. Should Typst still refuse it, its message quotes the place.
 local function formula(math, place)
+  for _, side in ipairs({ "\\left", "\\right" }) do -- only this name for the bars lets them stretch
+    math.text = math.text:gsub(side .. "%s*\\|", side .. "\\Vert "):gsub(side .. "%s*\\[lr]Vert", side .. "\\Vert")
+  end
+  local next_matrix = math.text:gmatch("\\begin{([vV])matrix}")
   local code = pandoc.write(pandoc.Pandoc(math), "typst", { wrap_text = "none" }):gsub("%s+$", "")
-  code = code:gsub('delim: "||"', math.text:find("Vmatrix") and 'delim: "‖"' or 'delim: "|"')
+  code = code:gsub('delim: "||"', function() return next_matrix() == "V" and 'delim: "‖"' or 'delim: "|"' end)
   code = code:gsub("∥", "‖") -- a fence, and not "parallel", whose indices go above and below
   if not math.text:find("parallel") then code = code:gsub("%f[%w]parallel%f[%W]", "‖") end
   for _, bar in ipairs({ "\\|", "‖" }) do -- which would keep the spaces round it

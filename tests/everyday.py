@@ -28,7 +28,7 @@ $$\hat{y} = \argmin_{c \in \R^d} \lVert \mathbf{x} - \boldsymbol{\mu}_c \rVert^2
 + \boxed{4716} + {\bf v} + \|x\|_2^2 + \begin{array}{cc} 1 & 2 \end{array}
 + \underbrace{a}_{b} + \overline{x} + \frac{\partial J}{\partial w}$$""",
     r"$$\begin{vmatrix}a&b\\c&d\end{vmatrix} + \begin{Vmatrix}a\\c\end{Vmatrix}"
-    r" + \left\|x_i-\mu\right\|^2 + ||x||^2_2 + |x| + \sqrt{} + \frac{}{}$$"
+    r" + \left\|\frac{x}{n}\right\|^2 + ||x||^2_2 + |x| + \sqrt{} + \frac{}{}$$"
     r" $\Bigg[y\Bigg]$ <span style='background-color:rgb(255,255,0)'>lit</span>"
     "\n\n<h3 style='color:darkorange'>Orange $|a|$</h3>\n\n"
     "$$" + " + ".join(f"x_{{{i}}}" for i in range(40)) + " = 4717$$",

@@ -142,15 +142,25 @@ def test_rendering_one_chapter_publishes_no_copy_that_another_made(tmp_path):
     assert published == {".byhand.json", "notebooks/reader.html"}
 
 
+def watched(path, **seen):
+    run = Run(path)
+    nothing = {"read": [], "written": [], "relative": [], "sources": {}, "columns": {}}
+    run.seen = nothing | {"opening": None} | seen
+    return usage.Chapter(path.parent, run)
+
+
+def test_a_table_that_a_cell_wrote_once_still_counts_as_derived(tmp_path):
+    nbformat.write(v4.new_notebook(), path := tmp_path / "mine.ipynb")
+    nbformat.write(watched(path, written=[str(tmp_path / "cache.csv")]).notebook, path)
+    assert watched(path).derived == {"cache.csv"}
+
+
 def test_a_library_inside_the_project_is_no_file_of_the_user(tmp_path, monkeypatch):
     names = "venv/lib/byhand/kernels.py", "venv/share/font.ttf", "data/own.csv"
     project.lay_out(dict.fromkeys(names, ""), tmp_path)
     nbformat.write(v4.new_notebook(), tmp_path / "mine.ipynb")
     monkeypatch.setattr(usage, "INSTALLED", [tmp_path / "venv", tmp_path.parent])
-    ran = Run(tmp_path / "mine.ipynb")
-    ran.seen = {"read": [str(tmp_path / name) for name in names], "opening": None}
-    ran.seen |= {"written": [], "relative": [], "sources": {}, "columns": {}}
-    chapter = usage.Chapter(tmp_path, ran)
+    chapter = watched(tmp_path / "mine.ipynb", read=[str(tmp_path / n) for n in names])
     assert (chapter.code, chapter.data) == (set(), {"data/own.csv"})
 
 

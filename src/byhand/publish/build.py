@@ -52,7 +52,7 @@ class Build:
         # Any file might then be a copy of a private one, whenever it was made.
         linked = {n for n in self.linked if not may_leak or FOR_DISPLAY.match(n)}
         declared = pages | linked | project.resources(self.root)
-        copies = self.written - declared if may_leak else set()
+        copies = {n for c in every for n in c.derived if may_leak} - declared
         self.shown = self.permitted(declared)  # what Quarto is given
         taken = (c.code - copies if self.is_public else c.code | c.data for c in ran)
         self.allowed = self.permitted(self.shown.union(*taken))  # and a notebook

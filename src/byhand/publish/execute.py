@@ -24,6 +24,8 @@ from byhand.progress import tell
 BEGAN = time.time()  # when this command did
 LONG = 15  # seconds in one cell, after which it is named
 VARYING = re.compile(r"(CPU times|Wall time): .*|.* per loop .*|0x[0-9a-f]{6,}")
+COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+TEMPORARY = re.compile(r"(?m)^\S*ipykernel_\S*py:")  # how a warning names its cell
 WATCH = "__import__('runpy').run_path({!r}, dict(BEGAN={}))"
 REPORT = "__import__('sys').audit('byhand.report', {!r}, globals().get('opening'))"
 # Threads would add up floats in a varying order. The rest shuts out the user's own
@@ -34,10 +36,6 @@ NEUTRAL = {
     "MATPLOTLIBRC": os.devnull,
     "PYTHONUTF8": "1",
 }
-
-
-def plain(text: str) -> str:
-    return re.sub(r"\x1b\[[0-9;]*m", "", text).strip()
 
 
 class Run:
@@ -108,7 +106,7 @@ class Run:
                 cause = text if name == "UserError" else f"{name}: {text}"
                 raise UserError(
                     f"{self.path.name} failed in {self.place()}:\n"
-                    f"{plain(cause) if name else 'Python died.'}"
+                    f"{COLOUR.sub('', cause).strip() if name else 'Python died.'}"
                 ) from None
             finally:
                 reminder.cancel()
@@ -126,8 +124,7 @@ class Run:
         """They differ between machines, so they go to the terminal, not the page."""
         for output in [o for o in cell.get("outputs", []) if o.get("name") == "stderr"]:
             cell.outputs.remove(output)
-            # Python names a warning's place by a temporary file.
-            text = re.sub(r"(?m)^\S*ipykernel_\S*py:", "line ", plain(output.text))
+            text = TEMPORARY.sub("line ", COLOUR.sub("", output.text)).strip()
             self.warnings.append(f"{self.path.name} warned in {self.place()}:\n{text}")
 
 

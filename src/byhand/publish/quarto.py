@@ -14,9 +14,8 @@ from byhand.progress import tell
 
 GET_QUARTO = (
     "Install it from https://quarto.org/docs/get-started/, or run `make report`, which "
-    "brings its own. If it came with a conda environment, activate that first."
+    "brings its own. Conda's starts only once activated, and in a path with no space."
 )
-SPACE = "Conda's Quarto also fails in a path with a space, unless `make` set it up."
 LOG = "_quarto.log"
 CAUSE = r"(?ms)(^ERROR|^pandoc:|^Error|error:).*?(?=[Ss]tack trace|\Z)"
 
@@ -60,7 +59,7 @@ def started(folder: Path, *arguments: str) -> Iterator[subprocess.Popen]:
 def require(scratch: Path) -> None:
     with started(scratch, "pandoc", "--version") as process:
         if process.wait():
-            raise UserError(f"Quarto does not start. {GET_QUARTO} {SPACE}")
+            raise UserError(f"Quarto does not start. {GET_QUARTO}")
 
 
 @contextmanager

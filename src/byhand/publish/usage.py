@@ -31,6 +31,10 @@ class Chapter:
         code = (cell for cell in run.notebook.cells if cell.cell_type == "code")
         self.typed = "\n".join(cell.source for cell in code)
         self.written = self.own("written")
+        # A cell may write a table once only. It is no less a copy at the next run.
+        self.derived = self.written.union(run.notebook.metadata.get("has_written", []))
+        if kept := [n for n in self.derived if is_inside(n) and n[:5] != "file/"]:
+            run.notebook.metadata.has_written = sorted(kept)
         read = {name for name in self.own("read") if (root / name).is_file()}
         self.code = {n for n in read if n.endswith((".py", ".ipynb")) and is_inside(n)}
         self.data = read - self.code
