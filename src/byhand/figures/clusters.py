@@ -67,7 +67,7 @@ def matched(fit: Clustering, model: Clustering) -> tuple[Labels, Points]:
 def data(plane: Plane, classes: Labels | None = None) -> Figure:
     """The rows in grey, or styled by their classes."""
     figure, (ax,) = panels(height=2.8)
-    ax.set_aspect("equal", "datalim")  # so that what looks near is near
+    ax.set_aspect("equal")  # so that what looks near is near
     if classes is None:
         x, y = plane.dots.T
         ax.scatter(x, y, s=16, c=style.GREY, edgecolors="white", lw=0.3)

@@ -83,7 +83,7 @@ def regions(
 ) -> Figure:
     """Titled panels of decision regions, shaded by the predicted class."""
     columns = 3 if len(cases) % 3 == 0 else 2
-    height = {1: 4.6, 2: 3.5, 3: 3}.get(len(cases), 2.6)
+    height = {1: 4.6, 2: 3.5, 3: 3}.get(len(cases), 3.1)
     figure, axes = panels(len(cases), columns, height, share=True)
     for ax, (title, case) in zip(axes, cases.items(), strict=True):
         case.draw(ax, ring_name, classes, size=15 if len(case.X) <= 300 else 6)
