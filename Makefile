@@ -23,7 +23,7 @@ lab: $(READY)
 
 # Reruns the listed chapters, and compares with their stored outputs.
 test: $(READY)
-	$(RUN) python -m pytest -q --nbval --nbval-current-env -n auto --dist loadscope notebooks
+	$(RUN) python -m pytest -q --nbval --nbval-current-env -n logical --dist loadscope notebooks
 
 # An environment that exists is updated, which keeps what the user added to it.
 $(READY): environment.yml pyproject.toml

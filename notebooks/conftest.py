@@ -12,7 +12,9 @@ HERE = Path(__file__).parent
 LISTED = {HERE.parent / page.source for page in read_menu(HERE.parent)}
 collect_ignore = [path for path in HERE.iterdir() if path not in LISTED]
 # What these print depends on earlier runs, or is beyond nbval.
-UNREPEATABLE = re.compile(r"clear_output\(|%timeit|^(%%writefile|[%!]pip|%conda)", re.MULTILINE)
+UNREPEATABLE = re.compile(
+    r"clear_output\(|%timeit|^(%%writefile|[%!]pip|%conda)", re.MULTILINE
+)
 os.environ.update(NEUTRAL)
 
 

@@ -15,14 +15,14 @@ package: $(TOOLS) $(LIVE) $(AXE) $(BARE)
 	$(RUN) biome ci --config-path style/live/lint.json style/live src/byhand/live/runtime
 	$(RUN) biome lint --config-path style/live/lint.json style/page.js style/player.js
 	$(RUN) actionlint .github/workflows/report.yml
-	$(RUN) python -m pytest -n auto --dist loadfile
+	$(RUN) python -m pytest -n logical --dist loadfile
 
 lint: $(TOOLS)
 	$(RUN) ruff check notebooks
 	$(RUN) ruff format --check notebooks
 
 quick: $(TOOLS)
-	$(RUN) python -m pytest -q -n auto --dist loadfile -m "not slow"
+	$(RUN) python -m pytest -q -n logical --dist loadfile -m "not slow"
 
 # The OPENBLAS variables, where a machine sets them, would slow scikit-learn unfairly.
 bench: $(READY)
