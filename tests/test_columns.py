@@ -139,13 +139,6 @@ def test_our_own_results_are_no_features():
     assert selected(predicted, target="species").features == FEATURES
 
 
-def test_left_out_identifiers_may_name_subjects():
-    frame = BIRDS.assign(patient=SHUFFLED // 2, nest=[f"n{n // 2}" for n in SHUFFLED])
-    assert selected(frame, target="species").subjects == ["patient", "nest"]
-    data = selected(frame, target="species", features=FEATURES[:1])
-    assert data.subjects == ["patient", "nest"]
-
-
 def test_text_that_never_repeats_cannot_be_asked_for():
     frame = BIRDS.assign(mixed=[f"A/{n}" if n % 3 == 0 else n for n in range(36)])
     with pytest.raises(UserError, match="'mixed' holds numbers mixed with text"):
@@ -161,19 +154,6 @@ def test_only_faults_in_columns_in_use_count(tmp_path):
     assert select(table, exclude=["body mass g"]).features == FEATURES[:2]
     with pytest.raises(UserError, match=r"line 41.*5OOO"):
         select(table)
-
-
-def test_new_rows_follow_the_training_tables_decimal_mark_and_units(tmp_path):
-    text = "pay\tsize\n26.382\t4,5cm\n65.000\t3cm\n950\t2cm\n"
-    table = load_table(saved(tmp_path, text))
-
-    def new(row):
-        path = saved(tmp_path, f"pay\tsize\n{row}\n", "new.csv")
-        return select_alike(load_table(path, like=table), select(table)).X.tolist()
-
-    assert new("66.000\t3") == [[66000, 3]]
-    with pytest.raises(UserError, match="in mm here, but was learned in cm"):
-        new("66.000\t30mm")
 
 
 @pytest.mark.parametrize(

@@ -415,6 +415,12 @@ def test_a_row_that_every_subject_has_does_not_undo_the_subjects():
     assert len(result.test) == 120 and result.summary()["accuracy"] < 0.8
 
 
+def test_an_identifier_outside_the_features_asked_for_is_still_a_subject():
+    who, frame = visits(40, 10, 0.5)
+    frame["nest"] = [f"n{n}" for n in who * 3 + np.arange(400) % 3]
+    assert classify(frame, features=["x0", "x1"]).study.subject == "nest"
+
+
 def test_a_subject_can_be_named():
     who, frame = visits(40, 10, 0.5)
     result = classify(frame.assign(cage=who), subject="cage").study

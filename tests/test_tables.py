@@ -117,7 +117,7 @@ def test_hidden_rows_and_columns_get_a_note(tmp_path):
     book.active.column_dimensions.group("B", "C", hidden=True)
     book.save(content)
     frame = read_table(saved(tmp_path, content.getvalue()))
-    assert "1 hidden row and 2 hidden columns" in frame.attrs["notes"][0]
+    assert "hidden rows or columns" in frame.attrs["notes"][0]
     assert frame.shape == BIRDS.shape
 
 

@@ -20,7 +20,6 @@ from byhand.study.clustering import Assignment, Clustering
 from byhand.study.report import page
 from byhand.study.report.rows import Study, added_columns
 from byhand.study.sections import Section
-from byhand.tables.features import EXCLUDED, NOT_ASKED
 from byhand.tables.frame import as_frame, from_frame
 from byhand.tables.labels import clean
 from byhand.tables.selection import Selection, select
@@ -59,9 +58,7 @@ class Result:
 
     def _classes(self) -> dict[str, Any]:
         """Each as the target column holds it, so that the two can be compared."""
-        place = [column.name for column in self.data.table.columns].index(
-            self.data.target
-        )
+        place = [c.name for c in self.data.table.columns].index(self.data.target)
         values = classes = self.study.classes
         if place < self._frame.shape[1]:  # or else it is the index
             first = np.unique(self.study.y, return_index=True)[1]
@@ -168,7 +165,7 @@ def selected(options: SimpleNamespace, target: str | None = None) -> Selection:
 
 def finished(options: SimpleNamespace, study: Any, for_new_rows: Any) -> Result:
     """Reads any new rows, and only when nothing is refused says how all were read."""
-    data, source, new = study.data, getattr(options, "predict", None), None
+    data, source, new = study.data, options.predict, None
     try:
         if isinstance(source, pd.DataFrame):
             new = for_new_rows(study, from_frame(source, options.decimal))
@@ -178,9 +175,8 @@ def finished(options: SimpleNamespace, study: Any, for_new_rows: Any) -> Result:
         raise UserError(f"Rows to predict: {error}") from None
     for note in (*data.notes, *data.warnings):
         tell(note)
-    for name, why in data.left_out.items():
-        if why not in (NOT_ASKED, EXCLUDED):
-            tell(f"Left out {name!r}: {why}.")
+    for name in data.dropped:
+        tell(f"Left out {name!r}: {data.left_out[name]}.")
     tell(f"Read {counted(len(data.table), 'row')}")
     for note in new.data.notes + new.data.warnings if new else []:
         tell(f"Rows to predict: {note}")

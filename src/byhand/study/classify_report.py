@@ -129,10 +129,8 @@ def how_chosen(study: Classification) -> str:
     if not (study.distance.startswith("weighted") and beats_baseline(study)):
         return chosen
     most = list(study.weights.items())[:3]
-    shares = listed(f"{names([name])} ({w:.0%})" for name, w in most if w >= 0.01)
-    return (
-        f"{chosen} The largest weight goes to {shares or 'no feature in particular'}."
-    )
+    shares = listed(f"{names([name])} ({w:.0%})" for name, w in most if w)
+    return f"{chosen} The largest weight goes to {shares}."
 
 
 def about_predictions(study: Classification, new: Prediction | None) -> list[str]:

@@ -55,7 +55,7 @@ def analyse(command: str, settings: dict[str, Any]) -> api.Result:
 
 
 def summarise(command: str, settings: dict[str, Any]) -> str:
-    if settings.get("predict"):
+    if settings["predict"]:
         tell("--json writes nothing, so there is no predictions.csv.")
     return json.dumps(analyse(command, settings).summary(), allow_nan=False)
 
@@ -71,9 +71,8 @@ def seen_from(folder: Path, path: str) -> str:
 def other_table(folder: Path, settings: dict[str, Any]) -> str | None:
     """The table whose results the folder holds, unless it is this one."""
     source = notebook.source_of(folder)
-    if source in (None, (Path(settings["table"]).resolve(), settings["sheet"])):
+    if not source or source == (Path(settings["table"]).resolve(), settings["sheet"]):
         return None
-    assert source
     path, sheet = source
     return seen_from(Path(), str(path)) + (f", sheet {sheet!r}" if sheet else "")
 
@@ -91,9 +90,7 @@ def default_folder(command: str, settings: dict[str, Any]) -> Path:
 
 def report(command: str, settings: dict[str, Any], out: Path | None) -> None:
     folder = out or default_folder(command, settings)
-    inputs = {
-        name: settings[name] for name in ("table", "predict") if settings.get(name)
-    }
+    inputs = {name: settings[name] for name in ("table", "predict") if settings[name]}
     sources = [Path(path) for path in inputs.values()]
     tables = list(FILES.values())[: len(inputs)]
     outputs.check(folder, ["report.html", notebook.NAME, *tables], sources)

@@ -12,7 +12,6 @@ from markdown_it import MarkdownIt
 from byhand.figures.style import SHOWN_PIXELS, Picture
 from byhand.prose import Prose, counted, grid, listed, literal, say, share_of
 from byhand.study import OPTIONS
-from byhand.tables.features import EXCLUDED, NOT_ASKED
 from byhand.tables.selection import Selection
 
 MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
@@ -93,12 +92,9 @@ def noted(note: str) -> str:
 
 def in_brief(data: Selection) -> list[str]:
     """The last lines of the findings."""
-    dropped = [
-        n for n, why in data.left_out.items() if why not in (NOT_ASKED, EXCLUDED)
-    ]
     used = f"""This uses {share_of(len(data.X), len(data.table))} rows, and
         {counted(len(data.features), "feature")}: {names(data.features, 8)}.
-        {only(dropped, f"It leaves out {names(dropped, 8)}.")}"""
+        {only(data.dropped, f"It leaves out {names(data.dropped, 8)}.")}"""
     return [used, *map(noted, data.warnings[:MOST_WARNINGS])]
 
 

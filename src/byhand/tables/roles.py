@@ -3,7 +3,6 @@
 import math
 import re
 from enum import StrEnum
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -79,11 +78,6 @@ class Role(StrEnum):
     EMPTY = "mostly empty"
 
 
-class Category(NamedTuple):
-    levels: list[str]  # in the order of their scale, or else of the alphabet
-    values: Values  # each row's place among them, or NaN
-
-
 def words_of(column: Column) -> list[str]:
     """The words of its heading, if it has any."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.heading or "")
@@ -104,17 +98,18 @@ def is_scale(levels: list[str]) -> bool:
     return len(levels) > 2 and bool((np.diff(np.sort(ranks)) > 0).all())
 
 
-def as_category(column: Column, blank_is_level: bool = False) -> Category:
-    """In most rows, or beside one mark such as x, a blank always means "none"."""
+def as_category(column: Column, blank_is_level: bool) -> tuple[list[str], Values]:
+    """The levels, by scale or else alphabet, and each row's place among them or NaN."""
     labels = read_labels(column.cells)[0]
     levels = sorted(set(filter(None, labels)), key=lambda text: (text.casefold(), text))
     if is_scale(levels):
         levels.sort(key=rank_of)
     place: dict[str | None, float] = {level: i for i, level in enumerate(levels)}
     blanks = labels.count(None)
+    # In most rows, or beside one mark such as x, a blank always means "none".
     if blanks and (blank_is_level or len(levels) == 1 or blanks > len(labels) / 2):
         place[None], levels = len(levels), [*levels, BLANK]
-    return Category(levels, np.array([place.get(s, np.nan) for s in labels], float))
+    return levels, np.array([place.get(s, np.nan) for s in labels], float)
 
 
 def is_constant(values: Values) -> bool:

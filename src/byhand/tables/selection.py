@@ -1,5 +1,6 @@
 """Which of a table's columns and rows an analysis uses, and why not the others."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -10,16 +11,14 @@ from byhand.arrays import Labels, Points, Values
 from byhand.errors import UserError
 from byhand.prose import counted, listed
 from byhand.tables import roles
-from byhand.tables.features import gap_codes, pick_features
+from byhand.tables.features import EXCLUDED, NOT_ASKED, gap_codes, pick_features
 from byhand.tables.labels import MISSING, clean, identity, read_labels
 from byhand.tables.roles import BLANK, Role
 from byhand.tables.table import Column, Table, about
 
 MOST_CLASSES = 200
 FEWEST_PER_CLASS = 3  # one to test on, one to validate on, one to learn from
-MOST_NAMED = 10
 KEEP = "`keep_extremes=True` takes such values as they stand."
-NAMING = Role.IDENTIFIER, Role.TEXT, Role.MIXED
 UNKNOWN = -1  # a category's value that the training table does not have
 
 
@@ -29,7 +28,6 @@ class Selection:
     features: list[str]
     levels: dict[str, list[str]]  # of the features that are categories
     left_out: dict[str, str]  # from a column's name to the reason
-    subjects: list[str]  # the left-out columns that may say whose row it is
     reasons: Labels  # for every row, why it is set aside, or ""
     X: Points  # the rows in use. A category is its place in `levels`; a gap is NaN.
     target: str | None
@@ -41,6 +39,12 @@ class Selection:
     @property
     def used(self) -> np.ndarray:
         return self.reasons == ""
+
+    @property
+    def dropped(self) -> list[str]:
+        """The columns that a rule left out, and not the user."""
+        asked = NOT_ASKED, EXCLUDED
+        return [name for name, why in self.left_out.items() if why not in asked]
 
 
 def class_labels(target: Column) -> tuple[Labels, list[str]]:
@@ -93,17 +97,11 @@ def blank_rows(values: Iterable[Values]) -> Labels:
 def set_aside_strays(y: Labels, reasons: Labels) -> list[str]:
     sizes = Counter(y[reasons == ""])
     strays = [label for label, size in sizes.items() if size < FEWEST_PER_CLASS]
-    reason = f"a class of under {FEWEST_PER_CLASS} rows"
-    reasons[np.isin(y, np.array(strays, object)) & (reasons == "")] = reason
-    if not strays:
-        return []
-    aside = counted(sum(sizes[label] for label in strays), "row")
-    some = listed(map(repr, strays[:MOST_NAMED]))
-    among = ", among them" if len(strays) > MOST_NAMED else ""
-    return [
-        f"Set aside {aside} whose class has under {FEWEST_PER_CLASS} rows, too few to "
-        f"learn and test{among}: {some}."
-    ]
+    rows = np.isin(y, np.array(strays, object)) & (reasons == "")
+    reasons[rows] = reason = f"a class of under {FEWEST_PER_CLASS} rows"
+    some = textwrap.shorten(listed(map(repr, strays)), 200)
+    said = f"Set aside {counted(rows.sum(), 'row')} of {reason}: {some}."
+    return [said] if strays else []
 
 
 def check_enough(reasons: Labels) -> None:
@@ -153,13 +151,11 @@ def select(
         names = [name for name in values if not roles.is_constant(values[name][used])]
         if not names:
             raise UserError("the rows in use are all alike.")
-    others = [c for c in table.columns if c.name in left_out and c is not label]
     return Selection(
         table=table,
         features=names,
         levels={name: levels[name] for name in names if name in levels},
         left_out=left_out | {n: Role.CONSTANT.value for n in values if n not in names},
-        subjects=[c.name for c in others if label and roles.role_of(c) in NAMING],
         reasons=reasons,
         X=np.column_stack([values[name][used] for name in names]),
         target=label.name if label else None,

@@ -14,14 +14,13 @@ import openpyxl
 from openpyxl.utils import range_boundaries
 
 from byhand.errors import UserError
-from byhand.prose import counted, listed
 from byhand.tables.cells import Cells, Row, check_size, filled
 from byhand.tables.numbers import Stored, is_number
 
 MOST_UNPACKED = 1_000_000_000
 # openpyxl's quick, read-only mode tells of none of these, so they are found in the XML.
 MERGED = re.compile(rb'mergeCell ref="(\w+:\w+)"')
-HIDDEN = re.compile(rb'<(row|col) [^>]*hidden="(?:1|true)"[^>]*>')
+HIDDEN = re.compile(rb' hidden="(?:1|true)"')
 UNCOMPUTED = re.compile(
     rb'<c r="(\w+)"(?![^>]*t="str")[^>]*>'
     rb"<f[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>"
@@ -54,18 +53,6 @@ def check_computed(xml: bytes) -> None:
             f"the formula in cell {cell[1].decode()} has no stored value. Open the "
             "workbook in a spreadsheet program and save it first."
         )
-
-
-def about_hidden(xml: bytes) -> list[str]:
-    counts = {"row": 0, "column": 0}
-    for tag in HIDDEN.finditer(xml) if b' hidden="' in xml else ():
-        if tag[1] == b"row":
-            counts["row"] += 1
-        else:
-            first, last = sorted(map(int, re.findall(rb' m(?:in|ax)="(\d+)', tag[0])))
-            counts["column"] += last - first + 1
-    hidden = listed(counted(n, f"hidden {noun}") for noun, n in counts.items() if n)
-    return [f"The sheet has {hidden}, read like the rest."] if hidden else []
 
 
 def as_text(value: Any) -> str:
@@ -121,7 +108,7 @@ def read_workbook(content: bytes, name: str | None) -> Cells:
             sheet = pick_sheet(book, name)
             xml = sheet_xml(archive, sheet.title)
             check_computed(xml)
-            rows, notes = filled(sheet_rows(sheet)), about_hidden(xml)
+            rows = filled(sheet_rows(sheet))
             fill_merged(rows, xml)
     except UserError:
         raise
@@ -129,6 +116,9 @@ def read_workbook(content: bytes, name: str | None) -> Cells:
         raise UserError(
             "this is not a readable xlsx workbook. Save it as xlsx or CSV."
         ) from error
+    notes = []
     if len(book.worksheets) > 1 and name is None:
-        notes.insert(0, f"Sheet {sheet.title!r} was read; `sheet=` picks another.")
+        notes.append(f"Sheet {sheet.title!r} was read; `sheet=` picks another.")
+    if HIDDEN.search(xml):
+        notes.append("The sheet has hidden rows or columns, read like the rest.")
     return Cells(rows, "", notes)

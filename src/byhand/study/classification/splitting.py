@@ -22,6 +22,7 @@ from byhand.tables.selection import FEWEST_PER_CLASS, Selection
 TEST, FOLDS = -1, 5
 COMMON = 10  # equal rows expected by chance, beside which one copy hardly matters
 MOSTLY = 0.5
+NAMING = roles.Role.IDENTIFIER, roles.Role.TEXT, roles.Role.MIXED
 ENOUGH_PATTERNS = 16  # to tell that their counts share a factor by design
 
 
@@ -126,7 +127,8 @@ def by_subject(
     Two together could link every row, so it also returns the telling ones left parted.
     """
     acting = (n for j, n in enumerate(data.features) if acts_as_subject(data.X, j, y))
-    names, found = [asked] if asked else [*data.subjects, *acting], []
+    naming = (n for n in data.left_out if roles.role_of(data.table.column(n)) in NAMING)
+    names, found = [asked] if asked else [*naming, *acting], []
     for column in map(data.table.column, names):
         labels = np.array(read_labels(column.cells)[0], object)
         ids = pd.factorize(labels[data.used], sort=True)[0]
@@ -137,9 +139,7 @@ def by_subject(
         merged, alone = (joined(ids, g) for g in (groups, np.arange(len(y))))
         if size_of(merged).max() > max(2 * size_of(alone).max(), len(y) / 10):
             merged = alone  # a row that many have, such as a baseline, is no link
-        if np.array_equal(
-            size_of(merged), size_of(groups)
-        ):  # its rows are together already
+        if (size_of(merged) == size_of(groups)).all():  # its rows are together already
             continue
         # The five values of store_id are kinds of row, and no one asks about a sixth.
         personal = asked or roles.PEOPLE.intersection(roles.words_of(column))

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.stats import chi2_contingency
-from sklearn.metrics.cluster import contingency_matrix
 
 from byhand.arrays import Indices, Points, Values
 from byhand.study.clustering import Clustering
@@ -106,15 +105,11 @@ class Crosstab(NamedTuple):
 
 
 def crosstab(column: Column, study: Clustering) -> Crosstab:
-    levels, values = roles.as_category(column)
+    levels, values = roles.as_category(column, blank_is_level=False)
     values = values[study.data.used]
-    labels, values = (
-        study.labels[~np.isnan(values)],
-        values[~np.isnan(values)].astype(int),
-    )
-    counts, strength = np.zeros((study.k, len(levels)), int), 0.0
-    seen = contingency_matrix(labels, values)
-    counts[np.ix_(np.unique(labels), np.unique(values))] = seen
+    known, counts = ~np.isnan(values), np.zeros((study.k, len(levels)), int)
+    np.add.at(counts, (study.labels[known], values[known].astype(int)), 1)
+    seen, strength = counts[counts.any(axis=1)][:, counts.any(axis=0)], 0.0
     if min(seen.shape) > 1:
         test = chi2_contingency(seen, correction=False)
         # Less what chance alone would give, or many levels would pass for a link.
@@ -156,11 +151,7 @@ def typical(study: Clustering, count: int) -> list[list[str]]:
         return [[]] * study.k
     column = max(naming, key=lambda column: "name" in column.name.casefold())
     ways = np.linalg.norm(study.Z - study.model.cluster_centers_[study.labels], axis=1)
-    nearest, rows = (
-        np.argsort(ways.round(9), kind="stable"),
-        study.data.used.nonzero()[0],
-    )
-    chosen = (rows[nearest[study.labels[nearest] == c][:count]] for c in range(study.k))
-    return [
-        [name for i in some if (name := column.cells[i].strip())] for some in chosen
-    ]
+    nearest = np.argsort(ways.round(9), kind="stable")
+    cells = np.array(column.cells, object)[study.data.used]
+    chosen = (nearest[study.labels[nearest] == c][:count] for c in range(study.k))
+    return [[name for cell in cells[rows] if (name := cell.strip())] for rows in chosen]
