@@ -85,10 +85,26 @@ def test_an_asked_k_is_compared_with_the_groups():
     assert "as you asked. The data gives 3 instead" in findings(study(X, k=4))
 
 
-def test_whitening_is_said_and_is_only_for_the_groups():
+def test_whitening_is_said_and_is_never_for_an_asked_k():
     X, _ = GROUPS["three beside noise"]
     assert "whitening" in findings(study(X))
-    assert np.allclose(study(X, k=2).Z, StandardScaler().fit_transform(X))
+    for k in 2, 3:
+        assert np.allclose(study(X, k=k).Z, StandardScaler().fit_transform(X))
+    assert "Without k=, the columns are whitened" in findings(study(X, k=3))
+
+
+def test_a_sharp_elbow_outranks_the_silhouette():
+    X, truth = around([[0] * 6, [2] * 6, [4.4] * 6], 50)
+    result = study(X + 0.35 * default_rng(1).normal(size=(150, 1)))
+    assert result.scores.silhouette[2] > result.scores.silhouette[3]
+    assert result.k == 3 and agreement(truth, result) > 0.8
+    assert "elbow plot bends sharply" in findings(result)
+
+
+def test_small_groups_with_nothing_between_them_are_separate():
+    left = np.linspace(0, 10, 18) + default_rng(0).normal(0, 0.1, 18)
+    result = study(np.r_[left, left + 16])
+    assert result.separate and result.sizes == [18, 18]
 
 
 def test_a_heap_of_zeros_does_not_overrule_what_the_columns_share():

@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 
 import byhand
 from byhand.study import cluster_report
-from byhand.study.clustering.k_criteria import AGREEING, STABLE
+from byhand.study.clustering.k_criteria import AGREEING, SHARP, STABLE
 
 from cluster_samples import around, findings, study, text_of, votes
 from helpers import DATA
@@ -132,6 +132,9 @@ def test_what_the_findings_say_of_k_agrees_with_the_evidence(name):
         scores, stability = result.scores.silhouette, result.scores.stability
         rivals = [scores[c] for c in scores if c >= least and stability[c] >= bar]
         assert scores[k] == max(rivals)
+    elif "elbow" in text:
+        before, after = -np.diff(np.log([result.scores.wss[k + i] for i in (-1, 0, 1)]))
+        assert before > SHARP * after
     else:
         assert counts.count(k) > len(counts) / 2
     table = text_of(cluster_report.stability(result)).split("Overlap")[1].split()

@@ -62,11 +62,10 @@ def lloyd_steps(Z: Points, centroids: Points) -> list[Step]:
 
 
 def best_run(study: Clustering, Z: Points) -> list[Step]:
-    """Of the random starts that end best, the one that has furthest to go."""
+    """One from a random start, which ends as well as any."""
     rng, distinct = np.random.default_rng(study.seed), np.unique(Z, axis=0)
     starts = (rng.choice(distinct, study.k, replace=False) for _ in range(STARTS))
-    runs = (lloyd_steps(Z, start) for start in starts)
-    best = min(runs, key=lambda run: (float(f"{run[-1].wss:.3g}"), -run[0].wss))
+    best = steps.worth_watching([lloyd_steps(Z, start) for start in starts])
     # Start again in the order that colours its clusters like the final ones.
     final = study.model.transform(best[-1].centroids)
     return lloyd_steps(Z, best[0].centroids[linear_sum_assignment(final.T**2)[1]])
@@ -141,7 +140,7 @@ def choice(study: Clustering) -> Section:
             a seed of its own. {words.patches(study)} {words.rule(study)}""",
             f"""{only(len(scores.Z) < len(study.Z), sampled)} The within-cluster sum of
             squares (WSS) always falls as k grows. An **elbow**, after which it falls
-            slowly, hints at a k, but even noise has one.""",
+            slowly, hints at a k. Even noise has one, so only a sharp one counts.""",
         ),
         Exhibit(
             choosing.curve(scores.wss, "WSS", k),

@@ -21,7 +21,7 @@ from byhand.study.clustering.preparation import Preparation, is_skewed
 from byhand.tables.selection import Selection, select_alike
 from byhand.tables.table import Table
 
-SILHOUETTE_WORK = 2e11  # rows × rows compared × (features + the cost of a root)
+SILHOUETTE_WORK = 2e10  # rows × rows compared × (features + the cost of a root)
 
 
 def check_k(Z: Points, k: int) -> None:
@@ -83,9 +83,8 @@ class Clustering:
 
     def has_room(self, Z: Points, groups: Groups) -> bool:
         """May a small far group have a cluster, with none taken from the main rows?"""
-        found = groups.count > 1 and groups.are_usual
-        if not found or not self.asked_k:
-            return found
+        if groups.count == 1 or not self.asked_k:
+            return groups.count > 1
         structured = k_criteria.are_correlated(Z[groups.rows], groups.labels)
         return self.asked_k >= max(groups.count, 3 if structured else 2)
 
@@ -95,14 +94,12 @@ class Clustering:
         if not self.attempts:
             tell("Looking for separate groups")
         prepared, groups = self.attempt([], spare=True)
-        # A part of the groups would hide the skew that the others bring.
-        labels = groups.labels * groups.are_usual
         logged = [
             j
             for j, name in enumerate(self.data.features)
             if self.log
             and name not in self.data.levels
-            and is_skewed(self.data.X[:, j], groups.rows, labels)
+            and is_skewed(self.data.X[:, j], groups.rows, groups.labels)
         ]
         if logged:
             prepared, groups = self.attempt(logged, spare=True)
@@ -120,9 +117,8 @@ class Clustering:
 
     @property
     def whitening(self) -> Points | None:
-        """Only to find the groups. Any other division is of the columns as they are."""
-        wanted = self.asked_k in (None, self.groups.count)
-        return self.groups.whitening if wanted else None
+        """A k that was asked for divides the prepared columns as they are."""
+        return None if self.asked_k else self.groups.whitening
 
     def whitened(self, Z: Points) -> Points:
         return Z if self.whitening is None else Z @ self.whitening
@@ -136,7 +132,7 @@ class Clustering:
     def scores(self) -> KScores:
         tell("Weighing the number of clusters")
         sample = self.Z[self.prepared.core[: sample_size(self.Z)]]
-        return KScores(sample, self.groups, self.asked_k or 1, self.seed)
+        return KScores(sample, self.groups, self.asked_k, self.seed)
 
     @cached_property
     def chosen_k(self) -> int:
@@ -191,8 +187,8 @@ class Clustering:
     def stability(self) -> Values:
         tell("Resampling")
         rows = self.sample(self.prepared.core, sample_size(self.Z), each=1)
-        Z, labels = self.Z[rows], self.labels[rows]
-        return k_criteria.stability(Z, labels, self.groups, self.seed)
+        known_k = self.groups.known_k(self.asked_k)
+        return k_criteria.stability(self.Z[rows], self.labels[rows], known_k, self.seed)
 
     @property
     def batches(self) -> int:

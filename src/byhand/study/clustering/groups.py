@@ -14,6 +14,7 @@ MOST_DIMENSIONS = 50
 NEARBY = 12  # values on either side, among which a rounded value looks for its step
 CLEAR = 3.7  # a valley's strength in standard errors: high, since many are looked for
 SHALLOW = 0.6  # on many rows any dip is clear, so a valley is at most this dense
+EMPTY = 4.5  # rows that an empty stretch must have room for, at its sides' density
 # A valley and its two sides are stretches of a histogram.
 BINS, SPANS = 24, (1, 2, 3, 5, 7, 10, 13, 16)
 STARTS, WIDTHS = np.array([(i, w) for w in SPANS for i in range(BINS + 1 - w)]).T
@@ -86,13 +87,15 @@ def discriminant(X: Points, second: np.ndarray) -> Values:
     return (solved @ (y @ X) - leverage * y) / (1 - leverage)
 
 
-def are_parted(X: Points, second: np.ndarray, bar: float) -> bool:
+def are_parted(X: Points, second: np.ndarray, bar: float, sets: int) -> bool:
     along = discriminant(X, second)
     near, far = along[~second], along[second]
     low, high = np.median(near), np.median(far)
     strength = valley(along, low, high, (high - low) / 4)
-    # Counts say little of a small set. An empty stretch wider than either says more.
-    if far.min() - near.max() > max(np.ptp(near), np.ptp(far)):
+    # Counts say little of small sets, and a stretch with no row at all says more.
+    # Chance leaves wide ones among a handful of rows, and among many sets.
+    least = max(EMPTY / min(len(near), len(far)), np.log(sets) / 7)
+    if far.min() - near.max() > least * max(np.ptp(near), np.ptp(far)):
         strength += np.log(len(X)) / 4
     return strength >= bar
 
@@ -110,7 +113,7 @@ def merged(X: Points, labels: Indices, bar: float = CLEAR) -> Indices:
         if ways[a, b] == np.inf:
             return renumbered(labels)
         rows = np.flatnonzero((labels == a) | (labels == b))
-        if are_parted(X[rows], labels[rows] == b, bar):
+        if are_parted(X[rows], labels[rows] == b, bar, len(centres)):
             apart[a, b] = apart[b, a] = True
         else:
             labels[rows], centres[a], alive[b] = a, X[rows].mean(axis=0), False
@@ -156,5 +159,5 @@ def groups_in(X: Points, rng: Generator) -> Indices:
     labels = max((cut_and_merged(view, rng) for view in views), key=np.max)
     # Whole groups show their shape better than pieces do, so the valleys are retried.
     # The more groups, the more chances for a false valley, and so the higher the bar.
-    bar = np.sqrt(CLEAR**2 + np.log(max(1, labels.max() / 4)))
+    bar = np.sqrt(CLEAR**2 + 2 * np.log(max(1, labels.max() / 4)))
     return merged(X @ whitening(X, labels), labels, bar) if labels.any() else labels

@@ -1,4 +1,4 @@
-"""The evidence on k: valleys between groups, the silhouette, and resampling."""
+"""The evidence on k: valleys between groups, resampling, elbow and silhouette."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,6 +23,7 @@ AGREEING = 0.9  # the share of resamples that must give a number of groups, to b
 STABLE = 0.75  # the Jaccard overlap from which two sets count as one cluster
 FAR_APART = 5.5  # the Mahalanobis distance from which groups may overrule K-Means
 CORRELATED = 1.3  # times the variance that noise gives its first principal component
+SHARP = 2.5  # times as fast as after an elbow, the log of the WSS falls before it
 FEW_CLUSTERS, MOST_CLUSTERS = 8, 100  # that one cloud is cut into, and of all
 
 
@@ -53,15 +54,14 @@ def centroids(Z: Points, k: int, seed: int) -> Points:
     return model.cluster_centers_
 
 
-def stability(Z: Points, labels: Indices, found: "Groups", seed: int) -> Values:
+def stability(Z: Points, labels: Indices, known_k: int, seed: int) -> Values:
     """Each cluster's mean overlap with its best match after a bootstrap."""
     rng, k, results = default_rng(seed), len(set(labels)), []
-    # Resampling has shown such groups already, so K-Means need not find them again.
-    known = found.settle_k and k == found.count
     for _ in range(RESAMPLES):
         drawn = Z[rng.integers(len(Z), size=len(Z))]
         size = min(k, len(np.unique(drawn, axis=0)))
-        start = means(Z, labels) if known and size == k else "k-means++"
+        # Resampling has shown such groups already, so K-Means need not find them again.
+        start = means(Z, labels) if size == k == known_k else "k-means++"
         model = KMeans(size, init=start, random_state=rng.integers(2**31)).fit(drawn)
         results.append(overlaps(labels, model.predict(Z)))
     return np.mean(results, axis=0).round(2)
@@ -94,16 +94,17 @@ class Groups:
         return int(self.labels.max()) + 1
 
     @property
-    def are_usual(self) -> bool:
-        return self.count == median_low(self.counts)
-
-    @property
     def are_sure(self) -> bool:
         return self.count > 1 and share(self.counts, self.count) >= AGREEING
 
     @property
     def settle_k(self) -> bool:
         return self.are_sure or self.whitening is not None
+
+    def known_k(self, asked: int | None) -> int:
+        """The k, or else 0, at which the clusters are these groups."""
+        unwhitened = asked and self.whitening is not None
+        return self.count if self.settle_k and not unwhitened else 0
 
 
 def search(Z: Points, rows: Indices, rng: Generator) -> tuple[Indices, Points, Indices]:
@@ -156,39 +157,39 @@ def is_enough(counts: list[int]) -> bool:
 
 
 def find_groups(prepared: Preparation, rng: Generator, may_whiten: bool) -> Groups:
-    """The most groups, up to the median resample's, that K-Means can follow."""
-    pool, runs = prepared.core[: 5 * sample_size(prepared.Z)], []
-    pool = pool[without_copies(prepared.Z[pool])]
+    """The median number of groups, from a resample in which K-Means can follow them."""
+    pool = prepared.core[: 5 * SAMPLE_ROWS]
+    Z = prepared(prepared.X[pool])
+    originals, runs = without_copies(Z[: 5 * sample_size(Z)]), []
     counts: list[int] = []
     while not is_enough(counts):
-        runs.append(search(prepared.Z, pool, rng))
+        runs.append(search(Z, originals, rng))
         counts.append(int(runs[-1][2].max()) + 1)
-    usable = [i for i, count in enumerate(counts) if count <= median_low(counts)]
-    for i in sorted(usable, key=lambda i: -counts[i]):
-        count, (rows, X, labels) = counts[i], runs[i]
-        found, Z = Groups(counts, rows, labels), prepared.Z[rows]
-        if not 1 < count <= len(np.unique(Z, axis=0)):
-            continue
-        start = centroids(Z, count, int(rng.integers(2**31)))
-        plain = KMeans(count, init=start).fit(Z).labels_
+    count = median_low(counts)
+    for rows, X, labels in (run for run in runs if run[2].max() + 1 == count):
+        found, some = Groups(counts, pool[rows], labels), Z[rows]
+        if not 1 < count <= len(np.unique(some, axis=0)):
+            break
+        start = centroids(some, count, int(rng.integers(2**31)))
+        plain = KMeans(count, init=start).fit(some).labels_
         usual = may_whiten and share(counts, count) > 0.5
-        if usual and (whitened := overruling(Z, X, found, plain)):
+        if usual and (whitened := overruling(some, X, found, plain)):
             return whitened
         if overlaps(labels, plain).mean() >= STABLE:
             return found
-    return Groups(counts, rows, 0 * labels)
+    return replace(found, labels=0 * labels)
 
 
 class KScores:
     """K-Means on a sample at each k worth trying, and how good each division is."""
 
-    def __init__(self, Z: Points, found: Groups, asked: int, seed: int) -> None:
-        self.Z, self.found, self.seed = Z, found, seed
+    def __init__(self, Z: Points, found: Groups, asked: int | None, seed: int) -> None:
+        self.Z, self.known_k, self.seed = Z, found.known_k(asked), seed
         most = min(FEW_CLUSTERS, max(4, len(Z) // 15))
         top = max(found.counts) + 2 if found.count > 1 else 1
         near = range(found.count - 1, min(top, MOST_CLUSTERS) + 1)
         possible = range(1, min(len(Z) - 1, len(np.unique(Z, axis=0))) + 1)
-        ks = sorted({*range(1, most + 1), *near, asked}.intersection(possible))
+        ks = sorted({*range(1, most + 1), *near, asked or 1}.intersection(possible))
         fits = {k: KMeans(k, init=centroids(Z, k, seed)).fit(Z) for k in ks}
         self.wss = {k: fit.inertia_ for k, fit in fits.items()}
         self.labels = {k: fit.labels_ for k, fit in fits.items() if k > 1}
@@ -199,11 +200,20 @@ class KScores:
     def stability(self) -> dict[int, float]:
         """The overlap of the least stable cluster."""
         return {
-            k: stability(self.Z, labels, self.found, self.seed).min()
+            k: stability(self.Z, labels, self.known_k, self.seed).min()
             for k, labels in self.labels.items()
         }
 
+    def is_elbow(self, k: int) -> bool:
+        """Does the WSS fall sharply up to this k, and slowly after it?"""
+        before, at, after = (self.wss.get(k + step) for step in (-1, 0, 1))
+        return bool(before and at and after and before / at > (at / after) ** SHARP)
+
     def ranked(self, least: int = 2) -> list[int]:
-        """From `least` up: the stable divisions by silhouette, then the others."""
-        rank = {k: (self.stability[k] < STABLE, -s) for k, s in self.silhouette.items()}
-        return sorted((k for k in rank if k >= least), key=rank.__getitem__)
+        """From `least` up: stable ones first, then elbows, then by silhouette."""
+        rank = {
+            k: (self.stability[k] >= STABLE, self.is_elbow(k), score)
+            for k, score in self.silhouette.items()
+            if k >= least
+        }
+        return sorted(rank, key=rank.__getitem__, reverse=True)

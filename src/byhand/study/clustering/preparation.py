@@ -1,5 +1,7 @@
 """Features to coordinates: logs, tamed outliers, one scale, and no gaps."""
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 from sklearn import config_context
@@ -90,7 +92,7 @@ class Preparation:
         measured = ~self.is_flag & [not levels for levels in self.levels]
         tamed = measured & (not data.keep_extremes)
         self.set_fences(numbers, np.flatnonzero(tamed), spare_far_groups)
-        self.is_outlier = self.beyond_fences(numbers)
+        is_outlier = self.beyond_fences(numbers)
         np.clip(numbers, self.low, self.high, out=numbers)
         self.centre, self.spread = np.zeros(X.shape[1]), np.ones(X.shape[1])
         if standardise:
@@ -101,10 +103,15 @@ class Preparation:
             self.spread = np.where(step > 0, spread, 1)
         self.imputer = KNNImputer(keep_empty_features=True)
         self.imputer.fit(self.with_gaps(X[:DONOR_ROWS]))
-        extreme, back = self.is_outlier.any(axis=1), np.argsort(order)
-        self.Z, self.is_outlier = self(X)[back], self.is_outlier[back]
+        self.X, self.order, extreme = data.X, order, is_outlier.any(axis=1)
+        self.is_outlier = is_outlier[np.argsort(order)]
         # The rows in which groups and centroids are sought, in the given order.
         self.core = order[~extreme] if extreme.mean() <= MOST_OUTLIERS else order
+
+    @cached_property
+    def Z(self) -> Points:
+        """Every row. It waits to be asked for, since filling many gaps is slow."""
+        return self(self.X[self.order])[np.argsort(self.order)]
 
     def set_fences(self, numbers: Points, tamed: Indices, spare: bool) -> None:
         self.high = np.full(numbers.shape[1], np.inf)

@@ -50,9 +50,10 @@ def verdict(study: Clustering) -> str:
         how = "join" if k < usual else "cut"
         return f"**The {k} clusters {how} the data's own groups.** {patches(study)}"
     if usual > 1 and share(counts, usual) >= AGREEING:
+        hint = "Without `k=`, the columns are whitened so that it follows them."
         return f"""**The {k} clusters do not match the data's dense regions, so k is
             uncertain.** {patches(study)} K-Means draws its straight borders
-            elsewhere."""
+            elsewhere. {only(study.groups.whitening is not None, hint)}"""
     if max(counts) > 1:
         return f"""**The {k} clusters are one division among several: k is uncertain.**
             {patches(study)}"""
@@ -70,7 +71,9 @@ def rule(study: Clustering) -> str:
     if study.groups.settle_k or k == 1:
         return f"We take **k = {k}**, the number that the valleys give most often."
     silhouette = study.scores.silhouette
-    better = [other for other, score in silhouette.items() if score > silhouette[k]]
+    better = [c for c, score in silhouette.items() if score > silhouette[k]]
+    if better and study.scores.is_elbow(k):
+        return f"We take **k = {k}**, where the elbow plot bends sharply."
     among = only(max(better, default=0) >= least, " of the stable divisions")
     floor = f" from {least} up, since most resamples show at least {least} regions"
     among += only(min(better, default=least) < least, floor)
