@@ -91,6 +91,7 @@ def test_whitening_is_said_and_is_never_for_an_asked_k():
     for k in 2, 3:
         assert np.allclose(study(X, k=k).Z, StandardScaler().fit_transform(X))
     assert "Without k=, the columns are whitened" in findings(study(X, k=3))
+    assert "gives 3 too, on whitened columns" in findings(study(X, k=3))
 
 
 def test_a_sharp_elbow_outranks_the_silhouette():

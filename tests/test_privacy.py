@@ -193,8 +193,8 @@ def test_the_rules_of_a_repository_round_the_project_count(tmp_path):
         (r"C:\work\p", r"C:\work\p2\a.csv", "../p2/a.csv", False),
         (r"C:\work\p", r"D:\work\p\a.csv", "D:/work/p/a.csv", False),
         (r"C:\work\p", r"\\nas\all\a.csv", "//nas/all/a.csv", False),
-        ("/work/p", "/work/p/..a.csv", "..a.csv", True),
-        ("/work/p", "/home/a.csv", "../../home/a.csv", False),
+        ("/srv/p", "/srv/p/..a.csv", "..a.csv", True),
+        ("/srv/p", "/home/a.csv", "../../home/a.csv", False),
     ],
 )
 def test_a_file_on_another_drive_is_outside(root, path, name, is_inside):

@@ -410,7 +410,9 @@ def test_a_subject_is_known_by_its_rows_whatever_its_name(form):
 def test_a_row_that_every_subject_has_does_not_undo_the_subjects():
     who, frame = visits(60, 8, 0)
     frame.iloc[::8, :4] = 0
-    result = classify(frame.assign(patient_id=who)).study
+    report = classify(frame.assign(patient_id=who))
+    result, text = report.study, report._repr_html_()
+    assert "Equal rows of different subjects" in text and "Likely copies" not in text
     assert (np.ptp(result.part.reshape(60, 8), axis=1) == 0).all()
     assert len(result.test) == 120 and result.summary()["accuracy"] < 0.8
 

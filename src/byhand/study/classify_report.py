@@ -170,6 +170,8 @@ def choice(study: Classification) -> Section:
     best = curves[study.distance].argmax() + 1
     copied = f"""Likely copies of other rows, here {copies:,}, stay on one side of every
         split, since a row that meets its own copy is no test."""
+    if len(set(zip(study.cases, study.groups, strict=True))) > study.cases.max() + 1:
+        copied = "Equal rows of different subjects may fall on both sides."
     sampled = f"A seeded sample of {study.validated:,} rows is scored."
     edge = "The best k is the largest tried, so a larger `k=` may do better."
     text = say(

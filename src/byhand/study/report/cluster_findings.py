@@ -67,7 +67,10 @@ def rule(study: Clustering) -> str:
     k, least = study.chosen_k, study.groups.count
     if study.asked_k:
         also = "too" if k == study.k else "instead"
-        return f"We take **k = {study.k}** as you asked. The data gives {k} {also}."
+        whitens = study.groups.whitening is not None
+        other = ", on whitened columns, which may divide the rows in another way"
+        return f"""We take **k = {study.k}** as you asked. The data gives {k}
+            {also}{only(whitens, other)}."""
     if study.groups.settle_k or k == 1:
         return f"We take **k = {k}**, the number that the valleys give most often."
     silhouette = study.scores.silhouette
