@@ -48,6 +48,7 @@ SAME = {
     ),
     "flags": CLEAN.replace(",3750", ",3750 p").replace("39.5", "39.5 be"),
     "nul padding": CLEAN.replace("Adelie", "Adelie\0", 1),
+    "ctrl-z at the end": CLEAN.rstrip() + "\x1a",
     "clean": CLEAN,
     "crlf and bom": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
     "cr": CLEAN.replace("\n", "\r"),
@@ -135,6 +136,7 @@ def test_other_marks_of_a_gap(tmp_path, gap):
         ("land,2019,2020\nA,1950,7\nB,2100,9\nC,1800,8\n", ["land", "2019", "2020"], 3),
         ("0,1\n0.5,1.5\n0.1,0.7\n0.3,0.2\n", ["0", "1"], 3),
         ("0,1,2\n3,1,1\n0,2,4\n", ["0", "1", "2"], 2),
+        ("400.5,410.2\n" + "0.1,0.3\n0.2,0.5\n" * 10, ["400.5", "410.2"], 20),
         ("x,x,\n1,2,3\n", ["x", "x (2)", "column 3"], 1),
         ("a\tb\nr1\t1\t2\nr2\t3\t4\n", ["column 1", "a", "b"], 2),
         ('"a","b"\n"1",1,2\n"2",3,4\n', ["column 1", "a", "b"], 2),
@@ -167,7 +169,7 @@ def test_headers(tmp_path, text, names, rows):
 def test_any_amount_in_any_convention(cents, marks):
     written = [f"{c / 100:,.2f}".translate(str.maketrans(",.", marks)) for c in cents]
     numbers = Numbers(written)
-    assert list(numbers.marks) == [marks[1]]
+    assert numbers.mark == marks[1]
     assert numbers.values(marks[1]).tolist() == [c / 100 for c in cents]
 
 
@@ -196,7 +198,7 @@ def test_any_amount_in_any_convention(cents, marks):
         ("x,y\n1,5 g\n2,6\n3,7\n4,8\n", "line 2, .*5 g"),
         (workbook(Data=[*GRID, ["Gentoo", "=B2+1", 1, 2]]), "B38 .* save it first"),
         ("name,a,b\nAnn,ill,ill\nBo,1,2\nCy,3,4\nDi,5,6\n", "line 2, .*ill"),
-        ("My data\n1,2\n3,4\n5,6\n", "line 2: '1,2' could be one number or two"),
+        ("My data\n1,2\n3,4\n5,6\n", 'line 2 has 2 cells .*`decimal="comma"`'),
         ("", "empty"),
         (" \n,,\n", "empty"),
         (LINES[0], "no rows"),
@@ -295,6 +297,7 @@ def column_of(tmp_path, cells, beside=1.5, **settings):
         (["3.5%", "(1.5)%", "(2%)"], [3.5, -1.5, -2], None),
         ([" 3,264.79 ", " -   ", " (5.00)"], [3264.79, 0, -5], "dash is read as 0"),
         ([" $   3.25 ", " $-   ", "$ -"], [3.25, 0, 0], "dash is read as 0"),
+        ([" 3,264.79 ", " - ", " 5.00 "], [3264.79, 0, 5], "dash is read as 0"),
         (["3.25", "-", "5.00-"], [3.25, 0, -5], "dash is read as 0"),
         (["3,264.79", "-", "5.00"], [3264.79, None, 5], None),
         ([" 3.5 ", " - ", " 5.0 "], [3.5, None, 5], None),
@@ -323,6 +326,23 @@ def test_numbers_as_people_write_them(tmp_path, cells, values, note):
 )
 def test_what_only_looks_like_numbers_stays_text(tmp_path, cells):
     assert column_of(tmp_path, cells).x.tolist() == cells
+
+
+@pytest.mark.parametrize("word", ["rotary", "10+"])
+def test_a_word_among_a_few_numbers_is_one_more_level(tmp_path, word):
+    frame = column_of(tmp_path, cells := [word, *"468" * 12])
+    assert frame.x.tolist() == cells
+    assert f"text, first on line 2, column 'x': {word!r}" in frame.attrs["notes"][0]
+    data = select(from_frame(frame.assign(y=BIRDS.species)), target="y")
+    assert sorted(data.levels["x"]) == sorted({*cells})
+
+
+@pytest.mark.parametrize(
+    "cells", [["1O", *"468" * 12], ["l", *"468" * 12], ["forty", *BIRDS.body_mass_g]]
+)
+def test_any_other_word_among_numbers_is_a_typo(tmp_path, cells):
+    with pytest.raises(UserError, match=f"line 2, column 'x': '{cells[0]}' is not a"):
+        column_of(tmp_path, cells)
 
 
 def test_a_bound_is_not_its_value(tmp_path):

@@ -110,7 +110,7 @@ def account_of_rows(data: Selection, notes: list[str]) -> list[Prose]:
     parts = [say(text)]
     if lines:
         parts.append(
-            grid(["Why set aside", "Rows", f"First on {first.line_word}"], lines)
+            grid(["Why set aside", "Rows", f"First on {first.lines.name}"], lines)
         )
     return [*parts, bullets(*map(noted, notes[:MOST_LISTED]))]
 

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import clevercsv
@@ -39,10 +39,6 @@ def check_size(rows: int, columns: int) -> None:
             raise UserError(f"the table is over the limit of {most:,} {what}.")
 
 
-def filled(rows: Iterable[Row]) -> list[Row]:
-    return [row for row in rows if "".join(row[1]).strip()]
-
-
 def lines_of(text: str) -> Iterator[str]:
     """One at a time, since io.StringIO would take four bytes for every character."""
     for number, line in enumerate(re.finditer(r"[^\r\n]+\r?\n?|\r?\n|\r", text), 1):
@@ -61,7 +57,8 @@ def records(text: str, separator: str, padded: bool) -> Iterator[Row]:
                 check_size(rows, widest := len(cells))
             if reader.line_num > line:
                 check_quotes(cells, separator, line)
-            yield line, cells
+            if "".join(cells).strip():
+                yield line, cells
             line = reader.line_num + 1
     except csv.Error:  # only a quote takes a cell past the end of a line
         raise UserError(UNCLOSED.format(line)) from None
@@ -116,4 +113,4 @@ def read_text(text: str, notes: list[str]) -> Cells:
     # Spaces are kept as typed, unless they separate or would hide a quote.
     padded = separator == " " or separator + ' "' in sample
     quoted = 2 * sum(line.startswith('"') for line in lines) > len(lines)
-    return Cells(filled(records(text, separator, padded)), separator, notes, quoted)
+    return Cells(list(records(text, separator, padded)), separator, notes, quoted)

@@ -1,7 +1,6 @@
 """A table as a DataFrame, and a DataFrame as a table."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,28 +9,17 @@ import pandas as pd
 from byhand.errors import UserError
 from byhand.tables.cells import check_size
 from byhand.tables.labels import read_labels
-from byhand.tables.numbers import LARGEST
+from byhand.tables.numbers import Numbers
 from byhand.tables.roles import Role, is_code, role_of
-from byhand.tables.table import (
-    DECIMALS,
-    Column,
-    Table,
-    about,
-    load_table,
-    unique_names,
-    with_values,
-)
+from byhand.tables.table import DECIMALS, Column, Table, about, as_table, load_table
 
 
 def as_series(column: Column) -> pd.Series:
     if np.isnan(column.values).all() and len(set(column.cells)) == 1:
         return pd.Series(column.values)
-    mixed_ids = np.isinf(column.values).any() and role_of(column) in (
-        Role.IDENTIFIER,
-        Role.COUNTER,
-        Role.DATES,
-    )
-    if not column.is_numeric or is_code(column) or mixed_ids:
+    naming = Role.IDENTIFIER, Role.COUNTER, Role.DATES  # 136A is no typo among those
+    mixed = np.isinf(column.values).any() and role_of(column) in naming
+    if not column.is_numeric or is_code(column) or mixed:
         return pd.Series(read_labels(column.cells)[0], dtype="str")
     values = column.numbers()
     whole = (values % 1 == 0).all() and np.abs(values).max() < 2**53
@@ -65,37 +53,26 @@ def read_table(
 
 def as_frame(table: Table) -> pd.DataFrame:
     """Every column. One with a faulty number stays as it was typed."""
-
-    def series(column: Column) -> pd.Series:
+    series = {}
+    for column in table.columns:
         try:
-            return as_series(column)
+            series[column.name] = as_series(column)
         except UserError:
-            return pd.Series(column.cells, dtype="str")
-
-    return pd.DataFrame({column.name: series(column) for column in table.columns})
-
-
-def as_column(name: str, series: pd.Series) -> Column:
-    cells = series.astype("str").fillna("").tolist()
-    column = Column(name, str(series.name), cells, series.index, line_word="row")
-    if series.dtype.kind not in "iuf":
-        return column
-    numbers = series.to_numpy(float, na_value=np.nan)
-    return replace(column, values=np.where(np.abs(numbers) > LARGEST, np.inf, numbers))
+            series[column.name] = pd.Series(column.cells, dtype="str")
+    return pd.DataFrame(series)
 
 
 def from_frame(frame: pd.DataFrame, decimal: str | None = None) -> Table:
     """An index of text is a column too, since it names the rows."""
-    path = Path("DataFrame")
-    with about(path):
+    with about(path := Path("DataFrame")):
         if frame.empty:
             raise UserError("it is empty.")
         check_size(*frame.shape)
-    series = [column for _, column in frame.items()]
+    items, read = list(frame.items()), []
     if pd.api.types.is_string_dtype(frame.index) and frame.index.is_unique:
-        series.append(frame.index.to_series(name=frame.index.name or "row name"))
-    names = unique_names([str(s.name) for s in series])
-    columns = [as_column(name, s) for name, s in zip(names, series, strict=True)]
-    pointed = any((np.floor(column.values) < column.values).any() for column in columns)
-    mark = DECIMALS.get(str(decimal))
-    return with_values(Table(path, columns, [], None), mark, False, pointed)
+        items.append((frame.index.name or "row name", frame.index.to_series()))
+    for name, s in items:
+        stored = s.to_numpy(float, na_value=np.nan) if s.dtype.kind in "iuf" else None
+        read.append((str(name), Numbers(s.astype("str").fillna("").tolist(), stored)))
+    rows = frame.index.to_flat_index().rename("row")
+    return as_table(path, read, rows, DECIMALS.get(str(decimal)))

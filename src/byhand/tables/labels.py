@@ -55,12 +55,8 @@ def read_labels(cells: Sequence[str]) -> tuple[list[str | None], list[str]]:
         apart = [s for s in others if counts[s] >= common and word not in WORDS]
         slips = [s for s in others if s not in apart]
         usual |= {s: s for s in (first, *apart)} | dict.fromkeys(slips, first)
-        if slips:
-            notes.append(
-                f"{listed(map(repr, [first, *slips]))} are one class, {first!r}."
-            )
-        if apart:
-            notes.append(
-                f"{listed(map(repr, [first, *apart]))} are common, so stay apart."
-            )
+        verdicts = {f"one class, {first!r}": slips, "common, so stay apart": apart}
+        for verdict, some in verdicts.items():
+            if some:
+                notes.append(f"{listed(map(repr, [first, *some]))} are {verdict}.")
     return [usual.get(cleaned[cell]) for cell in cells], notes

@@ -2,316 +2,214 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from itertools import pairwise, takewhile, zip_longest
 
 import numpy as np
+import pandas as pd
 
 from byhand.errors import UserError
 from byhand.prose import listed
 from byhand.tables.cells import PREAMBLE, Row
-from byhand.tables.numbers import is_missing, is_number, rough_value, tidy
+from byhand.tables.numbers import are_years, is_missing, is_number, rough_value, tidy
 
 TOTAL = re.compile(r"(?i)\b((sub)?totals?|sum|summe|gesamt|totale)\b")
 SUMMARY = re.compile(
     r"(?i)((grand |sub)?totals?( ?\(.*\))?|sum|mean|average|avg|median|summe|gesamt):?"
 )
 # These may be people's names, so they count only below one of the above.
-STATISTIC = re.compile(
-    r"(?i)(s\.?d\.?|se|sem|st.*dev.*|std|var\w*|min\w*|max\w*|n|count):?"
-)
-LAST_ROWS = 20
+STATISTIC = re.compile(r"(?i)(s\.?d\.?|sem?|st.*dev.*|std|(var|min|max)\w*|n|count):?")
+DOUBTS = {
+    True: "this looks like a header of numbers. If it is data, use `header=False`",
+    False: "this looks like data, so the columns are numbered. "
+    "If it names them, use `header=True`",
+}
 
 
-def at(cells: list[str], column: int) -> str:
-    return tidy(cells[column]) if column < len(cells) else ""
+def amounts(rows: list[Row], columns: Sequence[int]) -> np.ndarray:
+    cells = (row[j] if j < len(row) else "" for _, row in rows for j in columns)
+    return np.fromiter(map(rough_value, cells), float).reshape(len(rows), len(columns))
 
 
-def is_word(cell: str) -> bool:
-    return not is_missing(cell) and not is_number(cell)
-
-
-class Pattern:
-    """What the table's rows look like, judged on some that are past any titles."""
+class Top:
+    """The file's first rows. Their later half, past any titles, shows what data is."""
 
     def __init__(self, rows: list[Row]) -> None:
-        start = rows[: 2 * PREAMBLE]
-        self.sample = [cells for _, cells in start[len(start) // 2 :]]
-        self.start = [cells for _, cells in start]
-        columns = [self.column(j) for j in range(max(map(len, self.sample)))]
-        self.used = [j for j, c in enumerate(columns) if 2 * sum(map(bool, c)) > len(c)]
-        self.numeric = [
-            j
-            for j, c in enumerate(columns)
-            if sum(map(is_number, c)) > sum(map(is_word, c))
-        ]
-        self.textual = [j for j in self.used if j not in self.numeric]
+        rows = rows[: 2 * PREAMBLE]
+        text = pd.DataFrame(map(tidy, cells) for _, cells in rows).fillna("")
+        values, later = amounts(rows, text.columns), slice(len(rows) // 2, None)
+        filled, number = (text != "").to_numpy(), np.isfinite(values)
+        word = ~number & ~text.map(is_missing).to_numpy()
+        used = filled[later].mean(axis=0) > 0.5
+        numeric = number[later].sum(axis=0) > word[later].sum(axis=0)
+        repeated = filled & text.apply(pd.Series.duplicated, keep=False).to_numpy()
+        self.numeric, self.full_width = np.flatnonzero(numeric).tolist(), used.sum()
+        # For each row. Its text, values and words are those of the numeric columns.
+        self.text, self.values = text.to_numpy()[:, numeric], values[:, numeric]
+        self.words = [list(self.text[i, row]) for i, row in enumerate(word[:, numeric])]
+        self.blanks_above = [line - i for i, (line, _) in enumerate(rows)]
+        self.width = filled[:, used].sum(axis=1)
+        self.has_numbers = number[:, numeric].any(axis=1)
+        self.has_label = filled[:, used & ~numeric].any(axis=1)
+        self.has_known_label = repeated[:, used & ~numeric].any(axis=1)
 
-    def column(self, j: int) -> list[str]:
-        return [at(cells, j) for cells in self.sample]
+    def may_be_header(self, i: int) -> bool:
+        if self.has_numbers[i]:  # then it may as well be a row with a typo
+            named = any(not word[0].isdigit() for word in self.words[i])
+            return named and not self.has_known_label[i]
+        return bool(self.words[i]) and 2 * self.width[i] >= self.full_width
 
-    def width(self, cells: list[str]) -> int:
-        return sum(bool(at(cells, j)) for j in self.used)
-
-    def numbers(self, cells: list[str]) -> int:
-        return sum(is_number(at(cells, j)) for j in self.numeric)
-
-    def words(self, cells: list[str]) -> list[str]:
-        """Words where the table has numbers."""
-        return [at(cells, j) for j in self.numeric if is_word(at(cells, j))]
-
-    def has_known_label(self, cells: list[str]) -> bool:
-        return any(
-            at(cells, j)
-            and sum(at(other, j) == at(cells, j) for other in self.start) > 1
-            for j in self.textual
-        )
-
-    def is_data(self, cells: list[str]) -> bool:
-        return self.width(cells) == len(self.used) and not self.words(cells)
-
-    def may_be_header(self, cells: list[str]) -> bool:
-        if self.numbers(cells):  # then it may as well be a row with a typo
-            names = [word for word in self.words(cells) if not word[0].isdigit()]
-            return bool(names) and not self.has_known_label(cells)
-        return bool(self.words(cells)) and 2 * self.width(cells) >= len(self.used)
-
-    def is_names(self, cells: list[str]) -> bool:
-        named = [at(cells, j) for j in self.numeric if at(cells, j)]
-        return 2 * len(named) > len(self.numeric) and all(map(is_word, named))
-
-    def is_header_of_numbers(self, cells: list[str]) -> bool:
+    def is_header_of_numbers(self, i: int) -> bool:
         """Years, wavelengths, or 0, 1, 2: in order, and unlike the cells below."""
-        named = [j for j in self.numeric if at(cells, j)]
-        names = np.array([rough_value(cells[j]) for j in named])
-        steps = np.diff(names)
-        if len(set(np.sign(steps))) != 1 or 0 in steps or self.has_known_label(cells):
+        values = pd.DataFrame(self.values[i:])
+        names = values.iloc[0].dropna()
+        below, steps = values.loc[1:, names.index], set(np.diff(names))
+        if {*map(np.sign, steps)} not in ({1}, {-1}) or self.has_known_label[i]:
             return False
-        below = [
-            np.array([rough_value(c) for c in self.column(j) if is_number(c)])
-            for j in named
-        ]
         if are_years(names).all():
-            years_below = float(are_years(np.concatenate(below)).mean())
-            return set(abs(steps)) == {1} or years_below < 0.9
+            return steps in ({1}, {-1}) or bool(are_years(below.stack()).mean() < 0.9)
         if len(names) > 2 and names.tolist() == list(range(len(names))):
             return True  # what pandas writes for columns with no names
-        counting = len(set(steps)) == 1 and all(at(cells, j).isdigit() for j in named)
-        return all(
-            (
-                abs(name - np.median(values)) > 3 * np.ptp(values) > 0
-                and (counting or len(values) > 9)
-            )
-            or (counting and np.mean(values % 1 > 0) > 0.5)
-            for name, values in zip(names, below, strict=True)
-        )
+        counting = len(steps) == 1 and all(map(str.isdigit, self.text[i, names.index]))
+        spread = (below.max() - below.min()).replace(0, np.inf)
+        far = (abs(names - below.median()) > 3 * spread) & (counting or len(below) > 9)
+        return (far | (counting & ((below % 1 > 0).mean() > 0.5))).all()
 
-    def is_units(self, cells: list[str]) -> bool:
+    def is_units(self, i: int) -> bool:
         """Units or descriptions under the header; not a row such as Ann, ill, ill."""
-        words = self.words(cells)
-        if not words or self.numbers(cells) or self.has_known_label(cells):
-            return False
-        unnamed = len(self.used) > 1 and not any(at(cells, j) for j in self.textual)
-        return (unnamed or len(set(words)) > 1) and not any(
-            w[0].isdigit() for w in words
-        )
+        words, unnamed = self.words[i], self.full_width > 1 and not self.has_label[i]
+        digits = self.has_numbers[i] or any(word[0].isdigit() for word in words)
+        varied = len(set(words)) > (0 if unnamed else 1)
+        return varied and not digits and not self.has_known_label[i]
+
+    def past_settings(self) -> int:
+        """Skips lines such as `Gain,2.5`, if a blank line and a header follow them."""
+        for i, (before, here) in enumerate(pairwise(self.blanks_above[:8]), 1):
+            if self.width[i - 1] > 2 or self.has_known_label[i - 1]:
+                break
+            if here > before and self.may_be_header(i):
+                return i
+        return 0
+
+    def start(self) -> tuple[int, bool]:
+        """The table's first row, and whether that is a header."""
+        if not self.numeric:
+            return int(self.width[:PREAMBLE].argmax()), True
+        headers = {}
+        for i in range(self.past_settings(), len(self.width[:PREAMBLE])):
+            if self.width[i] == self.full_width and not self.words[i]:
+                break
+            if self.may_be_header(i):
+                headers[i] = len({*self.words[i]}), self.width[i], self.blanks_above[i]
+        if headers:
+            return max(headers, key=headers.__getitem__), True
+        # With no header, the table starts where most of a row is filled.
+        rowlike = self.has_numbers & (self.width > self.full_width / 2)
+        first = int(rowlike[:PREAMBLE].argmax())
+        return first, self.is_header_of_numbers(first)
+
+    def header_rows(self, rows: list[Row], start: int) -> tuple[int, int]:
+        """Its start and end. It has two rows if one leaves some names in doubt."""
+        names = self.text[start]
+        if len(set(names)) < len(names) or not all(names[1:]):
+            for i in (i for i in (start, start - 1) if 0 <= i < len(rows) - 2):
+                titled = not "".join(rows[i][1][1:]).strip()
+                named = len(self.words[i + 1]) == sum(map(bool, self.text[i + 1]))
+                named &= 2 * len(self.words[i + 1]) > len(names)
+                if named and not titled and rows[i + 1][0] == rows[i][0] + 1:
+                    return i, i + 2
+        return start, start + 1
 
 
-def are_years(values: np.ndarray) -> np.ndarray:
-    return (values >= 1800) & (values <= 2100) & (values % 1 == 0)
-
-
-def past_settings(rows: list[Row], pattern: Pattern) -> int:
-    """Skips lines such as `Gain,2.5`, if a blank line and a header follow them."""
-    for i, (line, cells) in enumerate(rows[:8]):
-        if i and line > rows[i - 1][0] + 1 and pattern.may_be_header(cells):
-            return i
-        if pattern.width(cells) > 2 or pattern.has_known_label(cells):
-            break
-    return 0
-
-
-def find_start(rows: list[Row], pattern: Pattern) -> tuple[int, bool]:
-    """The table's first row, and whether that is a header."""
-    top = [cells for _, cells in rows[:PREAMBLE]]
-    if not pattern.numeric:
-        return max(range(len(top)), key=lambda i: pattern.width(top[i])), True
-    begin = past_settings(rows, pattern)
-    data = next(
-        (i for i in range(begin, len(top)) if pattern.is_data(top[i])), len(top)
-    )
-
-    def merit(i: int) -> tuple[int, int, int]:
-        blank_lines_above = rows[i][0] - i
-        return len(set(pattern.words(top[i]))), pattern.width(top[i]), blank_lines_above
-
-    if headers := [i for i in range(begin, data) if pattern.may_be_header(top[i])]:
-        return max(headers, key=merit), True
-    # With no header, the table starts where most of a row is filled.
-    half = len(pattern.used) / 2
-    rowlike = (pattern.numbers(c) and pattern.width(c) > half for c in top[:data])
-    first = next((i for i, fits in enumerate(rowlike) if fits), data % len(top))
-    return first, pattern.is_header_of_numbers(top[first])
-
-
-def two_headers(rows: list[Row], start: int, pattern: Pattern) -> int | None:
-    """The upper of two header rows, if this one leaves some numbers' names in doubt."""
-    names = [at(rows[start][1], j) for j in pattern.numeric]
-    if len(set(names)) == len(names) and all(names[1:]):
-        return None
-    for upper in start, start - 1:
-        if upper >= 0 and upper + 2 < len(rows):
-            (line, above), (next_line, below) = rows[upper : upper + 2]
-            titled = not any(cell.strip() for cell in above[1:])
-            if next_line == line + 1 and not titled and pattern.is_names(below):
-                return upper
-    return None
-
-
-def joined(above: list[str], below: list[str]) -> list[str]:
+def joined(above: list[str], below: list[str] | None = None) -> list[str]:
     """Summer over Sales and Visits is Summer Sales and Summer Visits."""
     names, group = [], ""
-    for upper, lower in zip_longest(above, below, fillvalue=""):
+    for upper, lower in zip_longest(above, below or [], fillvalue=""):
         group = upper.strip() or (group if lower.strip() else "")
         names.append(lower if group == lower.strip() else f"{group} {lower}".strip())
-    return names
+    return names if below else above
 
 
-def label(cells: list[str]) -> str:
-    """A row's first filled cell."""
-    return next(filter(None, map(str.strip, cells)))
-
-
-def is_remark(cells: list[str], numeric: list[int]) -> bool:
+def is_remark(cells: list[str], top: Top) -> bool:
     """A lone text, unless it may be the name of a row that is all gaps."""
-    filled = [j for j, cell in enumerate(cells) if cell.strip()]
-    text = tidy(cells[filled[0]])
+    (j, text), *others = ((j, c.strip()) for j, c in enumerate(cells) if c.strip())
     sentence = ":" in text or text.startswith("*") or len(text.split()) > 3
-    placed_as_one = len(cells) == 1 or filled[0] in numeric
-    worded = len(filled) == 1 and not is_number(text) and len(text.split()) > 1
-    return worded and (sentence or placed_as_one)
+    misplaced = len(cells) == 1 or j in top.numeric
+    worded = len(text.split()) > 1 and not is_number(text)
+    return top.full_width > 1 and not others and worded and (sentence or misplaced)
 
 
-def footer(body: list[Row], labels: list[str], numeric: list[int], wide: bool) -> int:
-    """How many of the last rows are summaries or remarks. A class's name repeats."""
-    counts, length, pending = Counter(labels), 0, 0
-    for (_, cells), name in zip(body[:0:-1][:LAST_ROWS], labels[::-1], strict=False):
-        if counts[name] > 1:
+def footer(body: list[Row], labels: list[str], top: Top) -> int:
+    """Where the closing summaries and remarks begin. A class's name would repeat."""
+    counts, end = Counter(labels), len(body)
+    for i in reversed(range(1, len(body))[-PREAMBLE:]):
+        closing = SUMMARY.fullmatch(labels[i]) or is_remark(body[i][1], top)
+        if counts[labels[i]] > 1 or not (closing or STATISTIC.fullmatch(labels[i])):
             break
-        remark = wide and not pending and is_remark(cells, numeric)
-        if remark or SUMMARY.fullmatch(name):
-            length, pending = length + pending + 1, 0
-        elif STATISTIC.fullmatch(name):
-            pending += 1
-        else:
-            break
-    return length
+        end = i if closing else end
+    return end
 
 
-def amounts(rows: list[Row], numeric: list[int]) -> np.ndarray:
-    values = [
-        [rough_value(c[j]) if j < len(c) else np.nan for j in numeric] for _, c in rows
-    ]
-    return np.reshape(values, (len(rows), len(numeric)))
-
-
-def adding_up(body: list[Row], called: list[int], numeric: list[int]) -> list[int]:
+def adding_up(body: list[Row], called: list[int], top: Top) -> list[int]:
     """Of the rows called a total, those that are one: of their block, or of all."""
-    if not called or not numeric:
-        return []
-    values = amounts(body, numeric)
+    values, edges, found = amounts(body, top.numeric), [-1, *called, len(body)], []
     whole = np.nansum(np.delete(values, called, axis=0), axis=0)
-    edges, found = [-1, *called, len(body)], []
     for before, i, after in zip(edges, called, edges[2:], strict=False):
         blocks = values[before + 1 : i], values[i + 1 : after]
         sums = np.array([whole, *(np.nansum(block, axis=0) for block in blocks)])
         agree = np.isclose(values[i], sums, 1e-3, 0) & (sums != 0)
-        if 2 * agree.sum(axis=1).max() >= len(numeric):
+        if 2 * agree.sum(axis=1).max() >= max(1, len(top.numeric)):
             found.append(i)
     # If only some add up, "total" is a class, and those are chance.
     return found if len(found) >= 0.8 * len(called) else []
 
 
-def ends_in_bare_total(body: list[Row], numeric: list[int]) -> bool:
-    """Is the last row unlabelled, and the sum of the rest in every numeric column?"""
-    if len(body) < 6 or len(numeric) < 2 or not is_number(label(body[-1][1])):
-        return False
-    *above, last = amounts(body[-4:], numeric)
-    if not (last > np.max(above, axis=0)).all():  # spares a long table the sums
-        return False
-    sums = np.nansum(amounts(body[:-1], numeric), axis=0)
-    return np.allclose(sums, last, 1e-4, 0)
-
-
-def without_totals(
-    body: list[Row], numeric: list[int], wide: bool
-) -> tuple[list[Row], list[Row], list[Row]]:
-    """The rows of data, the others, and those kept in spite of being called a total."""
-    labels = [label(cells) for _, cells in body]
-    end = len(body) - footer(body, labels, numeric, wide)
-    end -= ends_in_bare_total(body[:end], numeric)
+def without_totals(body: list[Row], top: Top, notes: list[str]) -> list[Row]:
+    labels = [next(filter(None, map(str.strip, cells))) for _, cells in body]
+    end = footer(body, labels, top)
+    # The last row may be a total with no label, if it tops those before it.
+    last = amounts(body[:end][-4:], top.numeric)
+    bare = end > 5 and len(top.numeric) > 1 and is_number(labels[end - 1])
+    if bare and (last[-1] > last[:-1]).all():
+        end -= len(adding_up(body[:end], [end - 1], top))
     totals = set(filter(TOTAL.search, set(labels)))
-    called = [i for i, name in enumerate(labels[:end]) if name in totals]
-    dropped = {*adding_up(body[:end], called, numeric), *range(end, len(body))}
-    kept = [row for i, row in enumerate(body) if i not in dropped]
-    doubtful = [body[i] for i in called if i not in dropped]
-    if len(doubtful) > len(kept) / 5:  # so many are a class
-        doubtful = []
-    return kept, [body[i] for i in sorted(dropped)], doubtful
+    called = [i for i in range(end) if labels[i] in totals]
+    sums = adding_up(body[:end], called, top) if called else []
+    dropped = [body[i] for i in sums] + body[end:]
+    notes += note(dropped, "not read as data (totals or remarks)")
+    if len(called) - len(sums) <= (end - len(sums)) / 5:  # more are a class
+        doubtful = [body[i] for i in called if i not in sums]
+        notes += note(doubtful, "called a total, but no sum; kept as data")
+    return [body[i] for i in np.delete(np.arange(end), sums)]
 
 
-def lines(rows: list[Row]) -> str:
-    numbers = [line for line, _ in rows]
-    if len(numbers) > 2 and all(b - a == 1 for a, b in pairwise(numbers)):
-        return f"Lines {numbers[0]} to {numbers[-1]}"
-    some = listed([*numbers[:9], "more"] if rows[9:] else numbers)
-    return f"Lines {some}" if len(rows) > 1 else f"Line {some}"
-
-
-def find_header(
-    rows: list[Row], pattern: Pattern, has_header: bool | None
-) -> tuple[int, list[str] | None, int, list[str]]:
-    """Where the table starts, its header, where its data starts, and any doubt."""
-    start, found = find_start(rows, pattern)
-    (line, first), notes = rows[start], []
-    if has_header is None and not found:
-        notes.append(
-            f"Line {line} looks like data, so the columns are numbered. "
-            "If it names them, use `header=True`."
-        )
-    elif has_header is None and pattern.numeric and not pattern.words(first):
-        notes.append(
-            f"Line {line} looks like a header of numbers. "
-            "If it is data, use `header=False`."
-        )
-    if not (found if has_header is None else has_header):
-        return start, None, start, notes
-    if (upper := two_headers(rows, start, pattern)) is None:
-        return start, first, start + 1, notes
-    return upper, joined(rows[upper][1], rows[upper + 1][1]), upper + 2, notes
+def note(rows: list[Row], what: str) -> list[str]:
+    some = listed([line for line, _ in rows[:9]] + ["more"] * (len(rows) > 9))
+    return [f"{'Lines' if rows[1:] else 'Line'} {some}: {what}."] if rows else []
 
 
 def find_table(
     rows: list[Row], has_header: bool | None
 ) -> tuple[list[str] | None, list[Row], list[str]]:
     """The header, the rows of data, and notes on the other rows."""
-    rows = [row for row in rows if not row[1][0].startswith("```")] or rows
-    pattern = Pattern(rows)
-    start, header, first, doubts = find_header(rows, pattern, has_header)
-    # Beside a header of plain numbers, an equal row is data.
-    body, repeated = rows[first:], header if any(map(is_word, header or [])) else None
-    skipped = {"above the table": rows[:start]}
-    skipped["the header again"] = [row for row in body if row[1] == repeated]
-    body = [row for row in body if row[1] != repeated]
-    units = takewhile(lambda row: header and pattern.is_units(row[1]), body[:-1][:3])
-    skipped["units"] = list(units)
-    body, skipped["totals or remarks"], doubtful = without_totals(
-        body[len(skipped["units"]) :], pattern.numeric, len(pattern.used) > 1
-    )
+    if not (rows := [row for row in rows if not row[1][0].startswith("```")]):
+        raise UserError("the file is empty.")
+    top, header, notes = Top(rows), None, []
+    start, found = top.start()
+    if has_header is None and top.numeric and not (found and top.words[start]):
+        notes += note([rows[start]], DOUBTS[found])
+    body = rows[start:]
+    if found if has_header is None else has_header:
+        start, first = top.header_rows(rows, start)
+        header = joined(*(cells for _, cells in rows[start:first]))
+        units = len(list(takewhile(top.is_units, range(first, len(rows) - 1)[:3])))
+        notes += note(rows[first : first + units], "not read as data (units)")
+        # Beside a header of plain numbers, an equal row is data.
+        again = None if all(is_number(c) or is_missing(c) for c in header) else header
+        repeats = [row for row in rows[first:] if row[1] == again]
+        notes += note(repeats, "not read as data (the header again)")
+        body = [row for row in rows[first + units :] if row[1] != again]
     if not body:
         raise UserError("there is a header but no rows of data.")
-    notes = [
-        f"{lines(r)}: not read as data ({why})." for why, r in skipped.items() if r
-    ]
-    if doubtful:
-        notes.append(f"{lines(doubtful)}: called a total, but no sum; kept as data.")
-    return header, body, notes + doubts
+    notes = note(rows[:start], "not read as data (above the table)") + notes
+    return header, without_totals(body, top, notes), notes

@@ -1,7 +1,6 @@
 """Cells to numbers, however people write them."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from statistics import mode
@@ -29,7 +28,7 @@ LARGEST = 1e100  # its square still fits a float, with room to add many up
 
 # Full-width forms, other minus signs, and the spaces that group thousands.
 PLAIN = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
-    "−–’\xa0\u202f\u2009\0", "--'    "
+    "−–’\xa0\u202f\u2009\0\x1a", "--'     "
 )
 NUMBER = re.compile(
     r"(?P<signs>[-+]?(?P<currency>[A-Z]{0,2}\$|[€£¥₹]?) *-?)"
@@ -48,7 +47,7 @@ SPELLINGS = {
 NEGATIVE = re.compile(
     r"([^\d(]*)\((.+)\)([%$€£¥₹ ]*)|(\D*)([\d.,' ]*\d) ?-([%$€£¥₹ ]*)"
 )
-AMOUNT = re.compile(r".*([$€£¥₹]|\d[.,]\d{3}\b).*")
+AMOUNT = re.compile(r"[$€£¥₹]|\d[.,]\d{3}\b")
 DASH = re.compile(r"[$€£¥₹]? *[-—] *[$€£¥₹]?")
 DURATION = re.compile(
     r"(-?\d+ days?,? \+?)?\d+(:[0-5]\d){1,2}(\.\d+)?"
@@ -121,20 +120,19 @@ def rough_value(cell: str) -> float:
     return next(iter(written.values.values())) if written else np.nan
 
 
+def are_years(values: Values) -> np.ndarray:
+    return (values >= 1800) & (values <= 2100) & (values % 1 == 0)
+
+
 def read_plainly(cells: Sequence[str]) -> Values | None:
-    """The quick way, for cells that `float` reads, and reads as they were meant."""
+    """The quick way, if `float` reads the cells, and no point may mark thousands."""
     with suppress(ValueError):
         values = np.array(["nan" if c.lower() in MISSING else c for c in cells], float)
-        text = "".join(cells)
-        if "_" not in text and ("." not in text or shows_decimal_point(cells)):
+        pointed = (parse(cell) for cell in cells[:1000] if "." in cell)
+        clear = any(written and "," not in written.values for written in pointed)
+        if "_" not in (text := "".join(cells)) and (clear or "." not in text):
             return values
     return None
-
-
-def shows_decimal_point(cells: Sequence[str]) -> bool:
-    """Is there, near the top, a point that cannot be a mark of thousands?"""
-    readings = (parse(cell) for cell in cells[:1000] if "." in cell)
-    return any(written and "," not in written.values for written in readings)
 
 
 def are_dates(cells: Sequence[str]) -> bool:
@@ -147,38 +145,39 @@ def are_dates(cells: Sequence[str]) -> bool:
 class Numbers:
     """What one column's cells would mean as numbers."""
 
-    def __init__(self, cells: Sequence[str]) -> None:
-        self.cells, dates = cells, are_dates(cells)
-        self.plain = None if dates else read_plainly(cells)
-        self.written: dict[str, Written | None] = {}
+    def __init__(self, cells: Sequence[str], stored: Values | None = None) -> None:
+        """A DataFrame has its numbers `stored`, so their text needs no reading."""
+        self.cells, dates = cells, stored is None and are_dates(cells)
+        self.plain = read_plainly(cells) if stored is None and not dates else stored
         self.assumed: dict[str, str] = {}  # how some cells were read, and one of them
-        if self.plain is None:
-            typed = dict.fromkeys(c for c in cells if not isinstance(c, Stored))
-            self.written = {cell: None if dates else parse(cell) for cell in typed}
-        units = Counter(w.unit for w in self.written.values() if w)
-        if self.plain is None and any(isinstance(cell, Stored) for cell in cells):
-            units[""] += 1
-        for cell, written in self.written.items() if units else ():
-            self.written[cell] = self.in_context(cell, written, units)
+        distinct = dict.fromkeys(cells if self.plain is None else ())
+        self.written = {cell: None if dates else parse(cell) for cell in distinct}
+        if units := {w.unit for w in self.written.values() if w}:
+            self.written = {cell: self.in_context(cell, units) for cell in distinct}
         readings = [written for written in self.written.values() if written]
         self.unit = mode([w.unit for w in readings if any(w.values.values())] or [""])
-        self.marks = Counter(min(w.values) for w in readings if len(w.values) == 1)
-        if self.plain is not None and shows_decimal_point(cells):
-            self.marks["."] = 1
+        marks = [min(w.values) for w in readings if len(w.values) == 1]
+        if self.plain is not stored and "." in "".join(cells):
+            marks = ["."]
+        # The decimal mark that most of the telling cells use, in a column of numbers.
+        self.mark = mode(marks) if marks else None
+        if self.mark and np.isinf(self.values(self.mark)).mean() >= 0.5:
+            self.mark = None
+        self.ambiguous: str | None = None  # a cell whose mark nothing settles
+        if stored is None:
+            stored = np.array([c for c in cells[:1000] if isinstance(c, Stored)], float)
+        self.stored_point = bool((np.floor(stored) < stored).any())
 
     def is_zero(self, dash: str) -> bool:
         """An accountant's dash has a currency or padding, or negatives beside it."""
-        padded = dash == " -   " or (dash[-1] == " " and self.shows(AMOUNT))
-        return len(tidy(dash)) > 1 or padded or self.shows(NEGATIVE)
+        others = list(map(tidy, self.written))
+        padded = dash[-1] == " " and any(map(AMOUNT.search, others))
+        negatives = any(map(NEGATIVE.fullmatch, others))
+        return len(tidy(dash)) > 1 or dash == " -   " or padded or negatives
 
-    def shows(self, form: re.Pattern[str]) -> bool:
-        return any(form.fullmatch(tidy(cell)) for cell in self.written)
-
-    def in_context(
-        self, cell: str, written: Written | None, units: Counter[str]
-    ) -> Written | None:
+    def in_context(self, cell: str, units: set[str]) -> Written | None:
         """The forms that are numbers only beside the column's other numbers."""
-        text = tidy(cell)
+        text, written = tidy(cell), self.written[cell]
         if MINUTES in units and written and written.unit:  # 45m, beside 1h 20m
             self.assumed.setdefault("A duration is read in minutes (1:30 as 1.5)", cell)
             return parse_duration(text)
@@ -203,21 +202,9 @@ class Numbers:
         first = next(cell for cell in self.written if "," in tidy(cell))
         if pointed:
             self.assumed[AS_LIST] = first
-            self.written, self.marks = dict.fromkeys(self.written), Counter()
+            self.written, self.mark = dict.fromkeys(self.written), None
         elif all(cell.split(",") == sorted(cell.split(",")) for cell in cells):
             self.assumed[AS_DECIMAL] = first
-
-    @property
-    def mark(self) -> str | None:
-        """The decimal mark that most of the telling cells use."""
-        return self.marks.most_common(1)[0][0] if self.marks else None
-
-    def ambiguous(self) -> str | None:
-        """A cell such as 1,234, if nothing in the column says how to read it."""
-        both = (
-            c for c, w in self.written.items() if w and len(set(w.values.values())) > 1
-        )
-        return None if self.marks else next(both, None)
 
     def value(self, cell: str, decimal: str) -> float:
         if not (written := self.written[cell]):
@@ -229,10 +216,25 @@ class Numbers:
 
     def values(self, decimal: str) -> Values:
         """NaN where a cell is missing, and infinity where it is no number."""
-        values = self.plain
-        if values is None:
+        if (values := self.plain) is None:
             known = {cell: self.value(cell, decimal) for cell in self.written}
-            values = np.array(
-                [float(c) if isinstance(c, Stored) else known[c] for c in self.cells]
-            )
+            values = np.array([known[cell] for cell in self.cells])
         return np.where(np.abs(values) > LARGEST, np.inf, values)
+
+
+def settle_marks(
+    columns: Sequence[Numbers], asked: str | None, usual: str | None, semicolons: bool
+) -> str | None:
+    """The table's decimal mark. Without one, a column may be left ambiguous."""
+    pointed = any(column.mark == "." or column.stored_point for column in columns)
+    for column in columns if (asked or usual) != "," else ():
+        column.check_lists(pointed or (asked or usual) == ".")
+    shown = {column.mark for column in columns if column.mark}
+    mark = asked or (next(iter(shown), usual) if len(shown) < 2 else None)
+    for column in (column for column in columns if not (mark or column.mark)):
+        for cell, written in column.written.items():
+            # With no hint of decimal commas, 1.234 is a decimal.
+            doubt = "," in cell or semicolons or shown
+            if doubt and written and len(set(written.values.values())) > 1:
+                column.ambiguous = column.ambiguous or cell
+    return mark

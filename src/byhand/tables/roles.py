@@ -8,20 +8,16 @@ import numpy as np
 import pandas as pd
 from scipy.stats import chisquare
 
-from byhand.arrays import Indices, Labels, Values
+from byhand.arrays import Labels, Values
 from byhand.tables.labels import read_labels
-from byhand.tables.layout import are_years
-from byhand.tables.table import Column
+from byhand.tables.numbers import are_years
+from byhand.tables.table import FEW_VALUES, Column
 
 MOST_LEVELS = 100  # of a category
-FEW_VALUES = 12  # up to here, `customer` holds kinds of customer, and years are waves
 MOST_WORDS = 6  # in a name or a level, on average. More are free text.
 BLANK = "(blank)"
+OUR_OWN = "a result of an earlier run"
 
-# The columns that the two commands add to a table.
-OUTPUTS = {
-    "cluster", "silhouette", "flagged", "prediction", "split", "vote_share", "set_aside"
-}  # fmt: skip
 IDS = {"id", "uid", "uuid", "guid", "identifier", "zip", "zipcode", "postcode", "phone"}
 NUMBERING = {"no", "nr", "number", "num", "code", "key", "idx", "ref"}
 PEOPLE = {
@@ -78,6 +74,10 @@ class Role(StrEnum):
     EMPTY = "mostly empty"
 
 
+DISCRETE = Role.CATEGORY, Role.FLAG
+DESCRIPTIVE = Role.MEASUREMENT, *DISCRETE, Role.LABEL, Role.YEARS, Role.NUMBERING
+
+
 def words_of(column: Column) -> list[str]:
     """The words of its heading, if it has any."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column.heading or "")
@@ -87,9 +87,7 @@ def words_of(column: Column) -> list[str]:
 def rank_of(answer: str) -> float:
     """Its place on a scale such as "strongly disagree" to "strongly agree", or NaN."""
     words = re.findall(r"[a-z]+", answer.casefold())
-    ranks = (
-        r for word in words for r, known in ANSWERS.items() if word in known.split()
-    )
+    ranks = (r for w in words for r, known in ANSWERS.items() if w in known.split())
     return next(ranks, math.nan) * math.prod(DEGREES.get(word, 1) for word in words)
 
 
@@ -130,24 +128,15 @@ def is_named_id(column: Column, distinct: int) -> bool:
 
 def is_code(column: Column) -> bool:
     """Digits that a number would spoil: 00123, or too many of them to hold."""
-    cells = (text for cell in column.cells if (text := cell.strip()))
-    width, padded = 0, False
-    for cell in cells:
-        width, padded = width or len(cell), padded or cell[0] == "0"
-        if not cell.isdigit() or len(cell) != width:
-            return False
-    return width > 15 or (width > 3 and padded)
+    cells = list(filter(None, map(str.strip, column.cells))) or [""]
+    if not all(cell.isdigit() and len(cell) == len(cells[0]) for cell in cells):
+        return False
+    return len(cells[0]) > (3 if min(cells)[0] == "0" else 15)
 
 
 def expected_repeats(distinct: Values) -> float:
     """How many pairs would be equal, if these were measured, and not issued."""
     return len(distinct) ** 2 / 2 / (np.ptp(distinct) + 1)
-
-
-def is_numbering(distinct: Values, counts: Indices) -> bool:
-    """As of subjects, or of a panel's years: more even than anything measured is."""
-    unbroken = len(distinct) == np.ptp(distinct) + 1 > FEW_VALUES
-    return bool(unbroken and chisquare(counts).pvalue > 0.999)
 
 
 def role_of_whole_numbers(column: Column, known: Values) -> Role | None:
@@ -157,18 +146,18 @@ def role_of_whole_numbers(column: Column, known: Values) -> Role | None:
     if len(distinct) == rows and (from_the_start or expected_repeats(distinct) > 20):
         return Role.COUNTER
     numbered = words[-1] in NUMBERING or column.heading == ""
-    if (
-        is_named_id(column, len(distinct))
-        or is_code(column)
-        or (numbered and len(distinct) >= 0.9 * rows)
-    ):
+    numbered &= len(distinct) >= 0.9 * rows
+    if numbered or is_named_id(column, len(distinct)) or is_code(column):
         return Role.IDENTIFIER
     if words[-1] == "date" or all(PACKED_DATE.fullmatch(f"{v:.0f}") for v in distinct):
         return Role.DATES
     years = are_years(distinct).all() or words in (["year"], ["yr"])
     if years and len(distinct) <= min(FEW_VALUES, rows // 3):
         return Role.YEARS
-    if (from_the_start or words == ["year"]) and is_numbering(distinct, counts):
+    # Subjects, or a panel's years, are more even than anything measured is.
+    unbroken = len(distinct) == np.ptp(distinct) + 1 > FEW_VALUES
+    counted = unbroken and (from_the_start or words == ["year"])
+    if counted and chisquare(counts).pvalue > 0.999:
         return Role.NUMBERING
     return Role.LABEL if words[-1] in LABELS and len(distinct) <= MOST_LEVELS else None
 
@@ -181,9 +170,7 @@ def role_of_numbers(column: Column) -> Role:
         return Role.CONSTANT
     distinct = np.unique(known)
     # Seconds or milliseconds since 1970. A revenue may be as large, but has its name.
-    unix = any(
-        unit <= distinct[0] and distinct[-1] < 2.2 * unit for unit in (1e9, 1e12)
-    )
+    unix = any(distinct[-1] / 2.2 < unit <= distinct[0] for unit in (1e9, 1e12))
     if unix and (words == [""] or TIMES.intersection(words)):
         return Role.DATES
     whole = not (distinct % 1).any()
@@ -216,17 +203,9 @@ def role_of_text(column: Column) -> Role:
 
 
 def holds_words(column: Column) -> bool:
-    """Text, ticks (1 or blank), or 0, 1, 2, 3+. A word that is rare is a typo."""
-    if not column.is_numeric:
-        return True
-    blank = np.isnan(column.values)
-    if blank.any() and (column.values[~blank] == 1).all():
-        return True
-    words = pd.Series(
-        [column.cells[i] for i in np.flatnonzero(np.isinf(column.values)).tolist()]
-    )
-    repeated = len(words) and words.value_counts().min() >= 3
-    return bool(repeated) and len(set(column.cells)) <= 2 * FEW_VALUES
+    """Text, or ticks: 1 or blank."""
+    known = column.values[~np.isnan(column.values)]
+    return not column.is_numeric or (len(known) < len(column.cells) and all(known == 1))
 
 
 def role_of(column: Column) -> Role:

@@ -1,9 +1,11 @@
 """Which of a table's columns and rows an analysis uses, and why not the others."""
 
+import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from statistics import mode
 
 import numpy as np
 
@@ -11,15 +13,22 @@ from byhand.arrays import Labels, Points, Values
 from byhand.errors import UserError
 from byhand.prose import counted, listed
 from byhand.tables import roles
-from byhand.tables.features import EXCLUDED, NOT_ASKED, gap_codes, pick_features
 from byhand.tables.labels import MISSING, clean, identity, read_labels
-from byhand.tables.roles import BLANK, Role
+from byhand.tables.roles import BLANK, DESCRIPTIVE, DISCRETE, OUR_OWN, Role
 from byhand.tables.table import Column, Table, about
 
 MOST_CLASSES = 200
 FEWEST_PER_CLASS = 3  # one to test on, one to validate on, one to learn from
 KEEP = "`keep_extremes=True` takes such values as they stand."
 UNKNOWN = -1  # a category's value that the training table does not have
+NOT_ASKED, EXCLUDED = "not asked for", "excluded"
+BY_CLASS = "a time or a serial number that runs through one class after another"
+# The columns that the two commands add to a table.
+OUTPUT = re.compile(
+    r"(cluster|silhouette|flagged|prediction|split|vote_share|set_aside)( \(.*)?"
+)
+NINES = [10.0**digits - 1 for digits in range(2, 10)]
+GAP_CODES = [-9, *NINES, *(-n for n in NINES), 99.9, -99.9, 999.9, -999.9, 9999.9]
 
 
 @dataclass(frozen=True)
@@ -72,10 +81,74 @@ def class_labels(target: Column) -> tuple[Labels, list[str]]:
     return np.array(labels, object), notes
 
 
+def unfit(columns: list[Column], y: Labels | None) -> dict[str, str]:
+    """The columns that are no features unless asked for, each with the reason."""
+    role = {column.name: roles.role_of(column) for column in columns}
+    kinds, wanted = list(role.values()), set(DESCRIPTIVE)
+    # Beside measurements, a few flags or categories would only cut clusters in two.
+    if y is None and sum(map(kinds.count, DISCRETE)) > kinds.count(Role.MEASUREMENT):
+        wanted = {Role.MEASUREMENT, *DISCRETE}
+    elif y is None and Role.MEASUREMENT in kinds:
+        wanted = {Role.MEASUREMENT}
+    why = {name: kind.value for name, kind in role.items() if kind not in wanted}
+    ordered = (c for c in columns if role[c.name] in wanted - {*DISCRETE})
+    leaking = (c for c in ordered if y is not None and roles.is_issued_by_class(c, y))
+    return why | {column.name: BY_CLASS for column in leaking}
+
+
+def pick_features(
+    table: Table,
+    features: Sequence[str] | None,
+    exclude: Sequence[str] | None,
+    target: Column | None,
+    y: Labels | None,
+) -> tuple[list[Column], dict[str, str]]:
+    """The features, and the reason why each other column is none."""
+    columns = {column.name: column for column in table.columns if column is not target}
+    left_out = {table.column(name).name: EXCLUDED for name in exclude or ()}
+    if features is None:
+        own = [c.name for c in table.columns if OUTPUT.fullmatch(c.name)]
+        if len(own) > 1:  # one such name alone, say `vote_share`, is the user's
+            left_out = {name: OUR_OWN for name in own if name in columns} | left_out
+        left_out |= unfit([c for n, c in columns.items() if n not in left_out], y)
+    else:
+        asked = {column.name: column for column in map(table.column, features)}
+        if target and target.name in asked:
+            raise UserError(f"the target {target.name!r} cannot be a feature too.")
+        left_out = {n: NOT_ASKED for n in columns if n not in asked} | left_out
+        columns = asked
+    picked = [column for name, column in columns.items() if name not in left_out]
+    for column in () if target else filter(roles.holds_words, picked):
+        if (kind := roles.role_of(column)) in (Role.TEXT, Role.DATES, Role.MIXED):
+            raise UserError(f"{column.name!r} holds {kind}, which cannot be clustered.")
+    if not picked:
+        some = [f"{name[:40]!r}: {why}" for name, why in list(left_out.items())[:5]]
+        raise UserError(f"there is no column to use. {'; '.join(some)}".strip())
+    return picked, left_out
+
+
+def gap_codes(values: Values, learned: Values | None = None) -> np.ndarray:
+    """Where -999, 9999 and the like stand far from the rest, or from `learned`."""
+    known = values if learned is None else learned
+    found = np.isin(values, GAP_CODES)
+    rest = known[np.isfinite(known) & ~np.isin(known, GAP_CODES)]
+    if not found.any() or roles.is_constant(rest) or np.mean(rest % 10 == 9) > 0.5:
+        return np.zeros_like(found)  # among prices that end in 9, 999 is one more
+    low, high = np.quantile(rest, [0.01, 0.99], method="closest_observation")
+    for code in np.unique(values[found]):
+        outside = max(low - code, code - high) > high - low
+        # A long tail may reach a code, and in new rows it may be one more such value.
+        alone = np.abs(rest - code).min() > min(high - low, abs(code) / 2)
+        plausible = rest.min() <= code <= rest.max() and code not in known
+        found[values == code] = code < 0 <= rest.min() or (
+            outside and alone and not plausible
+        )
+    return found
+
+
 def where(column: Column, rows: np.ndarray) -> str:
-    return (
-        f"in {counted(rows.sum(), 'row')}, first on {column.place(int(rows.argmax()))}"
-    )
+    first = column.place(int(rows.argmax()))
+    return f"in {counted(rows.sum(), 'row')}, first on {first}"
 
 
 def numbers_of(
@@ -102,13 +175,6 @@ def set_aside_strays(y: Labels, reasons: Labels) -> list[str]:
     some = textwrap.shorten(listed(map(repr, strays)), 200)
     said = f"Set aside {counted(rows.sum(), 'row')} of {reason}: {some}."
     return [said] if strays else []
-
-
-def check_enough(reasons: Labels) -> None:
-    counts = Counter(reasons)
-    if (complete := counts.pop("", 0)) < 3:
-        why = f" Most others have {counts.most_common(1)[0][0]}." if counts else ""
-        raise UserError(f"3 usable rows are needed, and it has {complete}.{why}")
 
 
 def feature_values(
@@ -146,8 +212,9 @@ def select(
         if label and y is not None:
             reasons[np.equal(y, np.array(None))] = f"no value in {label.name}"
             warnings += set_aside_strays(y, reasons)
-        check_enough(reasons)
-        used = reasons == ""
+        if (used := reasons == "").sum() < 3:
+            why = "" if used.all() else f" Most others have {mode(reasons[~used])}."
+            raise UserError(f"3 usable rows are needed, and it has {used.sum()}.{why}")
         names = [name for name in values if not roles.is_constant(values[name][used])]
         if not names:
             raise UserError("the rows in use are all alike.")

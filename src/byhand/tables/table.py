@@ -3,24 +3,31 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from itertools import pairwise, zip_longest
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress, pairwise, zip_longest
 from os import PathLike
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
+import pandas as pd
 
 from byhand.arrays import Values
 from byhand.errors import UserError
 from byhand.prose import listed
-from byhand.tables.cells import MOST_BYTES, PREAMBLE, Cells, Row, decoded, read_text
+from byhand.tables.cells import MOST_BYTES, Cells, Row, decoded, read_text
 from byhand.tables.labels import clean
 from byhand.tables.layout import find_table
-from byhand.tables.numbers import AS_LIST, Numbers, Stored, is_number
+from byhand.tables.numbers import AS_LIST, Numbers, is_number, settle_marks
 
 DECIMALS = {"point": ".", "comma": ","}
+FEW_VALUES = 12  # up to here, `customer` holds kinds of customer, and years are waves
+LEVEL = re.compile(r"\D{3,}|\d+\+")  # `rotary` or `10+`, where `3O` or `l` is a typo
+AS_TEXT = "Numbers beside words are read as text"
 
 
 @contextmanager
@@ -37,42 +44,38 @@ class Column:
     name: str
     heading: str | None  # as typed; None if the file has no header
     cells: Sequence[str]
-    lines: Sequence[object]  # or a DataFrame's index
-    # NaN where missing, infinite where not a number
-    values: Values = field(default_factory=lambda: np.empty(0))
-    unit: str = ""
-    ambiguous: str | None = None  # a cell whose decimal mark nothing settles
-    line_word: str = "line"
+    lines: pd.Index  # named "line", or for a DataFrame "row"
+    values: Values  # NaN where missing, infinite where not a number
+    unit: str
+    ambiguous: str | None  # a cell whose decimal mark nothing settles
 
-    @property
+    @cached_property
     def is_numeric(self) -> bool:
-        """Mostly numbers. Many different words among them make it a column of codes."""
-        (words,) = np.isinf(self.values).nonzero()
-        numbers = np.isfinite(self.values).sum()
-        varied = (
-            len(words) > numbers / 4
-            and len({self.cells[i] for i in words.tolist()}) > 5
-        )
-        return bool(numbers and numbers >= len(words) and not varied)
+        """Mostly numbers, and the rest typos: not codes, nor one more of few levels."""
+        numbers, odd = self.values[np.isfinite(self.values)], np.isinf(self.values)
+        if not 0 < odd.sum() <= len(numbers):
+            return bool(len(numbers) > odd.sum())
+        words, levels = Counter(compress(self.cells, odd)), len(np.unique(numbers))
+        codes = odd.sum() > len(numbers) / 4 and len(words) > 5
+        repeated = min(words.values()) >= 3 and levels < 2 * FEW_VALUES
+        few = levels + len(words) <= min(FEW_VALUES, len(odd) // 4)
+        return not (codes or repeated or (few and all(map(LEVEL.fullmatch, words))))
 
     def numbers(self) -> Values:
         """The values, or an error at the first cell that is not clearly a number."""
-        if np.isinf(self.values).any():
-            row = int(np.isinf(self.values).argmax())
+        if (odd := np.isinf(self.values)).any():
             kind = f"a number in {self.unit}" if self.unit else "a number"
-            raise UserError(
-                f"{self.place(row)} is not {kind}. Correct it, or leave it empty."
-            )
+            place = self.place(int(odd.argmax()))
+            raise UserError(f"{place} is not {kind}. Correct it, or leave it empty.")
         if self.ambiguous:
             raise UserError(
-                f"{self.place(self.cells.index(self.ambiguous))} could be thousands "
-                'or a decimal. Name the decimal mark: `decimal="point"` or '
-                '`decimal="comma"`.'
+                f"{self.place(self.cells.index(self.ambiguous))} could be thousands or "
+                'a decimal. Name the mark: `decimal="point"` or `decimal="comma"`.'
             )
         return self.values
 
     def place(self, row: int) -> str:
-        where = f"{self.line_word} {self.lines[row]}, column {self.name!r}"
+        where = f"{self.lines.name} {self.lines[row]}, column {self.name!r}"
         return f"{where}: {self.cells[row][:60]!r}"
 
 
@@ -94,9 +97,7 @@ class Table:
     def find(self, name: str) -> Column | None:
         """By its exact name, or else whatever the case and spacing."""
         for key in clean, loosely:
-            matches = [
-                column for column in self.columns if key(column.name) == key(name)
-            ]
+            matches = [c for c in self.columns if key(c.name) == key(name)]
             if len(matches) == 1:
                 return matches[0]
         return None
@@ -110,50 +111,37 @@ class Table:
         raise UserError(f"there is no column {name!r}. Did you mean {options}?")
 
 
-def has_row_names(body: list[Row], cells: Cells) -> bool:
+def has_row_names(header: list[str], body: list[Row], source: Cells) -> bool:
     """R heads no column of row names, but an extra comma may be part of a number."""
-    if len({row[0] for _, row in body}) < len(body):
+    names = {cells[0] for _, cells in body if len(cells) == len(header) + 1}
+    if len(names) < len(body) or not any(cells[-1].strip() for _, cells in body):
         return False
-    if cells.separator != ",":
-        return True
     pairs = zip(*(pairwise(row) for _, row in body[:100]), strict=True)
     split = any(all(is_number(",".join(p)) for p in column) for column in pairs)
-    return cells.starts_quoted and (not split or is_number(body[0][1][0]))
+    as_r = source.starts_quoted and (not split or is_number(body[0][1][0]))
+    return as_r or source.separator != ","
 
 
-def fit_header(
-    header: list[str] | None, body: list[Row], source: Cells
-) -> list[str] | None:
-    """The header for these rows. A row with cells beyond it would be read askew."""
-    if not (separator := source.separator):
-        return header
-    lengths = [len(cells) for _, cells in body]
-    width = len(header) if header else max(set(lengths), key=lengths.count)
+def fitted(
+    header: list[str] | None, body: list[Row], source: Cells, mark: str | None
+) -> tuple[list[str] | None, list[Row]]:
+    """A row with cells beyond the header would be read askew."""
+    width = len(header) if header else mode(len(cells) for _, cells in body)
+    fix = f"A value that contains {source.separator!r} needs quotes round it."
+    # One column of numbers such as 4,87 looks like two.
+    alone = source.separator == "," and (width == 1 if header else mark == ",")
+    if alone and all(len(c) == 1 or is_number(",".join(c)) for _, c in body):
+        if mark or any(len(cells) == 1 for _, cells in body):
+            return header, [(line, [",".join(cells)]) for line, cells in body]
+        fix = 'Use `decimal="comma"` if it is one number, or else name each column.'
+    elif header and has_row_names(header, body, source):
+        return ["", *header], body
     for line, cells in body:
         if len(cells) > width and "".join(cells[width:]).strip():
-            if header and set(lengths) == {width + 1} and has_row_names(body, source):
-                return ["", *header]
             raise UserError(
-                f"line {line} has {len(cells)} cells where the table has {width}. "
-                f"A value that contains {separator!r} needs quotes round it."
+                f"line {line} has {len(cells)} cells where the table has {width}. {fix}"
             )
-    return header
-
-
-def is_cut_at_decimals(
-    header: list[str] | None, body: list[Row], mark: str | None
-) -> bool:
-    """Is this one column of numbers such as 4,87, and not two columns?"""
-    alone = len(header) == 1 if header else mark == ","
-    if not alone or not all(is_number(",".join(c)) or len(c) == 1 for _, c in body):
-        return False
-    if not mark and all(len(cells) > 1 for _, cells in body):
-        line, cells = body[0]
-        raise UserError(
-            f"line {line}: {','.join(cells)!r} could be one number or two cells. Use "
-            '`decimal="comma"` for one, or give each column a name in the header.'
-        )
-    return True
+    return header, body
 
 
 def unique_names(headings: Sequence[str | None]) -> list[str]:
@@ -168,75 +156,43 @@ def unique_names(headings: Sequence[str | None]) -> list[str]:
     return names
 
 
-def shown_marks(readings: Iterable[Numbers]) -> set[str]:
-    """The decimal marks that the numeric columns show beyond doubt."""
-    return {
-        r.mark for r in readings if r.mark and np.isinf(r.values(r.mark)).mean() < 0.5
-    }
-
-
-def with_values(table: Table, asked: str | None, wary: bool, pointed: bool) -> Table:
-    """Reads the columns that have no values yet, by their own mark or else the table's.
-
-    `wary` tells of a hint of decimal commas, and `pointed` of fractions stored as such.
-    """
-    readings = {c.name: Numbers(c.cells) for c in table.columns if not len(c.values)}
-    pointed = pointed or "." in shown_marks(readings.values())
-    expected = asked or table.decimal or ("." if pointed else None)
-    for reading in readings.values() if expected != "," else ():
-        reading.check_lists(pointed=expected == ".")
-    shown = shown_marks(readings.values())
-    mark = asked or (next(iter(shown), table.decimal) if len(shown) < 2 else None)
-    columns, notes = {column.name: column for column in table.columns}, []
-    for name, reading in readings.items():
-        doubt = None if mark else reading.ambiguous()
-        if doubt and "." in doubt and not (wary or shown):  # then 1.234 is a decimal
-            doubt = None
-        values = reading.values(reading.mark or mark or ".")
-        column = replace(
-            columns[name], values=values, unit=reading.unit, ambiguous=doubt
-        )
-        columns[name] = column
-        notes += [
-            f"{how}, first on {column.place(column.cells.index(cell))}."
-            for how, cell in reading.assumed.items()
-            if how == AS_LIST or column.is_numeric
-        ]
-    notes = table.notes + notes
-    return replace(table, columns=list(columns.values()), notes=notes, decimal=mark)
-
-
-def transpose(
-    header: list[str] | None, body: list[Row]
-) -> list[tuple[str | None, Sequence[str]]]:
-    """Each column's heading and cells, but for columns with neither."""
-    columns = zip_longest(*(cells for _, cells in body), fillvalue="")
-    return [
-        (None if header is None else heading or "", cells or ("",) * len(body))
-        for heading, cells in zip_longest(header or [], columns)
-        if (heading or "").strip() or any(cell.strip() for cell in cells or ())
-    ]
+def as_table(
+    path: Path,
+    read: Sequence[tuple[str | None, Numbers]],
+    lines: pd.Index,
+    asked: str | None,
+    usual: str | None = None,
+    semicolons: bool = False,
+) -> Table:
+    """Reads each column by its own decimal mark, or else by the table's."""
+    headings, readings = zip(*read, strict=True)
+    mark = settle_marks(readings, asked, usual, semicolons)
+    table = Table(path, [], [], mark)
+    for name, (heading, r) in zip(unique_names(headings), read, strict=True):
+        values = r.values(r.mark or mark or ".")
+        column = Column(name, heading, r.cells, lines, values, r.unit, r.ambiguous)
+        table.columns.append(column)
+        if not column.is_numeric and np.isfinite(values).mean() > 0.5:
+            r.assumed = {AS_TEXT: next(compress(r.cells, np.isinf(values)))}
+        for how, cell in r.assumed.items():
+            if column.is_numeric or how in (AS_LIST, AS_TEXT):
+                place = column.place(r.cells.index(cell))
+                table.notes.append(f"{how}, first on {place}.")
+    return table
 
 
 def read_cells(
     path: Path, sheet: str | None, encoding: str | None, usual: str | None
 ) -> Cells:
     if not path.is_file():
-        raise UserError(
-            "this is a folder, not a table." if path.is_dir() else "no such file."
-        )
+        raise UserError("this is a folder." if path.is_dir() else "no such file.")
     if path.stat().st_size > MOST_BYTES:
         raise UserError(f"the file is over the limit of {MOST_BYTES / 1e6:,.0f} MB.")
-    content = path.read_bytes()
-    if content[:4] == b"PK\3\4":
-        from byhand.tables.workbook import read_workbook  # openpyxl is slow to import
+    if (content := path.read_bytes())[:4] != b"PK\3\4":
+        return read_text(*decoded(content, encoding, usual))
+    from byhand.tables.workbook import read_workbook  # openpyxl is slow to import
 
-        cells = read_workbook(content, sheet)
-    else:
-        cells = read_text(*decoded(content, encoding, usual))
-    if not cells.rows:
-        raise UserError("the file is empty.")
-    return cells
+    return read_workbook(content, sheet)
 
 
 def load_table(
@@ -254,19 +210,15 @@ def load_table(
             raise UserError(f'`decimal=` must be "point" or "comma", not {decimal!r}.')
         source = read_cells(path, sheet, encoding, like.encoding if like else None)
         first, body, notes = find_table(source.rows, header)
-        separator = source.separator
-        if separator == "," and is_cut_at_decimals(first, body, mark):
-            body = [(line, [",".join(cells)]) for line, cells in body]
-        first = fit_header(first, body, source)
-    kept, lines = transpose(first, body), [line for line, _ in body]
-    names = unique_names([heading for heading, _ in kept])
-    columns = [
-        Column(name, heading, cells, lines)
-        for name, (heading, cells) in zip(names, kept, strict=True)
+        if source.separator:
+            first, body = fitted(first, body, source, mark)
+    columns = zip_longest(*(cells for _, cells in body), fillvalue="")
+    read = [
+        ((heading or "") if first else None, Numbers(cells or ("",) * len(body)))
+        for heading, cells in zip_longest(first or [], columns)
+        if (heading or "").strip() or any(map(str.strip, cells or ()))
     ]
-    table = Table(
-        path, columns, source.notes + notes, like.decimal if like else None, encoding
-    )
-    top = (cell for _, cells in body[:PREAMBLE] for cell in cells)
-    pointed = any(isinstance(cell, Stored) and "." in cell for cell in top)
-    return with_values(table, mark, separator == ";", pointed)
+    lines = pd.Index([line for line, _ in body], name="line")
+    usual, semicolons = like.decimal if like else None, source.separator == ";"
+    table = as_table(path, read, lines, mark, usual, semicolons)
+    return replace(table, notes=source.notes + notes + table.notes, encoding=encoding)

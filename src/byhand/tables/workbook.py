@@ -6,15 +6,14 @@ import warnings
 import zipfile
 from bisect import bisect
 from collections.abc import Iterator
-from itertools import islice
+from itertools import compress, islice
 from typing import Any
-from xml.etree import ElementTree
 
 import openpyxl
 from openpyxl.utils import range_boundaries
 
 from byhand.errors import UserError
-from byhand.tables.cells import Cells, Row, check_size, filled
+from byhand.tables.cells import Cells, Row, check_size
 from byhand.tables.numbers import Stored, is_number
 
 MOST_UNPACKED = 1_000_000_000
@@ -25,15 +24,6 @@ UNCOMPUTED = re.compile(
     rb'<c r="(\w+)"(?![^>]*t="str")[^>]*>'
     rb"<f[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>"
 )
-
-
-def sheet_xml(archive: zipfile.ZipFile, title: str) -> bytes:
-    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    (sheet,) = (s for s in book.iterfind(".//{*}sheet") if s.get("name") == title)
-    (key,) = (value for name, value in sheet.items() if name.endswith("}id"))
-    (path,) = (link.attrib["Target"] for link in links if link.get("Id") == key)
-    return archive.read(path[1:] if path.startswith("/") else f"xl/{path}")
 
 
 def fill_merged(rows: list[Row], xml: bytes) -> None:
@@ -68,25 +58,18 @@ def sheet_rows(sheet: Any) -> Iterator[Row]:
         cells = [as_text(value) for value in values]
         while cells and not cells[-1]:
             cells.pop()
-        widest = max(widest, len(cells))
-        check_size(line * bool(cells), widest)
-        yield line, cells
-
-
-def count_numbers(sheet: Any) -> int:
-    return sum(
-        is_number(cell) for _, row in islice(sheet_rows(sheet), 30) for cell in row
-    )
+        if "".join(cells).strip():
+            check_size(line, widest := max(widest, len(cells)))
+            yield line, cells
 
 
 def pick_sheet(book: Any, name: str | None) -> Any:
     if name is None:
         visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        counts = [count_numbers(sheet) for sheet in visible]
+        tops = (islice(sheet_rows(sheet), 30) for sheet in visible)
+        counts = [sum(is_number(c) for _, row in top for c in row) for top in tops]
         # The first that is a table, and not a page of notes.
-        return next(
-            s for s, n in zip(visible, counts, strict=True) if n >= max(counts) / 4
-        )
+        return next(compress(visible, (n >= max(counts) / 4 for n in counts)))
     for sheet in book.worksheets:
         if sheet.title.casefold() == name.casefold():
             return sheet
@@ -106,9 +89,9 @@ def read_workbook(content: bytes, name: str | None) -> Cells:
                 io.BytesIO(content), read_only=True, data_only=True
             )
             sheet = pick_sheet(book, name)
-            xml = sheet_xml(archive, sheet.title)
+            xml = archive.read(sheet._worksheet_path)
             check_computed(xml)
-            rows = filled(sheet_rows(sheet))
+            rows = list(sheet_rows(sheet))
             fill_merged(rows, xml)
     except UserError:
         raise

@@ -9,8 +9,7 @@ from byhand.arrays import Indices, Points, Values
 from byhand.study.clustering import Clustering
 from byhand.study.clustering.groups import means
 from byhand.tables import roles
-from byhand.tables.features import DESCRIPTIVE, OUR_OWN
-from byhand.tables.roles import Role
+from byhand.tables.roles import DESCRIPTIVE, OUR_OWN, Role
 from byhand.tables.table import Column
 
 CHANCE = 0.01  # the p-value from which a link is put down to chance
