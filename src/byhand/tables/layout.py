@@ -167,11 +167,12 @@ def adding_up(body: list[Row], called: list[int], top: Top) -> list[int]:
 def without_totals(body: list[Row], top: Top, notes: list[str]) -> list[Row]:
     labels = [next(filter(None, map(str.strip, cells))) for _, cells in body]
     end = footer(body, labels, top)
-    # The last row may be a total with no label, if it tops those before it.
+    # The last row may be a total with no label. Only the largest is worth the sums.
     last = amounts(body[:end][-4:], top.numeric)
     bare = end > 5 and len(top.numeric) > 1 and is_number(labels[end - 1])
     if bare and (last[-1] > last[:-1]).all():
-        end -= len(adding_up(body[:end], [end - 1], top))
+        above = np.nansum(amounts(body[: end - 1], top.numeric), axis=0)
+        end -= np.allclose(above, last[-1], 1e-4, 0)
     totals = set(filter(TOTAL.search, set(labels)))
     called = [i for i in range(end) if labels[i] in totals]
     sums = adding_up(body[:end], called, top) if called else []

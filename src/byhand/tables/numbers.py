@@ -146,7 +146,9 @@ class Numbers:
     """What one column's cells would mean as numbers."""
 
     def __init__(self, cells: Sequence[str], stored: Values | None = None) -> None:
-        """A DataFrame has its numbers `stored`, so their text needs no reading."""
+        """Numbers `stored` as such, in a DataFrame or a workbook, need no reading."""
+        if all(isinstance(c, Stored) or c.lower() in MISSING for c in cells):
+            stored = np.array([c if type(c) is Stored else "nan" for c in cells], float)
         self.cells, dates = cells, stored is None and are_dates(cells)
         self.plain = read_plainly(cells) if stored is None and not dates else stored
         self.assumed: dict[str, str] = {}  # how some cells were read, and one of them
@@ -164,9 +166,7 @@ class Numbers:
         if self.mark and np.isinf(self.values(self.mark)).mean() >= 0.5:
             self.mark = None
         self.ambiguous: str | None = None  # a cell whose mark nothing settles
-        if stored is None:
-            stored = np.array([c for c in cells[:1000] if isinstance(c, Stored)], float)
-        self.stored_point = bool((np.floor(stored) < stored).any())
+        self.stored_point = stored is not None and (np.floor(stored) < stored).any()
 
     def is_zero(self, dash: str) -> bool:
         """An accountant's dash has a currency or padding, or negatives beside it."""

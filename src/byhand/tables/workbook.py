@@ -37,14 +37,6 @@ def fill_merged(rows: list[Row], xml: bytes) -> None:
             cells[left - 1] = inside[0][1][left - 1]
 
 
-def check_computed(xml: bytes) -> None:
-    if b"<f" in xml and (cell := UNCOMPUTED.search(xml)):
-        raise UserError(
-            f"the formula in cell {cell[1].decode()} has no stored value. Open the "
-            "workbook in a spreadsheet program and save it first."
-        )
-
-
 def as_text(value: Any) -> str:
     if type(value) in (int, float):
         return Stored(value)
@@ -89,8 +81,7 @@ def read_workbook(content: bytes, name: str | None) -> Cells:
                 io.BytesIO(content), read_only=True, data_only=True
             )
             sheet = pick_sheet(book, name)
-            xml = archive.read(sheet._worksheet_path)
-            check_computed(xml)
+            xml = archive.read(sheet._worksheet_path)  # it has no public name
             rows = list(sheet_rows(sheet))
             fill_merged(rows, xml)
     except UserError:
@@ -99,6 +90,11 @@ def read_workbook(content: bytes, name: str | None) -> Cells:
         raise UserError(
             "this is not a readable xlsx workbook. Save it as xlsx or CSV."
         ) from error
+    if b"<f" in xml and (cell := UNCOMPUTED.search(xml)):
+        raise UserError(
+            f"the formula in cell {cell[1].decode()} has no stored value. Open the "
+            "workbook in a spreadsheet program and save it first."
+        )
     notes = []
     if len(book.worksheets) > 1 and name is None:
         notes.append(f"Sheet {sheet.title!r} was read; `sheet=` picks another.")
