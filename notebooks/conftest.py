@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from byhand.publish.config import read_menu
 from byhand.publish.execute import NEUTRAL, VARYING
+from byhand.publish.project import read_menu
 
 HERE = Path(__file__).parent
 LISTED = {HERE.parent / page.source for page in read_menu(HERE.parent)}

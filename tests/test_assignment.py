@@ -18,7 +18,7 @@ import yaml
 from byhand import chapters, cli
 from byhand.definitions import FUNCTIONS, in_notebook, needed
 from byhand.practice import saved
-from byhand.practice.blank import CORE, POINTER, blank
+from byhand.practice.blank import CORE, SEE_HINT, blank
 from byhand.practice.exercises import EXERCISES
 from byhand.practice.saved import Results, check_project, provenance
 from byhand.publish import project
@@ -53,7 +53,7 @@ def paste(root, **changes):
     for name, answer in (ANSWERS | changes).items():
         exercise = EXERCISES[name]
         edit_notebook(
-            root / exercise.notebook, exercise.starter.strip() + POINTER, answer
+            root / exercise.notebook, exercise.starter.strip() + SEE_HINT, answer
         )
 
 
@@ -64,7 +64,7 @@ def cells_of(files, name):
 def test_each_function_is_left_to_write_between_its_task_and_its_check(files):
     for name, exercise in EXERCISES.items():
         sources = [cell.source for cell in cells_of(files, exercise.notebook)]
-        at = sources.index(exercise.starter.strip() + POINTER)
+        at = sources.index(exercise.starter.strip() + SEE_HINT)
         assert exercise.task in sources[at - 1]
         assert exercise.hint in files["README.md"].decode()
         assert sources[at + 1] == f"practice.check({name})"

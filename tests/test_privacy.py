@@ -146,12 +146,14 @@ def watched(path, **seen):
     run = Run(path)
     nothing = {"read": [], "written": [], "relative": [], "sources": {}, "columns": {}}
     run.seen = nothing | {"opening": None} | seen
-    return usage.Chapter(path.parent, run)
+    return usage.Usage(path.parent, run)
 
 
 def test_a_table_that_a_cell_wrote_once_still_counts_as_derived(tmp_path):
     nbformat.write(v4.new_notebook(), path := tmp_path / "mine.ipynb")
-    nbformat.write(watched(path, written=[str(tmp_path / "cache.csv")]).notebook, path)
+    nbformat.write(
+        watched(path, written=[str(tmp_path / "cache.csv")]).to_store(), path
+    )
     assert watched(path).derived == {"cache.csv"}
 
 

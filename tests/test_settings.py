@@ -13,7 +13,7 @@ from sklearn.datasets import load_digits, load_wine
 from byhand.dataset import read_columns
 from byhand.errors import UserError
 from byhand.prose import Noun, finding, table
-from byhand.publish.config import read_menu
+from byhand.publish.project import read_menu
 
 from helpers import (
     DATA,

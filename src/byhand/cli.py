@@ -39,20 +39,15 @@ def own_project(*arguments: str) -> Path:
 
 
 def render(options: argparse.Namespace) -> None:
-    root = own_project("render", *filter(None, [options.chapter]))
+    """For `submit` too, which renders every chapter."""
+    chapter = getattr(options, "chapter", None)
+    root = own_project(options.command, *filter(None, [chapter]))
     from byhand.publish import commands
 
-    if options.chapter:
-        commands.render_chapter(root, options.chapter)
+    if chapter:
+        commands.render_chapter(root, chapter)
     else:
-        commands.render(root)
-
-
-def submit(options: argparse.Namespace) -> None:
-    root = own_project("submit")
-    from byhand.publish import commands
-
-    commands.render(root, handing_in=True)
+        commands.render(root, handing_in=options.command == "submit")
 
 
 def check(options: argparse.Namespace) -> int:
@@ -89,20 +84,15 @@ def parser() -> argparse.ArgumentParser:
         command.set_defaults(run=run)
         return command
 
-    option = add(
-        "new", new, "write a working copy of the report's project"
-    ).add_argument
+    option = add("new", new, "write a working copy of the project").add_argument
     option("folder", type=Path, help="a folder that is new or empty")
     option("--blank", action="store_true", help="leave nine functions to be written")
     option = add("check", check, "test the nine functions, as saved").add_argument
     option("folder", type=Path, nargs="?", default=".", help="default: this project")
     option("--json", action="store_true", help="print the verdicts as JSON")
-    add(
-        "render", render, "run the notebooks and build the site in _site/"
-    ).add_argument(
-        "chapter", nargs="?", help="run and rebuild only this one, such as kmeans"
-    )
-    add("submit", submit, "render, then write the hand-in to submission/")
+    option = add("render", render, "run the notebooks, and build _site/").add_argument
+    option("chapter", nargs="?", help="run and rebuild only this one, such as kmeans")
+    add("submit", render, "render, then write the hand-in to submission/")
     for name, summary in study.COMMANDS.items():
         study.add_options(add(name, report, summary), name)
     return top

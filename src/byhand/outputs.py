@@ -163,13 +163,10 @@ def replacing(
 
 
 def write(
-    folder: Path,
-    files: Mapping[str, bytes],
-    inputs: Sequence[Path] = (),
-    remedy: str = "pick another --out",
+    folder: Path, files: Mapping[str, bytes], inputs: Sequence[Path]
 ) -> list[Path]:
     """Put all the files in place at once. Returns earlier results that remain."""
-    check(folder, list(files), inputs, remedy)  # again: one may have been saved since
+    check(folder, list(files), inputs)  # again: one may have been saved since
     put(replacing(folder, files))
     return [folder / name for name in read_manifest(folder) if name not in files]
 

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MOST_NAMED = 6  # columns, in a sentence or across a table
+# A quote that leads to another page, and that goes where that page is absent.
+POINTER = re.compile(r"(?m)^> .*\]\([^):]+\.(ipynb|qmd)\b.*\n*")
 
 
 @dataclass(frozen=True)

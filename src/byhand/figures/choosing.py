@@ -70,9 +70,7 @@ def gaps(cases: Mapping[str, tuple[Curve, Curve, int]]) -> Figure:
         ax.errorbar(*points, bars, fmt="none", color=BLUE, label="one standard error")
         ax.axhline(0, color=GREY, lw=0.8)
         ax.set_title(title)
-    style.name_axes(figure, axes, [K_AXIS, "Gap (log WSS ratio)"])
-    style.legend_above(figure, axes[0])
-    return figure
+    return style.labelled(figure, [K_AXIS, "Gap (log WSS ratio)"])
 
 
 @picture
@@ -92,6 +90,4 @@ def silhouettes(cases: Mapping[int, tuple[Values, Labels]]) -> Figure:
         ax.axvline(scores.mean(), color=INK, ls="--", lw=1, label="mean")
         ax.set(title=f"k = {k}: {scores.mean():.3f}", yticks=[])
         ax.spines["left"].set_visible(False)
-    style.name_axes(figure, axes, ["Silhouette", "Points, by cluster"])
-    style.legend_above(figure, axes[0])
-    return figure
+    return style.labelled(figure, ["Silhouette", "Points, by cluster"])

@@ -15,8 +15,16 @@ from byhand.figures import style
 from byhand.figures.plane import Plane
 from byhand.figures.style import INK, name_axes, panels, picture, scatter
 
+BADGE = {"boxstyle": "circle", "fc": "white", "lw": 2}
 
-class Clustering(Protocol):
+
+class Step(Protocol):
+    """A state of Lloyd's algorithm. The last one is the result."""
+
+    @property
+    def kind(self) -> str: ...
+    @property
+    def wss(self) -> float: ...
     @property
     def labels(self) -> Labels: ...
     @property
@@ -56,7 +64,7 @@ def draw_borders(ax: Axes, centroids: Points) -> None:
     ax.add_collection(lines, autolim=False)
 
 
-def matched(fit: Clustering, model: Clustering) -> tuple[Labels, Points]:
+def matched(fit: Step, model: Step) -> tuple[Labels, Points]:
     """The fit's labels and centroids, with its clusters numbered like the model's."""
     apart = ((fit.centroids[:, None] - model.centroids) ** 2).sum(axis=2)
     _, partner = linear_sum_assignment(apart)
@@ -80,7 +88,7 @@ def data(plane: Plane, classes: Labels | None = None) -> Figure:
 
 
 @picture
-def side_by_side(plane: Plane, fits: Mapping[str, Clustering]) -> Figure:
+def side_by_side(plane: Plane, fits: Mapping[str, Step]) -> Figure:
     """A titled panel for each clustering of the same points, in matching colours."""
     figure, axes = panels(len(fits), height=3.2, share=True)
     *_, model = fits.values()
@@ -90,15 +98,13 @@ def side_by_side(plane: Plane, fits: Mapping[str, Clustering]) -> Figure:
         draw_centroids(ax, plane(centroids), 130 if len(centroids) < 6 else 45)
         ax.set_title(title)
     add_centroid_key(axes[0])
-    name_axes(figure, axes, plane.names)
-    style.legend_above(figure, axes[0])
-    return figure
+    return style.labelled(figure, plane.names)
 
 
 @picture
 def cells(
     plane: Plane,
-    fit: Clustering,
+    fit: Step,
     truth: Labels | None = None,
     outnumbered: np.ndarray | None = None,
 ) -> Figure:
@@ -118,14 +124,12 @@ def cells(
     x, y = plane(fit.centroids).T
     ax.scatter(x, y, s=150, c=INK, marker="X", ec="white", zorder=5, label="centroid")
     draw_borders(ax, fit.centroids)
-    name_axes(figure, [ax], plane.names)
-    style.legend_above(figure, ax)
-    return figure
+    return style.labelled(figure, plane.names)
 
 
 @picture
 def shapes(
-    cases: Mapping[str, tuple[Points, Clustering]], truths: Sequence[Labels]
+    cases: Mapping[str, tuple[Points, Step]], truths: Sequence[Labels]
 ) -> Figure:
     """Made-up data sets to scale: their true groups, over their clusters."""
     count = len(cases)
@@ -152,12 +156,7 @@ def numbered(
     figure, (ax,) = panels(height=4.2)
     scatter(ax, X, labels, size=18 if len(X) < 500 else 9)
     for group, (x, y) in enumerate(centroids):
-        badge = {
-            "boxstyle": "circle",
-            "fc": "white",
-            "ec": style.colour(group),
-            "lw": 2,
-        }
+        badge = BADGE | {"ec": style.colour(group)}
         ax.text(
             x, y, str(group + 1), ha="center", va="center", weight="bold", bbox=badge
         )

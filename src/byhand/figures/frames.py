@@ -25,12 +25,6 @@ class Frame(NamedTuple):
     caption: str
 
 
-def add_caption(figure: Figure, caption: str) -> None:
-    """In the band that a frame leaves free on top."""
-    lines = caption.replace(". ", "\n")
-    figure.text(0.03, 1 - CAPTION_BAND / 2, lines, fontweight="bold", va="center")
-
-
 def pixels(figure: Figure) -> np.ndarray:
     canvas = FigureCanvasAgg(figure)
     canvas.draw()

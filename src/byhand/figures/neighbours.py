@@ -43,9 +43,7 @@ def samples(sets: Mapping[str, tuple[Points, Labels]], boundary: Boundary) -> Fi
         ax.set_title(title)
     for ax in axes:
         draw_boundary(ax, boundary)
-    name_axes(figure, axes, AXES)
-    style.legend_above(figure, axes[0])
-    return figure
+    return style.labelled(figure, AXES)
 
 
 class Regions(NamedTuple):
@@ -88,9 +86,7 @@ def regions(
     for ax, (title, case) in zip(axes, cases.items(), strict=True):
         case.draw(ax, ring_name, classes, size=15 if len(case.X) <= 300 else 6)
         ax.set_title(title)
-    name_axes(figure, axes, axis_names)
-    style.legend_above(figure, axes[0])
-    return figure
+    return style.labelled(figure, axis_names)
 
 
 def region_frames(by_k: Mapping[int, Regions], percent: Values) -> list[Frame]:
@@ -144,6 +140,4 @@ def neighbourhood(
     ax.set_xlim(query[0] - reach[0], query[0] + reach[0])
     ax.set_ylim(query[1] - reach[1], query[1] + reach[1])
     ax.set_aspect("equal")
-    name_axes(figure, [ax], axis_names)
-    style.legend_above(figure, ax)
-    return figure
+    return style.labelled(figure, axis_names)

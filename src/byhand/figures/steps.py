@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,24 +10,12 @@ from matplotlib.figure import Figure
 
 from byhand.arrays import Points
 from byhand.figures import style
-from byhand.figures.clusters import (
-    Clustering,
-    add_centroid_key,
-    draw_borders,
-    draw_centroids,
-)
-from byhand.figures.frames import FRAME_DPI, Frame, add_caption, pixels
+from byhand.figures.clusters import Step, add_centroid_key, draw_borders, draw_centroids
+from byhand.figures.frames import CAPTION_BAND, FRAME_DPI, Frame, pixels
 from byhand.figures.plane import Plane
 from byhand.prose import counted
 
 MOST_FRAMES = 40
-
-
-class Step(Clustering, Protocol):
-    @property
-    def kind(self) -> str: ...
-    @property
-    def wss(self) -> float: ...
 
 
 def worth_watching(runs: Sequence[Sequence[Any]]) -> list[Any]:
@@ -112,34 +100,27 @@ def stage() -> tuple[Figure, Axes]:
     return figure, figure.add_axes((0.14, 0.12, 0.56, 0.68))
 
 
-def annotate(
-    figure: Figure,
-    plane: Plane,
-    steps: Sequence[Step],
-    shown: int,
-    borders: bool = True,
-) -> Figure:
+def annotate(figure: Figure, plane: Plane, steps: Sequence[Step], shown: int) -> Figure:
     """Add trails, rings, borders, a key, the WSS so far and a caption to one step."""
     ax = figure.axes[0]
     draw_history(ax, plane, steps[:shown], size=15)
-    if borders:
+    if not plane.is_projection:
         draw_borders(ax, steps[shown - 1].centroids)
     across, up = (style.shortened(name, 36) for name in plane.names[:2])
     ax.set(xlabel=across, ylabel=up)
     ax.locator_params(nbins=5)
     figure.legend(loc="center", bbox_to_anchor=(0.5, 0.845), ncols=4)
     draw_descent(figure.add_axes((0.74, 0.12, 0.16, 0.6)), steps, shown)
-    add_caption(figure, describe(steps[:shown]))
+    caption = describe(steps[:shown]).replace(". ", "\n")
+    figure.text(0.03, 1 - CAPTION_BAND / 2, caption, fontweight="bold", va="center")
     return figure
 
 
-def scene(
-    plane: Plane, steps: Sequence[Step], shown: int, borders: bool = True
-) -> Figure:
+def scene(plane: Plane, steps: Sequence[Step], shown: int) -> Figure:
     """One step beside the WSS so far."""
     figure, ax = stage()
     draw_step(ax, plane, steps[shown - 1])
-    return annotate(figure, plane, steps, shown, borders)
+    return annotate(figure, plane, steps, shown)
 
 
 still = style.picture(scene)
@@ -155,15 +136,17 @@ def captioned(images: Sequence[np.ndarray], steps: Sequence[Step]) -> list[Frame
     return list(map(Frame, images, captions))
 
 
-def film(plane: Plane, steps: Sequence[Step], borders: bool = True) -> list[Frame]:
+def film(plane: Plane, steps: Sequence[Step]) -> list[Frame]:
     with style.styled():
-        scenes = (scene(plane, steps, shown, borders) for shown in filmed(steps))
+        scenes = (scene(plane, steps, shown) for shown in filmed(steps))
         return captioned([pixels(figure) for figure in scenes], steps)
 
 
 def frames(X: Points, steps: Sequence[Step], axis_names: Sequence[str]) -> list[Frame]:
     """The film of a run that is already projected, where borders would mislead."""
-    return film(Plane(X, axis_names), steps, borders=False)
+    plane = Plane(X, axis_names)
+    plane.is_projection = True
+    return film(plane, steps)
 
 
 @style.picture
@@ -178,6 +161,4 @@ def strip(plane: Plane, steps: Sequence[Step]) -> Figure:
         draw_history(ax, plane, steps[:shown], size=11)
         draw_borders(ax, step.centroids)
         ax.set(title=f"{shown}: {step.kind}, WSS {amount(step.wss)}", aspect="equal")
-    style.name_axes(figure, axes, plane.names)
-    style.legend_above(figure, axes[0])
-    return figure
+    return style.labelled(figure, plane.names)

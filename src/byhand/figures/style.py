@@ -199,5 +199,12 @@ def legend_above(figure: Figure, ax: Axes) -> None:
     figure.legend(handles, labels, loc="outside upper center", ncols=columns)
 
 
+def labelled(figure: Figure, names: Sequence[str]) -> Figure:
+    """With its axes named, under the key to its first panel."""
+    name_axes(figure, figure.axes, names)
+    legend_above(figure, figure.axes[0])
+    return figure
+
+
 def whole_ticks(ax: Axes, most: int = 10) -> None:
     ax.xaxis.set_major_locator(MaxNLocator(most, integer=True, steps=[1, 2, 5, 10]))

@@ -15,9 +15,9 @@ from byhand.practice.exercises import EXERCISES
 from byhand.progress import tell
 
 PACKAGE = Path(__file__).parents[1]
+# These modules run in the page, and so use NumPy alone.
 IN_PAGE = """arrays definitions live/bridge live/jobs practice/__init__ practice/marking
-    practice/properties practice/slips practice/clustering practice/seeding
-    practice/voting"""  # these use NumPy alone
+    practice/properties practice/slips practice/clustering practice/voting"""
 CHAPTERS = "kmeans", "knn"
 CLUSTERING = "lloyd", "assign", "random_start", "plus_plus_start"
 VOTING = "squared_distances", "knn_predict", "leave_one_out"

@@ -11,14 +11,14 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from byhand.practice.exercises import EXERCISES
+from byhand.prose import POINTER
 
 CORE = "kmeans", "choosing_k", "knn", "iris"
 # These show our code or its results.
 LEFT_OUT = "*.ipynb file/* live.qmd practice.qmd style/live/* docs/live.* benchmarks/*"
 MENU = r"(?m)^chapter-menu:.*\n((#.*\n|\r?\n)*[ -].*\n?)*"
 FOLDED = {"jupyter": {"source_hidden": True}}
-POINTER = "  # README.md has a hint"
-FURTHER_READING = r"(?m)^> .*\.(ipynb|qmd)\b.*\n*"
+SEE_HINT = "  # README.md has a hint"
 
 
 def imports(chapter: str) -> str:
@@ -33,12 +33,12 @@ def blank_cells(notebook: NotebookNode, chapter: str) -> Iterator[NotebookNode]:
     for cell in notebook.cells:
         name = next((n for n in own if re.search(rf"(?m)^def {n}\(", cell.source)), "")
         if cell.cell_type != "code":
-            if source := re.sub(FURTHER_READING, "", cell.source):
+            if source := POINTER.sub("", cell.source):
                 yield nbformat.from_dict(cell | {"source": source})
         elif name:
             task = f"**Write `{name}`.** {own[name].task}"
             yield new_markdown_cell(task, id=f"task-{name}")
-            starter = own[name].starter.strip() + POINTER
+            starter = own[name].starter.strip() + SEE_HINT
             yield new_code_cell(starter, id=f"answer-{name}")
             yield new_code_cell(f"practice.check({name})", id=f"check-{name}")
         else:

@@ -12,7 +12,7 @@ from types import CodeType
 from typing import Any, NamedTuple, TypeAlias
 
 from byhand.definitions import FUNCTIONS, Definition, define, needed
-from byhand.practice import clustering, seeding, voting
+from byhand.practice import clustering, voting
 from byhand.practice.properties import Mismatch, quiet
 from byhand.practice.slips import explain, parameters, shown, wrong_call
 
@@ -22,7 +22,7 @@ PROPERTIES = {
     make.__name__: make
     for make in (
         clustering.squared_distances, clustering.assign, clustering.update,
-        clustering.wss, seeding.plus_plus_start, clustering.silhouettes,
+        clustering.wss, clustering.plus_plus_start, clustering.silhouettes,
         voting.vote, voting.knn_predict, voting.leave_one_out,
     )
 }  # fmt: skip

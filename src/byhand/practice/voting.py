@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from byhand.practice.clustering import manhattan, table
+from byhand.practice.clustering import MANHATTAN, manhattan, table
 from byhand.practice.properties import (
     Case,
     Property,
@@ -130,9 +130,7 @@ def knn_predict() -> list[Property]:
         "The nearest point is passed over. A query is new, so all may vote.": (
             lambda X, y, queries, k: elected(table(queries, X), y, k, skip=1)
         ),
-        "This is the Manhattan distance: square each difference.": (
-            lambda X, y, queries, k: elected(manhattan(queries, X), y, k)
-        ),
+        MANHATTAN: lambda X, y, queries, k: elected(manhattan(queries, X), y, k),
     }
     crowded = line(-1, 1, 1), np.array([0, 1, 1]), line(0), 1
     tied = line(0, 3), np.array([0, 1]), line(1, 2), 2

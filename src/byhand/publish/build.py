@@ -9,14 +9,13 @@ from pathlib import Path
 
 import yaml
 
-from byhand import live
 from byhand.prose import listed, literal
 from byhand.publish import project
-from byhand.publish.config import Page, read_config, read_cover
 from byhand.publish.execute import BEGAN
 from byhand.publish.privacy import is_hidden, is_inside, private
+from byhand.publish.project import Page, read_config, read_cover
 from byhand.publish.standalone_notebook import Standalone, as_bytes, without_results
-from byhand.publish.usage import Chapter, linked_from_page
+from byhand.publish.usage import Usage, linked_from_page
 
 DOCUMENTS, REPORT = ("report.html", "report.pdf"), "report.ipynb"
 HAND_IN = *DOCUMENTS, REPORT, "project.zip"
@@ -32,13 +31,22 @@ class Build:
 
     root: Path
     menu: Sequence[Page]
-    chapters: dict[str, Chapter]
+    chapters: dict[str, Usage]
     origin: str  # the cover's line on where the report came from
     scratch: Path
     is_public: bool = True
 
     def __post_init__(self) -> None:
-        """Decide which files go in. Nothing else is read."""
+        self.choose_files()
+        present = self.shown if FIRST in self.allowed else self.shown - set(LIVE)
+        self.pages = [page for page in self.menu if page.source in present]
+        self.handed_in = [p for p in self.pages if p.is_chapter and not p.site_only]
+        self.report = self.standalone(self.handed_in)
+        singles = ((page, self.standalone([page])) for page in self.pages)
+        self.singles = {page: one for page, one in singles if one.is_portable}
+
+    def choose_files(self) -> None:
+        """Decide which go in. Nothing else is read."""
         sources = (page.source for page in self.menu)
         pages = self.permitted(project.files_in(self.root, *project.LAYOUT, *sources))
         pages -= private(self.root, project.files_in(self.root, "style"))
@@ -58,12 +66,6 @@ class Build:
         self.allowed = self.permitted(self.shown.union(*taken))  # and a notebook
         tables = {n for c in ran for n in c.sources.values()} - copies
         self.tables = self.permitted({n for n in tables if (self.root / n).is_file()})
-        present = self.shown if FIRST in self.allowed else self.shown - set(LIVE)
-        self.pages = [page for page in self.menu if page.source in present]
-        self.handed_in = [p for p in self.pages if p.is_chapter and not p.site_only]
-        self.report = self.standalone(self.handed_in)
-        singles = ((page, self.standalone([page])) for page in self.pages)
-        self.singles = {page: one for page, one in singles if one.is_portable}
 
     def permitted(self, names: set[str]) -> set[str]:
         names = {name for name in names if not is_hidden(self.root, name)}
@@ -86,7 +88,7 @@ class Build:
         """Chapters as they have just run, and other files as they are saved."""
         files = project.contents(self.root, filter(is_inside, names))
         for name in names & set(self.chapters):
-            files[name] = as_bytes(self.chapters[name].notebook)
+            files[name] = as_bytes(self.chapters[name].to_store())
         return files
 
     def document_job(self) -> Jobs:
@@ -139,6 +141,8 @@ class Build:
                 files[f"downloads/{name}.js"] = f"saveDownload({arguments});".encode()
         if not any(page.source in LIVE for page in self.pages):
             return files
+        from byhand import live  # here, since it brings Matplotlib and scikit-learn
+
         # The live pages open on the chapter's data only if that is published.
         whole = (page.source for page, one in self.singles.items() if not one.lacking)
         opening = self.chapters[FIRST].opening if FIRST in whole else None

@@ -13,10 +13,10 @@ from byhand.practice.saved import Results, check_project, provenance
 from byhand.progress import tell
 from byhand.publish import project, quarto
 from byhand.publish.build import FOR_DISPLAY, HAND_IN, Build
-from byhand.publish.config import Page, read_cover, read_menu
 from byhand.publish.execute import Run, execute_all
 from byhand.publish.privacy import is_inside
-from byhand.publish.usage import Chapter
+from byhand.publish.project import Page, read_cover, read_menu
+from byhand.publish.usage import Usage
 
 BACKUP_DIR = ".byhand-kept"
 
@@ -61,7 +61,7 @@ def executed(root: Path, pages: Sequence[Page]) -> Iterator[tuple[Build, Build]]
         execute_all(runs)
         for warning in (warning for run in runs for warning in run.warnings):
             tell(warning)
-        chapters = {c.source: c for c in (Chapter(root, run) for run in runs)}
+        chapters = {c.source: c for c in (Usage(root, run) for run in runs)}
         titles = {page.source: page.text for page in pages if not page.site_only}
         shared = root, menu, chapters, provenance(root, titles, results)
         yield Build(*shared, scratch / "public"), Build(*shared, scratch / "own", False)
@@ -131,7 +131,7 @@ def why_not_alone(own: Build) -> str:
         tell(f"Run alone, report.ipynb prints something else in {run.place(index)}.")
     # It may have worked only by reaching the project, or the installed byhand.
     run.seen["read"] = [p for p in run.seen["read"] if folder not in Path(p).parents]
-    used = Chapter(own.root, run)
+    used = Usage(own.root, run)
     reached = used.code | used.data | {f"byhand's {name}" for name in used.package}
     return f"It opens {some(reached)} by a path of this machine." if reached else ""
 
@@ -157,10 +157,12 @@ def render(root: Path, handing_in: bool = False) -> None:
     if handing_in:
         outputs.check(root / "submission", HAND_IN, remedy="delete it")
     with executed(root, [p for p in read_menu(root) if p.is_chapter]) as (site, own):
+        jobs = site.site_job() | site.document_job()
         if own.shown == site.shown:  # then the site's PDF and page will do for both
             own.scratch = site.scratch
-        jobs = site.site_job() | site.document_job()
-        with quarto.rendering(jobs | own.document_job() if handing_in else jobs):
+        elif handing_in:
+            jobs |= own.document_job()
+        with quarto.rendering(jobs):
             tell("Rendering the site, the single page and the PDF")
             fault = handing_in and why_not_alone(own)
         deliver(own, site.site(), own.hand_in() if handing_in else {})

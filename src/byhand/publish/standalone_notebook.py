@@ -15,10 +15,10 @@ import pandas as pd
 from nbformat import NotebookNode, v4
 
 from byhand.outputs import digest
-from byhand.prose import listed, literal
+from byhand.prose import POINTER, listed, literal
 from byhand.publish import project
 from byhand.publish.privacy import is_absolute
-from byhand.publish.usage import Chapter, links
+from byhand.publish.usage import Usage, links
 
 LARGEST_FILE = 50_000_000  # bytes. JupyterLab cannot open a much larger notebook.
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
@@ -48,7 +48,6 @@ from byhand.chapters import export
 export({!r}, globals())"""
 LACKS = "**This copy lacks {}.** If a cell needs it, add it to the `byhand-…` folder."
 BEFORE_ADDRESS = r"""(\]\(<?|\]: |src=["']?)"""
-POINTER = re.compile(r"(?m)^> .*\]\([^):]+\.(ipynb|qmd)\b.*\n*")
 PAGE_LINK = re.compile(r"\[([^][]*)\]\([^):]+\.(?:ipynb|qmd)\b[^)]*\)")
 
 
@@ -85,7 +84,7 @@ class Standalone:
     """Some chapters, with as much of what they use as may be carried."""
 
     root: Path
-    chapters: Sequence[Chapter]
+    chapters: Sequence[Usage]
     allowed: set[str]
     tables: set[str]  # the files whose columns are allowed
 
@@ -139,7 +138,7 @@ class Standalone:
         )
         return v4.new_code_cell(code, metadata=FOLDED)
 
-    def self_contained(self, text: str, chapter: Chapter) -> str:
+    def self_contained(self, text: str, chapter: Usage) -> str:
         """Images go inside, and links to other pages become text."""
         for address, name in links(self.root, "notebooks", text, "img[src]").items():
             if name in self.allowed:

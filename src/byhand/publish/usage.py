@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
+from nbformat import NotebookNode, from_dict
 
 from byhand.publish.execute import Run
 from byhand.publish.privacy import is_inside, name_of
@@ -22,7 +23,7 @@ INSTALLED = [sys.prefix, sys.base_prefix, site.getusersitepackages(), str(PACKAG
 INSTALLED += map(sysconfig.get_path, ("stdlib", "purelib", "platlib"))
 
 
-class Chapter:
+class Usage:
     """An executed notebook, and the names of the files that it uses."""
 
     def __init__(self, root: Path, run: Run) -> None:
@@ -33,8 +34,6 @@ class Chapter:
         self.written = self.own("written")
         # A cell may write a table once only. It is no less a copy at the next run.
         self.derived = self.written.union(run.notebook.metadata.get("has_written", []))
-        if kept := [n for n in self.derived if is_inside(n) and n[:5] != "file/"]:
-            run.notebook.metadata.has_written = sorted(kept)
         read = {name for name in self.own("read") if (root / name).is_file()}
         self.code = {n for n in read if n.endswith((".py", ".ipynb")) and is_inside(n)}
         self.data = read - self.code
@@ -49,6 +48,12 @@ class Chapter:
         self.linked = {
             n for text in self.texts() for n in linked(root, "notebooks", text)
         }
+
+    def to_store(self) -> NotebookNode:
+        """The notebook, with a note for later runs of what it has written."""
+        kept = sorted(n for n in self.derived if is_inside(n) and n[:5] != "file/")
+        metadata = self.notebook.metadata | ({"has_written": kept} if kept else {})
+        return from_dict(self.notebook | {"metadata": metadata})
 
     def own(self, kind: str) -> set[str]:
         """The user's files among those of a kind that watch.py reports.
