@@ -259,17 +259,15 @@ def test_a_table_of_the_same_name_gets_a_folder_of_its_own(call, tmp_path):
     call(line.format("jan"))
     january = snapshot(tmp_path / "d-classify")
     for _ in range(2):
-        assert "jan/d.csv, so these go to d-classify-2" in call(line.format("feb"))[2]
+        assert "Open d-classify-2" in call(line.format("feb"))[2]
     assert snapshot(tmp_path / "d-classify") == january
     assert len(csv_rows(tmp_path / "d-classify-2" / "rows.csv")) == 36
     told = call(line.format("feb") + " --out d-classify")[2]
-    assert "replace the results for jan/d.csv" in told
+    assert "replace the results for another table" in told
 
     stored_notebook("classify-0.1", tmp_path / "table-classify")
     saved(tmp_path / "jan", CLEAN)
-    assert (
-        "go to table-classify-2" in call("classify jan/table.csv --target species")[2]
-    )
+    assert "Open table-classify-2" in call("classify jan/table.csv --target species")[2]
 
 
 def test_the_page_names_options_and_the_notebook_arguments(call, tmp_path):

@@ -67,17 +67,32 @@ def test_copied_ratings_do_not_flatter(columns, copied):
     assert np.mean(scores) == pytest.approx(0.5, abs=0.06)
 
 
-def test_answers_that_agree_with_each_other_are_no_copies():
-    rng, y = default_rng(0), np.arange(400) % 2
-    votes = y[:, None] ^ (rng.random((400, 10)) < np.linspace(0.05, 0.5, 10))
-    assert study(votes, y).cases.max() + 1 == 400
+@pytest.mark.parametrize("seed", range(5))
+def test_passengers_who_are_merely_alike_are_no_copies(seed):
+    """As on the Titanic, the columns go together, and a gap makes many rows equal."""
+    rng = default_rng(seed)
+    deck, female = rng.integers(1, 4, 900), rng.random(900) < 0.4
+    age = np.where(rng.random(900) < deck**2 / 20, np.nan, rng.integers(15, 60, 900))
+    X = np.column_stack([deck, female, age, 90 / deck])
+    y = rng.random(900) < 0.6 * female + 0.3 / deck
+    result = study(X, y)
+    assert result.groups.max() + 1 == 900 and "copies" not in findings(result)
+    twice = study(np.tile(X, (2, 1)), np.tile(y, 2))
+    assert (twice.part[:900] == twice.part[900:])[age > 0].all()
+    assert "in case they are copies" in findings(twice)
+
+
+def test_one_copied_measurement_stays_with_its_original():
+    frame = coin()[1].assign(z=default_rng(1).random(600))
+    groups = classify(pd.concat([frame, frame[:1]])).study.groups
+    assert groups[0] == groups[600] and groups.max() == 599
 
 
 def test_ratings_score_as_a_new_row_would():
     X = default_rng(0).integers(1, 6, (1500, 3))
     result = study(X, X.sum(axis=1) % 2)
     assert result.summary()["accuracy"] > 0.98
-    assert "only 125 sets" in findings(result)
+    assert "copies" not in findings(result)
     rooms = np.tile([1, 2, 5, 6], 15)
     assert study(rooms, rooms > 3).summary()["accuracy"] == 1
 
@@ -121,6 +136,7 @@ def test_test_rows_have_no_say_in_any_choice():
     frame = mixed(200, default_rng(0)).assign(x=default_rng(1).random(200))
     before, after = (classify(frame, "risk", weights=True).study for _ in range(2))
     after.data.X[after.test], after.y[after.test] = 2, 0
+    after.distances = after.learn(after.train)
     assert before.weights == after.weights and len(before.validation) == 4
     for name, curve in before.validation.items():
         assert np.array_equal(curve, after.validation[name])
@@ -144,7 +160,8 @@ def test_weights_find_the_few_columns_that_matter():
     X = default_rng(0).normal(size=(500, 15))
     y = X[:, 3] + X[:, 8] / 2 > 0
     plain, weighted = (study(X, y, weights=on) for on in (False, True))
-    assert plain.summary()["accuracy"] < 0.9 < weighted.summary()["accuracy"]
+    errors = [1 - result.summary()["accuracy"] for result in (plain, weighted)]
+    assert errors[1] < 0.6 * errors[0]
     assert list(weighted.weights)[:2] == ["x3", "x8"]
     assert sum(weighted.weights.values()) == pytest.approx(1, abs=0.01)
     assert re.search(r"largest weight goes to x3 \(\d+%\)", findings(weighted))
@@ -240,7 +257,8 @@ def test_a_rare_class_gets_its_auc_and_a_lower_threshold():
     truth, flagged = y[result.test], shares[:, 1] > 0
     assert result.summary()["auc"] == pytest.approx(roc_auc_score(truth, shares[:, 1]))
     found, alarms = truth[flagged].sum(), (~truth[flagged]).sum()
-    assert f"finds {found} of the 10, with {alarms} false alarms" in findings(result)
+    assert f"finds {found} of them, with {alarms} false alarms" in findings(result)
+    assert re.search(r"AUC of [^\n]* rests on its 10 test rows", findings(result))
     assert found > result.confusion[1, 1]
     assert study(X, X[:, 0] > 0).summary()["auc"] is None
 
@@ -268,7 +286,8 @@ def test_a_rare_class_is_named_and_a_stray_one_set_aside():
     text = findings(result)
     assert "never predicts 1 of the 2 classes for a test row: rare" in text
     assert "Set aside 1 row" in text and "stray" in text
-    assert classify_report.class_row(result, 0)[2::2] == ["100%", "91%"]
+    cells = re.findall("<td.*>(.*)</td>", classify_report.mistakes(result).body())
+    assert cells == ["common", "100% of 20", "91% of 22", "rare", "0% of 2", "no rows"]
 
 
 @pytest.mark.parametrize("classes", [[0, 1], [False, True], ["a", "b"]])
@@ -298,9 +317,9 @@ def test_a_frame_and_its_file_give_the_same_rows():
 @pytest.mark.parametrize(
     ("settings", "sentence"),
     [
-        ({"k": "3"}, "`k=` must be a whole number, or None. It is '3'."),
+        ({"k": "3"}, "`k=` must be a whole number. It is '3'."),
         ({"k": 99}, "`k=99` is impossible"),
-        ({"features": "body_mass_g"}, "`features=` must be a list of column names"),
+        ({"features": "body_mass_g"}, "`features=` must be a list of names"),
         ({"standardise": "no"}, "`standardise=` must be True or False."),
         ({"sed": 1}, "cluster takes no `sed=`"),
         ({"seed": -1}, "`seed=` must be a whole number from 0 up."),
@@ -407,12 +426,25 @@ def test_a_subject_is_known_by_its_rows_whatever_its_name(form):
     assert not classify(frame[["Maus", "y"]].assign(x=coin()[1].x)).study.subject
 
 
+@pytest.mark.parametrize("form", [int, "C{}".format])
+def test_a_subject_whose_rows_lie_far_apart_is_known_by_its_numbered_visits(form):
+    """As in R's ChickWeight, where chicks are numbered diet by diet, and some die."""
+    rng, (who, day) = default_rng(0), np.divmod(np.arange(600), 12)
+    frame = pd.DataFrame({
+        "weight": 40 + day * rng.uniform(5, 25, 50)[who], "Time": 2 * day,
+        "Chick": [form(n + 1) for n in who], "y": who // 13,
+    })[(who % 9 > 0) | (day < 5)]  # fmt: skip
+    result = classify(frame)
+    assert result.study.subject == "Chick"
+    assert result.data.features == ["weight", "Time"]
+    assert result.summary()["accuracy"] < 0.5
+    assert "Chick" in classify(frame, features=["Time", "Chick"]).data.features
+
+
 def test_a_row_that_every_subject_has_does_not_undo_the_subjects():
     who, frame = visits(60, 8, 0)
     frame.iloc[::8, :4] = 0
-    report = classify(frame.assign(patient_id=who))
-    result, text = report.study, report._repr_html_()
-    assert "Equal rows of different subjects" in text and "Likely copies" not in text
+    result = classify(frame.assign(patient_id=who)).study
     assert (np.ptp(result.part.reshape(60, 8), axis=1) == 0).all()
     assert len(result.test) == 120 and result.summary()["accuracy"] < 0.8
 
@@ -472,8 +504,8 @@ def test_help_shows_the_options():
 @pytest.mark.parametrize(
     ("settings", "sentence"),
     [
-        ({"table": BIRDS.set_index("species")}, "is the DataFrame's index"),
-        ({"target": BIRDS.species}, "a column in the table. It is a whole Series.$"),
+        ({"table": BIRDS.set_index("species")}, "is the index. Use reset_index"),
+        ({"target": BIRDS.species}, "a column's name. It is a Series.$"),
         ({"predict": BIRDS.assign(body_mass_g="x")}, "^Rows to predict: .*'x'"),
     ],
 )

@@ -24,7 +24,8 @@ class Kind(NamedTuple):
 
     description: str
     fits: Callable[[Any], bool]
-    argument: dict[str, Any]
+    metavar: str = "NAME"
+    parse: Callable[[str], Any] = str
 
 
 class Option(NamedTuple):
@@ -44,47 +45,24 @@ def is_whole(value: object) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool)
 
 
-def is_name(value: object) -> bool:
-    """A DataFrame's columns may be named by numbers."""
-    return isinstance(value, str) or is_whole(value)
-
-
 def column_names(text: str) -> list[str]:
     cells = next(csv.reader([text.replace("\n", " ")], skipinitialspace=True))
     return [name.strip() for name in cells if name.strip()]
 
 
 def yes_or_no(text: str) -> bool:
-    if text not in ("yes", "no"):
-        raise argparse.ArgumentTypeError(f"{text!r} is neither yes nor no")
-    return text == "yes"
+    return bool(["no", "yes"].index(text))
 
 
-TABLE = Kind(
-    "a file's path or a DataFrame",
-    is_table,
-    {"metavar": "FILE", "type": os.path.expanduser},
-)
-COLUMN = Kind("the name of a column in the table", is_name, {"metavar": "COLUMN"})
-COLUMNS = Kind(
-    "a list of column names",
-    lambda value: isinstance(value, list) and all(map(is_name, value)),
-    {"metavar": "A,B", "type": column_names},
-)
-WHOLE = Kind("a whole number", is_whole, {"metavar": "N", "type": int})
-NATURAL = Kind(
-    "a whole number from 0 up",
-    lambda value: is_whole(value) and value >= 0,
-    WHOLE.argument,
-)
-FLAG = Kind("True or False", lambda value: isinstance(value, bool), {})
-ANSWER = FLAG._replace(argument={"metavar": "{yes,no}", "type": yes_or_no})
-NAME = Kind("a name", lambda value: isinstance(value, str), {"metavar": "NAME"})
-MARK = Kind(
-    '"point" or "comma"',
-    lambda value: str(value) in ("point", "comma"),
-    {"choices": ["point", "comma"]},
-)
+TABLE = Kind("a file's path or a DataFrame", is_table, "FILE", os.path.expanduser)
+COLUMN = Kind("a column's name", lambda v: isinstance(v, str) or is_whole(v), "COLUMN")
+COLUMNS = Kind("a list of names", lambda v: isinstance(v, list), "A,B", column_names)
+WHOLE = Kind("a whole number", is_whole, "N", int)
+SEED = Kind("a whole number from 0 up", lambda v: is_whole(v) and v >= 0, "N", int)
+FLAG = Kind("True or False", lambda v: isinstance(v, bool))
+ANSWER = FLAG._replace(metavar="{yes,no}", parse=yes_or_no)
+NAME = Kind("a name", lambda v: isinstance(v, str))
+MARK = Kind("point or comma", lambda v: str(v) in ("point", "comma"), "{point,comma}")
 
 OPTIONS = {
     "table": Option(TABLE, "a CSV, TSV or xlsx table", REQUIRED),
@@ -95,16 +73,10 @@ OPTIONS = {
     "k": Option(WHOLE, "how many clusters or neighbours; default: the data chooses"),
     "standardise": Option(FLAG, "keep the features in their own units", True),
     "log": Option(FLAG, "keep skewed amounts off the log scale", True, "cluster"),
-    "keep_extremes": Option(
-        FLAG, "take codes such as -999, and outliers, as they stand", False
-    ),
-    "weights": Option(FLAG, "let all features count alike", True, only_for="classify"),
-    "subject": Option(
-        COLUMN,
-        "whose row it is, such as a patient; default: any identifier that repeats",
-        only_for="classify",
-    ),
-    "seed": Option(NATURAL, "for every random choice; default: 0", 0),
+    "keep_extremes": Option(FLAG, "take -999 and outliers as they stand", False),
+    "weights": Option(FLAG, "let all features count alike", True, "classify"),
+    "subject": Option(COLUMN, "whose row it is, such as a patient", None, "classify"),
+    "seed": Option(SEED, "for every random choice; default: 0", 0),
     "sheet": Option(NAME, "default: the first sheet that holds a table"),
     "decimal": Option(MARK, "the decimal mark, if the file leaves it open"),
     "header": Option(ANSWER, "whether the table's first row names its columns"),
@@ -122,22 +94,17 @@ def flag(name: str) -> str:
 
 
 def add_options(parser: argparse.ArgumentParser, command: str) -> None:
+    add = parser.add_argument
     for name, (kind, text, default, _) in options_of(command).items():
+        typed: dict[str, Any] = {"metavar": kind.metavar, "type": kind.parse}
         if name == "table":
-            parser.add_argument(name, help=text, **kind.argument)
+            add(name, help=text, **typed)
         elif kind is FLAG:
             spellings = dict.fromkeys([flag(name), flag(name).replace("ise", "ize")])
             action = "store_false" if default else "store_true"
-            parser.add_argument(*spellings, dest=name, action=action, help=text)
+            add(*spellings, dest=name, action=action, help=text)
         else:
-            given = {"default": default, "required": default is REQUIRED}
-            parser.add_argument(flag(name), help=text, **given, **kind.argument)
-    parser.add_argument(
-        "--out",
-        metavar="DIR",
-        type=Path,
-        help="default: named after the file and the command",
-    )
-    parser.add_argument(
-        "--json", action="store_true", help="print the summary and write nothing"
-    )
+            needed = default is REQUIRED
+            add(flag(name), help=text, default=default, required=needed, **typed)
+    add("--out", metavar="DIR", type=Path, help=f"default: NAME-{command}")
+    add("--json", action="store_true", help="print the summary and write nothing")

@@ -16,9 +16,8 @@ from byhand.progress import logger, tell
 from byhand.study import FLAG, OPTIONS, api, flag, options_of
 from byhand.study.report import notebook, rows
 from byhand.study.sections import SETTING
-from byhand.tables.labels import clean
 
-SLOW_TO_READ = 10_000_000  # bytes
+LARGE = 10_000_000  # bytes, which take a while to read
 FILES = {"result.rows": "rows.csv", "result.predictions": "predictions.csv"}
 
 
@@ -47,19 +46,6 @@ def respell_page(page: str) -> str:
     return code.sub(lambda m: html.escape(as_typed(html.unescape(m[0]))), page)
 
 
-def analyse(command: str, settings: dict[str, Any]) -> api.Result:
-    path = Path(settings["table"])
-    if path.is_file() and path.stat().st_size > SLOW_TO_READ:
-        tell(f"Reading {clean(path.name)!r}")
-    return getattr(api, command)(**settings)
-
-
-def summarise(command: str, settings: dict[str, Any]) -> str:
-    if settings["predict"]:
-        tell("--json writes nothing, so there is no predictions.csv.")
-    return json.dumps(analyse(command, settings).summary(), allow_nan=False)
-
-
 def seen_from(folder: Path, path: str) -> str:
     """Relative, so that the notebook can be moved with its data and names no home."""
     try:
@@ -68,24 +54,11 @@ def seen_from(folder: Path, path: str) -> str:
         return str(Path(path).resolve())
 
 
-def other_table(folder: Path, settings: dict[str, Any]) -> str | None:
-    """The table whose results the folder holds, unless it is this one."""
-    source = notebook.source_of(folder)
-    if not source or source == (Path(settings["table"]).resolve(), settings["sheet"]):
-        return None
-    path, sheet = source
-    return seen_from(Path(), str(path)) + (f", sheet {sheet!r}" if sheet else "")
-
-
 def default_folder(command: str, settings: dict[str, Any]) -> Path:
     """Named after the file, with a number if another table's results have the name."""
     name = f"{Path(settings['table']).stem}-{command}"
-    if not (other := other_table(Path(name), settings)):
-        return Path(name)
-    numbered = (Path(f"{name}-{number}") for number in count(2))
-    folder = next(path for path in numbered if not other_table(path, settings))
-    tell(f"{name} holds the results for {other}, so these go to {folder}.")
-    return folder
+    folders = (Path(f"{name}-{n}" if n > 1 else name) for n in count(1))
+    return next(f for f in folders if not notebook.is_for_another_table(f, settings))
 
 
 def report(command: str, settings: dict[str, Any], out: Path | None) -> None:
@@ -95,34 +68,36 @@ def report(command: str, settings: dict[str, Any], out: Path | None) -> None:
     tables = list(FILES.values())[: len(inputs)]
     outputs.check(folder, ["report.html", notebook.NAME, *tables], sources)
 
-    result = analyse(command, settings)
-    page = respell_page(result.to_html())
+    result = getattr(api, command)(**settings)
     portable = settings | {name: seen_from(folder, p) for name, p in inputs.items()}
     files = {
-        "report.html": page.encode(errors="replace"),
+        "report.html": respell_page(result.to_html()).encode(errors="replace"),
         notebook.NAME: notebook.content(command, portable, result),
-        "rows.csv": rows.as_csv(result.studies),
+        "rows.csv": rows.as_csv(result.study),
     }
     if result.new:
-        files["predictions.csv"] = rows.as_csv([result.new])
+        files["predictions.csv"] = rows.as_csv(result.new)
 
-    other = other_table(folder, settings)
+    other = notebook.is_for_another_table(folder, settings)
     for stale in outputs.write(folder, files, sources):
         tell(f"{stale} is from an earlier run.")
     if other:
-        tell(f"These replace the results for {other} in {folder}.")
+        tell(f"These replace the results for another table in {folder}.")
     tell(f"Open {folder / 'report.html'}")
 
 
 def run(arguments: argparse.Namespace) -> None:
     command = arguments.command
     settings = {name: getattr(arguments, name) for name in options_of(command)}
+    if (table := Path(arguments.table)).is_file() and table.stat().st_size > LARGE:
+        tell("Reading the table")
     logger.addFilter(respell_record)
     try:
-        if arguments.json:
-            print(summarise(command, settings))
-        else:
-            report(command, settings, arguments.out)
+        if not arguments.json:
+            return report(command, settings, arguments.out)
+        if settings["predict"]:
+            tell("--json writes nothing, so there is no predictions.csv.")
+        print(json.dumps(getattr(api, command)(**settings).summary(), allow_nan=False))
     except UserError as error:
         raise UserError(respell_message(str(error))) from None
     finally:

@@ -2,6 +2,7 @@
 
 import base64
 import re
+from collections import Counter
 from dataclasses import dataclass
 from html import escape
 from typing import NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 from markdown_it import MarkdownIt
 
 from byhand.figures.style import SHOWN_PIXELS, Picture
-from byhand.prose import Prose, counted, grid, listed, literal, say, share_of
+from byhand.prose import Prose, counted, listed, literal, say, share_of
 from byhand.study import OPTIONS
 from byhand.tables.selection import Selection
 
@@ -28,22 +29,18 @@ class Exhibit(NamedTuple):
     frames: str = ""  # JSON for the page's player
 
     def html(self, player: bool) -> str:
-        kind, content = (
-            ("png", self.image.png)
-            if isinstance(self.image, Picture)
-            else ("gif", self.image)
-        )
+        kind = "png" if isinstance(self.image, Picture) else "gif"
+        content = self.image.png if isinstance(self.image, Picture) else self.image
         source = f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
         data = f'<script type="application/json" class="frames">{self.frames}</script>'
         return (
             f'<figure><div><img src="{source}" alt="{escape(self.alt)}" '
-            f' width="{SHOWN_PIXELS}">'
-            f"{data if player and self.frames else ''}</div>"
+            f'width="{SHOWN_PIXELS}">{only(player and self.frames, data)}</div>'
             f"<figcaption>{escape(self.caption)}</figcaption></figure>"
         )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Section:
     title: str
     parts: list[Prose | Exhibit]
@@ -53,10 +50,8 @@ class Section:
             p.html(player) if isinstance(p, Exhibit) else MARKDOWN.render(p.text)
             for p in self.parts
         )
-        body = "\n".join(parts).replace(
-            "<table>", '<div class="scroll" tabindex="0"><table>'
-        )
-        return body.replace("</table>", "</table></div>")
+        box = r'<div class="scroll" tabindex="0">\g<0></div>'
+        return re.sub("(?s)<table>.*?</table>", box, "\n".join(parts))
 
     def _repr_html_(self) -> str:
         # Jupyter would set whatever lies between two of the user's $ signs as math.
@@ -64,9 +59,6 @@ class Section:
             f'<div class="mathjax_ignore tex2jax_ignore"><h2>{escape(self.title)}</h2>'
             f"\n{self.body(player=False)}</div>"
         )
-
-    def __repr__(self) -> str:
-        return f"<section: {self.title}>"
 
 
 def bullets(*sentences: str) -> Prose:
@@ -99,47 +91,31 @@ def in_brief(data: Selection) -> list[str]:
 
 
 def account_of_rows(data: Selection, notes: list[str]) -> list[Prose]:
-    reasons: dict[str, list[int]] = {}
-    for row in (~data.used).nonzero()[0].tolist():
-        reasons.setdefault(data.reasons[row], []).append(row)
-    commonest = sorted(reasons.items(), key=lambda item: -len(item[1]))[:MOST_LISTED]
-    first, aside = data.table.columns[0], len(data.table) - len(data.X)
-    lines = [(why, f"{len(rows):,}", first.lines[rows[0]]) for why, rows in commonest]
-    text = f"""Of the {counted(len(data.table), "row")} read, {len(data.X):,} could be
-        used and {f"{aside:,}" if aside else "none"} had to be set aside."""
-    parts = [say(text)]
-    if lines:
-        parts.append(
-            grid(["Why set aside", "Rows", f"First on {first.lines.name}"], lines)
-        )
-    return [*parts, bullets(*map(noted, notes[:MOST_LISTED]))]
+    first, aside = data.table.columns[0], Counter(data.reasons[~data.used])
+    reasons = (
+        f"""Set aside for {literal(why)}: {counted(rows, "row")}, first on
+        {first.lines.name} {literal(first.lines[(data.reasons == why).argmax()])}."""
+        for why, rows in aside.items()
+    )
+    used = say(f"Of the rows, {share_of(len(data.X), len(data.table))} could be used.")
+    return [used, bullets(*reasons, *map(noted, notes[:MOST_LISTED]))]
 
 
 def the_data(data: Selection, standardise: bool) -> Section:
     numbers = [name for name in data.features if name not in data.levels]
-    text = only(numbers, f"Numeric features: {names(numbers)}.")
-    if numbers and not standardise:
-        text += " They are not standardised, so the widest spread counts most."
-    elif numbers:
-        text += " Each is standardised, so that its unit makes no difference."
-    if data.target and (gappy := np.isnan(data.X).any(axis=1).sum()):
-        text += f" Gaps, in {counted(gappy, 'row')}, get the training rows' median."
-    categories = f"Categories: {names(list(data.levels))}."
-    if data.target:
-        categories += " Their values become columns of ones and zeros (one-hot)."
+    scaled = "Each is standardised, so that its unit makes no difference."
+    if not standardise:
+        scaled = "They are not standardised, so the widest spread counts most."
+    gappy = counted(gaps := np.isnan(data.X).any(axis=1).sum(), "row")
+    text = say(
+        only(numbers, f"Numeric features: {names(numbers)}. {scaled}"),
+        only(data.target and gaps, f"Gaps, in {gappy}, get the training rows' median."),
+        only(data.levels, f"Categories: {names(list(data.levels))}."),
+        "Columns left out:" if data.left_out else "No column was left out.",
+    )
     by_reason: dict[str, list[str]] = {}
     for name, why in data.left_out.items():
         by_reason.setdefault(why, []).append(name)
     left_out = [f"{names(group)}: {literal(why)}." for why, group in by_reason.items()]
-    return Section(
-        "What was used",
-        [
-            say(
-                text,
-                only(data.levels, categories),
-                "Columns left out:" if left_out else "No column was left out.",
-            ),
-            bullets(*left_out),
-            *account_of_rows(data, data.notes + data.warnings[MOST_WARNINGS:]),
-        ],
-    )
+    rows = account_of_rows(data, data.notes + data.warnings[MOST_WARNINGS:])
+    return Section("What was used", [text, bullets(*left_out), *rows])

@@ -1,58 +1,33 @@
 """KNN on a user's table, tested on rows that had no part in any choice."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 from scipy import stats
 from sklearn.metrics import confusion_matrix, roc_auc_score
+from sklearn.utils import gen_batches
 
+from byhand import KNeighborsClassifier, accuracy_by_k, leave_one_out_accuracy_by_k
 from byhand.arrays import Indices, Points, Values
 from byhand.errors import UserError
-from byhand.estimators.neighbours import (
-    KNeighborsClassifier,
-    accuracy_by_k,
-    leave_one_out_accuracy_by_k,
-)
 from byhand.progress import tell
-from byhand.prose import counted
 from byhand.study.classification import splitting
-from byhand.study.classification.distances import (
-    METRICS,
-    PLAIN,
-    WEIGHED_ROWS,
-    Distances,
-    median,
-)
-from byhand.study.classification.splitting import TEST
+from byhand.study.classification.distances import METRICS, PLAIN, SAMPLE, Distances
 from byhand.tables.selection import FEWEST_PER_CLASS, Selection, select_alike
 from byhand.tables.table import Table
 
 TRIED_K, MOST_K = 30, 500
-VALIDATED_ROWS, VALIDATED_CELLS = 30_000, 2_000_000
+VALIDATED_ROWS, CELLS_AT_ONCE = 30_000, 2_000_000
 FEWEST_TO_WEIGH = 30  # training rows
 MANHATTAN_WORK = 1e10  # rows × rows × columns; no matrix product speeds it up
-VOTES_AT_ONCE = 2_000_000  # rows × classes or columns
 RARE = 0.25  # of the largest class's size
 LEAK = 0.15  # the share of the baseline's errors that is left, with one feature alone
-
-
-class Votes(NamedTuple):
-    winners: Indices
-    shares: Values  # the winner's, of all the votes
-
-
-class Rare(NamedTuple):
-    """The rarest class that could be learned and tested, and its votes in the test."""
-
-    number: int
-    truth: np.ndarray
-    shares: Values
-    auc: float
+# The class that wins, its share of the vote, and the rare class's share.
+VOTE = np.dtype([("winner", int), ("share", float), ("rare", float)])
 
 
 def natural_order(label: str) -> tuple[str, str]:
@@ -74,36 +49,26 @@ class Classification:
         self.data, self.asked_k, self.standardise = data, k, standardise
         self.classes = np.array(sorted(set(data.y), key=natural_order), object)
         if len(self.classes) < 2:
-            raise UserError(
-                f"the target {data.target!r} has one class, {self.classes[0]!r}, "
-                "so there is nothing to tell apart."
-            )
+            raise UserError(f"the target has one class, {self.classes[0]!r}.")
         number = {name: position for position, name in enumerate(self.classes)}
-        self.y = np.array([number[name] for name in data.y])
-        self.patterns = splitting.alike(data.X)
-        self.cases = splitting.cases(data, self.y, self.patterns)
+        self.y = y = np.array([number[name] for name in data.y])
+        # Rows are sorted before they are shuffled, so that the file's order has no say.
+        patterns = splitting.alike(data.X)
+        rows = rng.permutation(np.lexsort((y, patterns)))
+        cases = splitting.cases(data.X[rows], y[rows], patterns[rows])[rows.argsort()]
         self.groups, self.subject, self.parted = splitting.by_subject(
-            data, subject, self.y, self.cases
+            data, subject, y, cases, rows
         )
-        self.part = splitting.grouped_split(self.groups, self.y, rng)
-        # Sorted before they are shuffled, so that the file's order plays no part.
-        self.order = rng.permutation(np.lexsort((self.y, self.patterns, self.groups)))
-        self.test = np.flatnonzero(self.part == TEST)
-        self.train = self.order[self.part[self.order] != TEST]
+        self.part = splitting.grouped_split(self.groups, y, rng)
+        self.order = rng.permutation(np.lexsort((y, patterns, self.groups)))
+        self.test = np.flatnonzero(self.part == splitting.TEST)
+        self.train = self.order[self.part[self.order] != splitting.TEST]
         self.weighs = weights and standardise and len(self.train) >= FEWEST_TO_WEIGH
-        most = min(len(self.train), MOST_K)
-        if k is not None and not 1 <= k <= most:
-            raise UserError(
-                f"`k={k}` is impossible: with {len(self.train):,} rows to learn from, "
-                f"it must be from 1 to {most}."
-            )
-
-    def learn(self, train: Indices) -> Distances:
-        return Distances(self.data, self.y, self.groups, train, self.standardise)
-
-    @cached_property
-    def distances(self) -> Distances:
-        return self.learn(self.train)
+        if k is not None and not 1 <= k <= (most := min(len(self.train), MOST_K)):
+            raise UserError(f"`k={k}` is impossible: here it must be from 1 to {most}.")
+        self.majority = int(np.bincount(y[self.train]).argmax())
+        self.learn = partial(Distances, data, y, self.groups, scaled=standardise)
+        self.distances = self.learn(self.train)
 
     @cached_property
     def folds(self) -> list[tuple[Distances, Indices]]:
@@ -119,7 +84,7 @@ class Classification:
         metrics = METRICS if self.weighs else {PLAIN: METRICS[PLAIN]}
         if len(y) ** 2 * columns > MANHATTAN_WORK:
             metrics = {name: m for name, m in metrics.items() if m == "euclidean"}
-        size = min(VALIDATED_ROWS, VALIDATED_CELLS // columns)
+        size = min(VALIDATED_ROWS, CELLS_AT_ONCE // columns)
         folds = [(d, d.train[:size], held[: size // 4]) for d, held in self.folds]
         self.validated = sum(len(held) for *_, held in folds)
         ks = range(1, min(TRIED_K, *(len(train) for _, train, _ in folds)) + 1)
@@ -141,44 +106,46 @@ class Classification:
     def k(self) -> int:
         return int(self.asked_k or self.validation[self.distance].argmax() + 1)
 
-    def vote_shares(self, distances: Distances, X: Points) -> Iterator[Points]:
-        """Each class's share of the vote, for some of the rows at a time."""
-        train, name = distances.train, self.distance
+    @cached_property
+    def rare(self) -> int | None:
+        """The rarest class that is both learned and tested, if it is rare."""
+        sizes = np.bincount(self.y)
+        tested = np.bincount(self.y[self.test], minlength=len(sizes))
+        fit = (tested >= FEWEST_PER_CLASS) & (tested < sizes.clip(max=len(self.test)))
+        rare = np.flatnonzero(fit & (sizes <= RARE * sizes.max()))
+        return min(rare.tolist(), key=sizes.__getitem__, default=None)
+
+    def predict(self, distances: Distances, X: Points) -> np.ndarray:
+        """A VOTE for each row."""
+        train, name, votes = distances.train, self.distance, np.empty(len(X), VOTE)
         model = KNeighborsClassifier(min(self.k, len(train)), metric=METRICS[name])
         model.fit(distances.points(self.data.X[train], name), self.y[train])
-        step = VOTES_AT_ONCE // max(len(self.classes), len(distances.feature))
-        for start in range(0, len(X), step):
-            queries = distances.points(X[start : start + step], name)
-            shares = np.zeros((len(queries), len(self.classes)))
-            shares[:, model.classes_] = model.predict_proba(queries)
-            yield shares
-
-    def predict(self, distances: Distances, X: Points) -> Votes:
-        winners, shares = [np.empty(0, int)], [np.empty(0)]
-        for batch in self.vote_shares(distances, X):
-            winners.append(batch.argmax(axis=1))
-            shares.append(batch.max(axis=1))
-        return Votes(np.concatenate(winners), np.concatenate(shares))
+        widest = max(len(self.classes), len(distances.feature))
+        for rows in gen_batches(len(X), CELLS_AT_ONCE // widest) if len(X) else []:
+            shares = model.predict_proba(distances.points(X[rows], name))
+            votes["winner"][rows] = model.classes_[shares.argmax(axis=1)]
+            votes["share"][rows] = shares.max(axis=1).round(4)
+            votes["rare"][rows] = (shares @ (model.classes_ == self.rare)).round(4)
+        return votes
 
     @cached_property
-    def on_test(self) -> Votes:
-        tell(f"Testing k = {self.k} on {counted(len(self.test), 'row')}")
+    def on_test(self) -> np.ndarray:
         return self.predict(self.distances, self.data.X[self.test])
 
     @cached_property
     def confusion(self) -> Indices:
         """Test rows by true class, then by predicted class."""
-        numbers = range(len(self.classes))
-        return confusion_matrix(self.y[self.test], self.on_test.winners, labels=numbers)
+        truth, said = self.y[self.test], self.on_test["winner"]
+        return confusion_matrix(truth, said, labels=range(len(self.classes)))
 
-    def interval(self, rows: np.ndarray) -> tuple[float, float]:
-        """Wilson's 95% interval for some test rows.
+    def interval(self) -> list[float]:
+        """Wilson's 95% interval for the accuracy.
 
         The rows of a group tend to be right or wrong together, so they count for the
         effective number of Korn and Graubard, and at least for one row a group.
         """
-        right = (self.on_test.winners == self.y[self.test])[rows]
-        groups = np.unique(self.groups[self.test[rows]], return_inverse=True)[1]
+        right = self.on_test["winner"] == self.y[self.test]
+        groups = np.unique(self.groups[self.test], return_inverse=True)[1]
         sizes, p = np.bincount(groups), float(right.mean())
         n, free = len(right) ** 2 / float(sizes @ sizes), len(sizes) - 1
         variance = ((np.bincount(groups, right - p) / len(right)) ** 2).sum()
@@ -186,49 +153,31 @@ class Classification:
             variance *= (1 + 1 / free) * (stats.t.ppf(0.975, free) / 1.96) ** 2
             n = min(max(p * (1 - p) / variance, n), len(right))
         trials = stats.binomtest(round(p * round(n)), round(n))
-        low, high = trials.proportion_ci(method="wilson")
-        return round(float(low), 12), round(float(high), 12)
-
-    @property
-    def majority(self) -> int:
-        return int(np.bincount(self.y[self.train]).argmax())
-
-    @cached_property
-    def rare(self) -> Rare | None:
-        sizes, tested = np.bincount(self.y), self.confusion.sum(axis=1)
-        rare = (sizes <= RARE * sizes.max()) & (
-            tested < np.minimum(sizes, len(self.test))
-        )
-        (numbers,) = (rare & (tested >= FEWEST_PER_CLASS)).nonzero()
-        if not len(numbers):
-            return None
-        number = numbers[sizes[numbers].argmin()]
-        batches = self.vote_shares(self.distances, self.data.X[self.test])
-        shares = np.concatenate([batch[:, number] for batch in batches]).round(12)
-        truth = self.y[self.test] == number
-        return Rare(number, truth, shares, float(roc_auc_score(truth, shares)))
+        return np.round(trials.proportion_ci(method="wilson"), 12).tolist()
 
     @cached_property
     def weights(self) -> dict[str, float]:
         """Each feature's share of the distance in use, the largest first."""
-        shares = self.distances.shares(self.distance)
-        order = np.argsort(-shares, kind="stable")
-        return {self.data.features[j]: round(float(shares[j]), 4) for j in order}
+        shares = self.distances.shares(self.distance).round(4).tolist()
+        pairs = zip(self.data.features, shares, strict=True)
+        return dict(sorted(pairs, key=lambda pair: -pair[1]))
 
     def leaking_features(self) -> dict[str, float]:
         """Those that alone nearly give the class, with their leave-one-out accuracy."""
         firsts = np.sort(np.unique(self.groups[self.order], return_index=True)[1])
-        rows = self.order[firsts[:WEIGHED_ROWS]]
+        rows = self.order[firsts[:SAMPLE]]
         y, found = self.y[rows], {}
         baseline, ks = np.bincount(y).max() / len(y), [1, min(5, len(y) - 1)]
-        for name, values in zip(self.data.features, self.data.X[rows].T, strict=True):
-            alone = np.nan_to_num(values, nan=median(values))[:, None]
-            score = leave_one_out_accuracy_by_k(alone, y, ks).max()
+        X = self.distances.filled(self.data.X[rows])
+        for name, values in zip(self.data.features, X.T, strict=True):
+            score = leave_one_out_accuracy_by_k(values[:, None], y, ks).max()
             if 1 - score < LEAK * (1 - baseline) and len(self.data.features) > 1:
                 found[name] = float(score)
         return found
 
     def summary(self) -> dict[str, Any]:
+        truth, votes = self.y[self.test], self.on_test
+        is_rare = truth == self.rare
         return {
             "rows_read": len(self.data.table),
             "rows_used": len(self.y),
@@ -237,27 +186,23 @@ class Classification:
             "distance": self.distance,
             "weights": self.weights,
             "classes": self.classes.tolist(),
-            "accuracy": float(np.trace(self.confusion) / len(self.test)),
-            "interval": list(self.interval(np.arange(len(self.test)))),
-            "baseline": float(np.mean(self.y[self.test] == self.majority)),
-            "auc": self.rare.auc if self.rare else None,
+            "accuracy": float(np.mean(truth == votes["winner"])),
+            "interval": self.interval(),
+            "baseline": float(np.mean(truth == self.majority)),
+            "auc": roc_auc_score(is_rare, votes["rare"]) if is_rare.any() else None,
         }
 
-    @cached_property
-    def votes(self) -> Votes:
+    def results(self) -> dict[str, np.ndarray]:
         """For every row, from a model that never saw it."""
         tell("Predicting every row")
-        winners, shares = np.empty(len(self.y), int), np.empty(len(self.y))
-        winners[self.test], shares[self.test] = self.on_test
+        votes = np.empty(len(self.y), VOTE)
+        votes[self.test] = self.on_test
         for distances, held in self.folds:
-            winners[held], shares[held] = self.predict(distances, self.data.X[held])
-        return Votes(winners, shares)
-
-    def results(self) -> dict[str, np.ndarray]:
+            votes[held] = self.predict(distances, self.data.X[held])
         return {
-            "prediction": self.classes[self.votes.winners],
-            "split": np.where(self.part == TEST, "test", "train"),
-            "vote_share": self.votes.shares.round(4),
+            "prediction": self.classes[votes["winner"]],
+            "split": np.where(self.part == splitting.TEST, "test", "train"),
+            "vote_share": votes["share"],
         }
 
     @cached_property
@@ -279,9 +224,9 @@ class Prediction:
         self.study, self.data = study, select_alike(table, study.data)
 
     @cached_property
-    def votes(self) -> Votes:
+    def votes(self) -> np.ndarray:
         return self.study.predict(self.study.learn(self.study.order), self.data.X)
 
     def results(self) -> dict[str, np.ndarray]:
-        labels = self.study.classes[self.votes.winners]
-        return {"prediction": labels, "vote_share": self.votes.shares.round(4)}
+        labels = self.study.classes[self.votes["winner"]]
+        return {"prediction": labels, "vote_share": self.votes["share"]}

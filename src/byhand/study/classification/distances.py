@@ -4,6 +4,7 @@ from functools import cached_property
 from itertools import repeat
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import minimize
 from sklearn.ensemble import ExtraTreesClassifier
 
@@ -19,12 +20,7 @@ METRICS = {  # of equally good distances, the first is taken
 }
 # All the categories together get as many columns as fit in so many cells, in a range.
 ONE_HOT_CELLS, ONE_HOT_COLUMNS = 6_000_000, (50, 1000)
-WEIGHED_ROWS, TUNED_ROWS = 3000, 500
-
-
-def median(values: Values) -> float:
-    known = values[~np.isnan(values)]
-    return float(np.median(known)) if len(known) else 0.0
+SAMPLE, TUNED_ROWS = 3000, 500
 
 
 def telling_levels(X: Points, y: Indices, most: int) -> tuple[Indices, Indices]:
@@ -32,10 +28,9 @@ def telling_levels(X: Points, y: Indices, most: int) -> tuple[Indices, Indices]:
     found: list[tuple[float, int, float]] = []
     shares = np.bincount(y) / len(y)
     for j, column in enumerate(X.T):
-        known = column >= 0
-        levels, rows = np.unique(column[known], return_inverse=True)
+        levels, rows = np.unique(column, return_inverse=True)
         counts = np.zeros((len(levels), len(shares)))
-        np.add.at(counts, (rows, y[known]), 1)
+        np.add.at(counts, (rows, y), 1)
         expected = counts.sum(axis=1, keepdims=True) * shares
         chi_squared = ((counts - expected) ** 2 / (expected + 1)).sum(axis=1)
         found += zip(chi_squared, repeat(j), levels)
@@ -87,19 +82,20 @@ class Distances:
         codes = data.X[np.ix_(train, categories)]
         columns, self.levels = telling_levels(codes, y[train], self.room)
         self.feature = np.concatenate([self.numbers, categories[columns]])  # by column
-        self.fill, self.plain = np.zeros(len(self.feature)), np.ones(len(self.feature))
-        for i, j in enumerate(self.numbers):
-            values = data.X[train, j]
-            self.fill[i] = median(values)
-            if scaled and np.ptp(values := np.nan_to_num(values, nan=self.fill[i])):
-                self.plain[i] = 1 / values.std()
         self.X, self.y, self.groups = data.X, y, groups
-        self.train, self.sample = train, train[:WEIGHED_ROWS]
+        self.train, self.sample = train, train[:SAMPLE]
+        self.medians = pd.DataFrame(data.X[train]).median().fillna(0).to_numpy()
+        self.plain = np.ones(len(self.feature))
+        for i, j in enumerate(self.numbers if scaled else []):
+            if np.ptp(values := np.nan_to_num(data.X[train, j], nan=self.medians[j])):
+                self.plain[i] = 1 / values.std()
+
+    def filled(self, X: Points) -> Points:
+        return np.where(np.isnan(X), self.medians, X)
 
     def columns(self, X: Points) -> Points:
-        Z, hot = X[:, self.feature], slice(len(self.numbers), None)
+        Z, hot = self.filled(X)[:, self.feature], slice(len(self.numbers), None)
         Z[:, hot] = Z[:, hot] == self.levels
-        np.copyto(Z, self.fill, where=np.isnan(Z))
         return Z
 
     def standardised(self) -> tuple[Points, Values]:

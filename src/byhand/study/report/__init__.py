@@ -1,10 +1,10 @@
 """The parts of a table's report. Here is its page, which needs no Quarto."""
 
-from collections.abc import Mapping
 from html import escape
 
 from byhand import __version__
 from byhand.publish.project import template
+from byhand.study.sections import Section
 
 PAGE = """\
 <!DOCTYPE html>
@@ -28,16 +28,17 @@ PAGE = """\
 """
 
 
-def page(title: str, sections: Mapping[str, str]) -> str:
-    """One offline file in the chapters' style, from each section's title and HTML."""
+def page(title: str, sections: list[Section]) -> str:
+    """One offline file in the chapters' style."""
     style, *scripts = (
         (template() / "style" / name).read_text("utf-8")
         for name in ("report.css", "player.js", "page.js")
     )
     links, body = [], []
-    for number, (heading, html) in enumerate(sections.items(), 1):
-        links.append(f'<li><a href="#section-{number}">{escape(heading)}</a></li>')
-        body.append(f'<h2 id="section-{number}">{escape(heading)}</h2>\n{html}')
+    for number, section in enumerate(sections, 1):
+        heading = escape(section.title)
+        links.append(f'<li><a href="#section-{number}">{heading}</a></li>')
+        body.append(f'<h2 id="section-{number}">{heading}</h2>\n{section.body()}')
     return PAGE.format(
         title=escape(title),
         style=style,

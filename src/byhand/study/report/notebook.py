@@ -1,6 +1,7 @@
 """analysis.ipynb: the call that the command made, with the report as its output."""
 
 import ast
+import re
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +19,8 @@ Change a setting and run the cell again. That changes this notebook alone; the c
 writes `report.html` and the CSV files.
 
 To dig further: `result.rows` is a DataFrame of the rows with their results, and
-`result.summary()` has the main figures. `result.data.X` holds the rows in use and
-`result.data.features` their names, and {more}."""
-MORE = {
-    "cluster": "`result.study.model` is the `byhand.KMeans` fitted to `result.study.Z`",
-    "classify": "`result.study.train` and `result.study.test` are row numbers in it",
-}
+`result.summary()` has the main figures. `result.data.X` holds the rows in use,
+`result.data.features` their names, and `result.study` all that was fitted to them."""
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
@@ -39,10 +36,9 @@ def call(command: str, settings: dict[str, Any]) -> str:
 def content(command: str, settings: dict[str, Any], result: Result) -> bytes:
     shown = {"text/html": result._repr_html_(), "text/plain": repr(result)}
     output = v4.new_output("execute_result", shown, execution_count=1)
-    introduction = INTRODUCTION.format(more=MORE[command])
     code = call(command, settings)
     cells = [
-        v4.new_markdown_cell(introduction, id="introduction"),
+        v4.new_markdown_cell(INTRODUCTION, id="introduction"),
         v4.new_code_cell(code, id="analysis", execution_count=1, outputs=[output]),
     ]
     metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
@@ -50,19 +46,15 @@ def content(command: str, settings: dict[str, Any], result: Result) -> bytes:
     return (text + "\n").encode(errors="replace")
 
 
-def source_of(folder: Path) -> tuple[Path, str | None] | None:
-    """The file and sheet behind the results in a folder, if its notebook tells."""
-    settings = {}
+def is_for_another_table(folder: Path, settings: dict[str, Any]) -> bool:
+    """Does the folder's notebook name another file or sheet? 0.1 set FILE and SHEET."""
     try:
         code = nbformat.read(folder / NAME, as_version=4).cells[1].source
-        for node in ast.walk(ast.parse(code)):
-            match node:
-                # Version 0.1 set FILE and SHEET in a cell of their own.
-                case ast.keyword(str(name), ast.Constant(value)) | ast.Assign(
-                    [ast.Name(name)], ast.Constant(value)
-                ):
-                    settings[name.lower().replace("file", "table")] = value
-        path, sheet = folder / str(settings["table"]), settings["sheet"]
-        return path.resolve(), str(sheet) if sheet else None
+        found = re.findall(
+            r"(?im)^ *(?:table|file|sheet) ?= ?(None|['\"].*['\"])", code
+        )
+        table, sheet = map(ast.literal_eval, found)
     except (OSError, ValueError, LookupError, AttributeError, SyntaxError):
-        return None
+        return False
+    path = Path(settings["table"]).resolve()
+    return (folder / str(table)).resolve() != path or sheet != settings["sheet"]

@@ -1,23 +1,12 @@
 """A table's rows, as typed, with results beside them."""
 
-import csv
-import io
-from collections.abc import Sequence
-from typing import Protocol
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from byhand.tables.numbers import is_missing, is_number
-from byhand.tables.selection import Selection
 from byhand.tables.table import unique_names
-
-
-class Study(Protocol):
-    data: Selection
-
-    def results(self) -> dict[str, np.ndarray]:
-        """Columns with a value for each row in use."""
 
 
 def inert(cell: str) -> str:
@@ -29,9 +18,9 @@ def inert(cell: str) -> str:
     return cell if harmless or is_number(cell) or is_missing(cell) else "'" + cell
 
 
-def added_columns(studies: Sequence[Study]) -> pd.DataFrame:
-    """The results for every row of a table, from studies that use different rows."""
-    data = studies[0].data
+def added_columns(study: Any) -> pd.DataFrame:
+    """For every row of the table, the results of a study or of what it set aside."""
+    data, studies = study.data, filter(None, [study, getattr(study, "set_aside", None)])
     parts = [pd.DataFrame(s.results(), np.flatnonzero(s.data.used)) for s in studies]
     frame = pd.concat(parts)
     frame = frame.astype(dict.fromkeys(frame.select_dtypes("integer"), "Int64"))
@@ -41,17 +30,14 @@ def added_columns(studies: Sequence[Study]) -> pd.DataFrame:
     return frame.set_axis(unique_names([*taken, *frame])[len(taken) :], axis=1)
 
 
-def as_csv(studies: Sequence[Study]) -> bytes:
+def as_csv(study: Any) -> bytes:
     """Every row in order."""
-    columns, results = studies[0].data.table.columns, added_columns(studies)
+    columns, results = study.data.table.columns, added_columns(study)
     names = [c.name if c.heading is None else c.heading for c in columns]
     cells = [column.cells for column in columns]
     cells += [values.astype("str").fillna("").tolist() for _, values in results.items()]
-    content = io.BytesIO()
+    frame = pd.DataFrame(dict(enumerate(cells)), dtype=object).map(inert)
+    header = [inert(name) for name in (*names, *results)]
+    text = frame.to_csv(header=header, index=False, lineterminator="\r\n")
     # Without the byte-order mark, Excel would not take the file for UTF-8.
-    text = io.TextIOWrapper(content, "utf-8-sig", newline="")
-    writer = csv.writer(text)
-    writer.writerow(map(inert, [*names, *results]))
-    writer.writerows(zip(*(map(inert, column) for column in cells), strict=True))
-    text.flush()
-    return content.getvalue()
+    return text.encode("utf-8-sig")
