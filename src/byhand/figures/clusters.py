@@ -1,7 +1,6 @@
 """Scatter plots of clusterings."""
 
 from collections.abc import Mapping, Sequence
-from itertools import combinations
 from typing import Protocol
 
 import numpy as np
@@ -9,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from scipy.optimize import linear_sum_assignment
+from scipy.spatial import Voronoi
 
 from byhand.arrays import Labels, Points
 from byhand.figures import style
@@ -47,19 +47,11 @@ def draw_borders(ax: Axes, centroids: Points) -> None:
     if centroids.shape[1] != 2:
         return
     reach = 10 * np.hypot(np.ptp(ax.get_xlim()), np.ptp(ax.get_ylim()))
-    edges = []
-    for i, j in combinations(range(len(centroids)), 2):
-        a, b, others = centroids[i], centroids[j], np.delete(centroids, [i, j], axis=0)
-        middle, along = (a + b) / 2, np.array([a[1] - b[1], b[0] - a[0]])
-        along /= np.hypot(*along) or 1
-        # middle + t * along is nearer to a than to another while slope * t <= room.
-        slope = 2 * (others - a) @ along
-        room = ((others - middle) ** 2).sum(axis=1) - ((a - middle) ** 2).sum()
-        ends = room / np.where(slope == 0, 1e-12, slope)
-        first = ends[slope < 0].max(initial=-reach)
-        last = ends[slope >= 0].min(initial=reach)
-        if first < last:
-            edges.append([middle + first * along, middle + last * along])
+    # Four points far out of sight give every edge two ends.
+    middle, far = centroids.mean(axis=0), reach * np.vstack([np.eye(2), -np.eye(2)])
+    cells = Voronoi(np.vstack([centroids - middle, far]))
+    between = cells.ridge_points.max(axis=1) < len(centroids)
+    edges = list(middle + cells.vertices[np.array(cells.ridge_vertices)[between]])
     lines = LineCollection(edges, colors=style.GREY, linewidths=1, label="border")
     ax.add_collection(lines, autolim=False)
 
