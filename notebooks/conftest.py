@@ -5,6 +5,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+from nbval import kernel
+
 from byhand.publish.execute import NEUTRAL, VARYING
 from byhand.publish.project import read_menu
 
@@ -16,6 +18,18 @@ UNREPEATABLE = re.compile(
     r"clear_output\(|%timeit|^(%%writefile|[%!]pip|%conda)", re.MULTILINE
 )
 os.environ.update(NEUTRAL)
+start_kernel = kernel.start_new_kernel
+
+
+def start_or_retry(**options: Any) -> Any:
+    """Kernels that start side by side can pick the same port, and then one dies."""
+    try:
+        return start_kernel(**options)
+    except RuntimeError:
+        return start_kernel(**options)
+
+
+kernel.start_new_kernel = start_or_retry
 
 
 def pytest_collectstart(collector: Any) -> None:

@@ -3,19 +3,24 @@ TOOLS := .conda/.tools
 AXE := .conda/axe/node_modules/axe-core/axe.min.js
 BARE := .conda/bare/.ready
 
-.PHONY: lint package quick bench
+.PHONY: lint package static suite quick bench
 
 test: package
 
-# The notebooks' style is left to `make lint`, so that a student's edits fail no test.
 package: $(TOOLS) $(LIVE) $(AXE) $(BARE)
+	@$(MAKE) --no-print-directory --jobs=2 static suite
+
+# The notebooks' style is left to `make lint`, so that a student's edits fail no test.
+static: $(TOOLS)
 	$(RUN) ruff check --extend-exclude notebooks .
 	$(RUN) ruff format --check --exclude notebooks .
 	$(RUN) python -m mypy
 	$(RUN) biome ci --config-path style/live/lint.json style/live src/byhand/live/runtime
 	$(RUN) biome lint --config-path style/live/lint.json style/page.js style/player.js
 	$(RUN) actionlint .github/workflows/report.yml
-	$(RUN) python -m pytest -n logical --dist loadfile
+
+suite: $(TOOLS) $(AXE) $(BARE)
+	$(RUN) python -m pytest -n logical --dist loadfile --no-loadscope-reorder
 
 lint: $(TOOLS)
 	$(RUN) ruff check notebooks

@@ -8,7 +8,8 @@ from hypothesis import settings
 
 from byhand import chapters
 
-from helpers import PROJECT, byhand, copy_project
+from helpers import PROJECT, byhand, copy_project, settle_on
+from settings import BRIEF
 
 pytest_plugins = ["browser"]
 sys.path.insert(0, str(PROJECT / "notebooks"))
@@ -17,9 +18,18 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, database=None
 )
 settings.load_profile("seeded")
+# One worker makes `built` while another has Numba compile, so that neither is waited
+# for or done twice. The longest files follow, and the short ones fill the end.
+FIRST = (
+    "render", "estimator_api", "estimator_kmeans", "estimator_knn", "install",
+    "live_pages", "settings", "standalone_notebook", "pages", "assignment",
+    "nothing_lost",
+)  # fmt: skip
 
 
 def pytest_collection_modifyitems(items):
+    places = {f"test_{name}": place for place, name in enumerate(FIRST)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))
     for item in items:
         if {"built", "chromium"} & set(item.fixturenames):
             item.add_marker("slow")
@@ -41,6 +51,8 @@ def built(tmp_path_factory):
     with FileLock(base / "built.lock"):
         if not root.exists():
             copy_project(root)
+            for chapter, changes in BRIEF.items():
+                settle_on(root / "notebooks" / f"{chapter}.ipynb", **changes)
             (root / "private notes.txt").write_text("not for the grader")
             done = byhand("submit", cwd=root)
             assert done.returncode == 0, done.stderr

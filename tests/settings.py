@@ -19,6 +19,16 @@ MENU = [
     {"text": "Live", "page": "live", **TRY},
     {"text": "Practice", "page": "practice", **TRY},
 ]
+# For `built`, whose tests are about pages and files. nbval runs these at full size.
+BRIEF = {
+    "kmeans_failures": {"TRIALS": 200},
+    "gap": {"REFERENCES": 5, "NOISE_TRIALS": 5},
+    "proof": {"STARTS": 100},
+    "peeking": {"REPEATS": 5},
+    "failures": {"REPEATS": 2},
+    "pictures": {"SIDE": 100},
+    "variations": {"REPEATS": 2},
+}
 SETTINGS = {
     "kmeans": {
         "DATA": "../data/penguins.csv",

@@ -14,6 +14,7 @@ import numpy as np
 import practice_solutions as plain
 import pytest
 import yaml
+from cells import skip_pixels
 
 from byhand import chapters, cli
 from byhand.definitions import FUNCTIONS, in_notebook, needed
@@ -284,6 +285,7 @@ def test_every_cell_runs_on_plain_answers_and_gives_our_numbers(
         return module
 
     libraries = [folder for folder in sys.path if not folder.endswith("notebooks")]
+    skip_pixels(monkeypatch)
     project.lay_out(files, own := tmp_path / "own")
     paste(own)
     request.addfinalizer(chapters.allow_imports)  # or other tests would import these

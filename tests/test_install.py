@@ -122,11 +122,19 @@ def test_a_project_of_an_earlier_release_still_renders(tmp_path, release):
     zipfile.ZipFile(archive).extractall(tmp_path / "release")
     old, root = {"PYTHONPATH": str(tmp_path / "release" / "src")}, tmp_path / "old"
     assert byhand("new", root, **old).returncode == 0
-    # Its chapters' imports show that they get the release's own code. Skip the rest.
+    # A chapter's imports show that it gets the release's own code. The rest of the
+    # render is that release's work, so there need be little of it.
+    keep_pages(root, "kmeans")
+    (root / "_findings.qmd").write_text("{{< finding kmeans write >}}\n")
+    report = (root / "report.qmd").read_text("utf-8")
+    (root / "report.qmd").write_text(re.sub(r"\{\{< embed .*", "", report), "utf-8")
+    (root / "notebooks/speed.ipynb").unlink()
     for path in root.glob("notebooks/*.ipynb"):
         notebook = nbformat.read(path, 4)
         for cell in [cell for cell in notebook.cells if cell.cell_type == "code"][2:]:
             cell.metadata.tags = ["skip-execution"]
+        if path.stem != "kmeans":
+            del notebook.cells[1:]
         nbformat.write(notebook, path)
     done = byhand("render", cwd=root)
     assert done.returncode == 0 and "own copy" in done.stderr, done.stderr

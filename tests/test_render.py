@@ -3,6 +3,7 @@
 import re
 import shutil
 import zipfile
+from functools import cache
 from html import unescape
 from urllib.parse import unquote, urlsplit
 
@@ -35,8 +36,9 @@ def test_links_images_and_anchors_resolve(built):
     root, _ = built
     pages = list((root / "_site").rglob("*.html"))
     assert len(pages) >= 6
+    read = cache(lambda page: page.read_text("utf-8"))
     for page in pages:
-        html = page.read_text("utf-8")
+        html = re.sub(r";base64,[\w+/=]*", ",", read(page))
         assert "?@" not in html and "{{&lt;" not in html and "{#fig" not in html
         assert all(
             re.search(r' alt="[^"]{20}', tag) for tag in re.findall("<img .*?>", html)
@@ -48,7 +50,7 @@ def test_links_images_and_anchors_resolve(built):
             target = page.parent / link.path if link.path else page
             assert target.is_file(), (page.name, address)
             if link.fragment:
-                assert f'id="{link.fragment}"' in target.read_text("utf-8"), address
+                assert f'id="{link.fragment}"' in read(target), address
 
 
 def test_the_front_page_has_the_headlines_and_the_downloads(built):
