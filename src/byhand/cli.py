@@ -102,6 +102,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser().parse_args(arguments)
     logger.handlers, logger.propagate = [logging.StreamHandler()], False
     logger.setLevel(logging.INFO)
+    # nbformat's jsonschema would spend a second on importing this optional parser of
+    # web addresses, which comes with JupyterLab. No notebook is checked with it.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     # A kill then unwinds like Ctrl-C, through the code that keeps earlier output.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
