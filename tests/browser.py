@@ -65,6 +65,8 @@ def assert_sound(page):
     need(AXE.exists(), "axe-core, which `make test` fetches")
     page.evaluate(AXE.read_text("utf-8"))
     # Preloading would request the style sheets again, which a page on a disk may not.
-    found = page.evaluate("axe.run({preload: false})")["violations"]
+    # To describe every element that passes would take longer than the checks do.
+    options = {"preload": False, "resultTypes": ["violations"]}
+    found = page.evaluate("async o => (await axe.run(o)).violations", options)
     serious = [v for v in found if v["impact"] in ("serious", "critical")]
     assert [(v["id"], v["nodes"][0]["html"][:200]) for v in serious] == []
