@@ -26,7 +26,6 @@ BRIEF = {
     "proof": {"STARTS": 100},
     "peeking": {"REPEATS": 5},
     "failures": {"REPEATS": 2},
-    "pictures": {"SIDE": 100},
     "variations": {"REPEATS": 2},
 }
 SETTINGS = {
