@@ -1,6 +1,8 @@
 """Where the figures put points, and which colours they give them."""
 
 import numpy as np
+import pytest
+from matplotlib.figure import Figure
 from numpy.random import default_rng
 from sklearn.decomposition import PCA
 
@@ -48,3 +50,23 @@ def test_the_run_on_show_ends_lowest_and_is_numbered_from_the_left():
     assert stuck[-1].wss > last.wss == 1.5
     assert last.labels.tolist() == [0, 0, 1, 1, 2, 2]
     assert last.centroids.ravel().tolist() == [0.5, 10.5, 20.5]
+
+
+@pytest.mark.parametrize(
+    ("centroids", "count"),
+    [
+        ([[0, 0]], 0),
+        ([[0, 0], [1, 0], [3, 0]], 2),
+        ([[0, 0], [0, 0], [1, 2]], 1),
+        ([[0, 0], [4, 0], [2, 4], [2, 1]], 6),
+    ],
+)
+def test_a_border_is_equally_far_from_its_two_nearest_centroids(centroids, count):
+    centroids, ax = np.array(centroids) + 1e6, Figure().add_subplot()
+    ax.scatter(*centroids.T)
+    clusters.draw_borders(ax, centroids)
+    edges = ax.collections[-1].get_segments()
+    assert len(edges) == count
+    for ends in edges:
+        apart = np.sort(kmeans.squared_distances(ends, np.unique(centroids, axis=0)))
+        assert np.allclose(apart[:, 0], apart[:, 1])
