@@ -11,7 +11,6 @@ import json
 import shutil
 import subprocess
 import sys
-import tarfile
 import tomllib
 import zipfile
 from pathlib import Path
@@ -36,15 +35,10 @@ def call(folder: Path, name: str, *arguments: str | Path) -> None:
     program = shutil.which(name)
     if not program:
         raise UserError(f"{name} is not on the PATH. It comes with Node.js.")
-    done = subprocess.run(
-        [program, *arguments],
-        cwd=folder,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-    )
+    done = subprocess.run([program, *arguments], cwd=folder, capture_output=True)
     if done.returncode:
-        raise UserError(f"{Path(name).name} failed:\n{done.stderr.strip()[-800:]}")
+        cause = done.stderr.decode(errors="replace").strip()[-800:]
+        raise UserError(f"{Path(name).name} failed:\n{cause}")
 
 
 def verified(path: Path, pinned: str) -> Path:
@@ -54,43 +48,24 @@ def verified(path: Path, pinned: str) -> Path:
     return path
 
 
-def download(folder: Path) -> tuple[Path, dict[str, Path]]:
-    """NumPy's wheel, and the archive of each npm package by its name."""
+def download(work: Path) -> tuple[Path, dict[str, Path]]:
+    """NumPy's wheel, and the folder of each npm package by its name."""
     pip, npm = PINS["pip"], PINS["npm"]
     # Set-up goes on without these, so it should not wait a minute for a dead network.
     brisk = "--fetch-retry-mintimeout=500", "--fetch-retry-maxtimeout=2000"
-    call(folder, "npm", "pack", "--ignore-scripts", "--loglevel=error", *brisk, *npm)
+    call(work, "npm", "pack", "--ignore-scripts", "--loglevel=error", *brisk, *npm)
     call(
-        folder, sys.executable, "-m", "pip", "download", pip["requirement"],
+        work, sys.executable, "-m", "pip", "download", pip["requirement"],
         "--no-deps", "--only-binary=:all:", "--python-version", pip["python"],
         "--platform", pip["platform"],
     )  # fmt: skip
     packages = {}
     for pin, digest in npm.items():
         name, _, version = pin.rpartition("@")
-        archive = f"{name.lstrip('@').replace('/', '-')}-{version}.tgz"
-        packages[name] = verified(folder / archive, digest)
-    return verified(next(folder.glob("*.whl")), pip["hash"]), packages
-
-
-def member(archive: Path, name: str) -> bytes:
-    with tarfile.open(archive) as tar:
-        file = tar.extractfile(f"package/{name}")
-        assert file, f"{name} is no file in {archive.name}"
-        return file.read()
-
-
-def python_scripts(wheel: Path, pyodide: Path, work: Path) -> dict[str, str]:
-    for name in [*PARTS["interpreter.js"], *PARTS["library.js"]]:
-        (work / name).write_bytes(member(pyodide, name))
-    shutil.copyfile(wheel, work / "numpy.zip")
-    for name in ("precompile.mjs", "precompile.py"):
-        shutil.copyfile(HERE / name, work / name)
-    call(work, "node", "precompile.mjs")
-    return {
-        script: "".join(packed(work / name) for name in names)
-        for script, names in PARTS.items()
-    }
+        archive = work / f"{name.lstrip('@').replace('/', '-')}-{version}.tgz"
+        shutil.unpack_archive(verified(archive, digest), work / name, filter="data")
+        packages[name] = work / name / "package"
+    return verified(next(work.glob("*.whl")), pip["hash"]), packages
 
 
 def packed(path: Path) -> str:
@@ -98,35 +73,30 @@ def packed(path: Path) -> str:
     return f'Live.packed["{path.name}"] = "{text}";\n'
 
 
-def editor_script(packages: dict[str, Path]) -> str:
-    """Each package's own CommonJS build, in a function, so no bundler is needed."""
-    script = ""
-    for name, archive in packages.items():
-        exports = json.loads(member(archive, "package.json"))["exports"]
-        code = member(archive, exports["require"].removeprefix("./")).decode()
-        script += f'Live.modules["{name}"] = (require, module, exports) => {{\n'
-        script += f"{code}\n}};\n"
-    return script
+def python_scripts(wheel: Path, pyodide: Path) -> dict[str, str]:
+    shutil.copyfile(wheel, pyodide / "numpy.zip")
+    for name in ("precompile.mjs", "precompile.py"):
+        shutil.copyfile(HERE / name, pyodide / name)
+    call(pyodide, "node", "precompile.mjs")
+    return {part: "".join(packed(pyodide / n) for n in PARTS[part]) for part in PARTS}
+
+
+def editor_module(name: str, package: Path) -> str:
+    """The package's own CommonJS build, in a function, so no bundler is needed."""
+    exports = json.loads((package / "package.json").read_bytes())["exports"]
+    code = (package / exports["require"]).read_text("utf-8")
+    return f'Live.modules["{name}"] = (require, module, exports) => {{\n{code}\n}};\n'
 
 
 def licences(wheel: Path, packages: dict[str, Path]) -> str:
     with zipfile.ZipFile(wheel) as numpy:
-        names = [name for name in numpy.namelist() if "/licenses/" in name]
-        texts = {name: numpy.read(name) for name in names}
-    texts |= {name: member(archive, "LICENSE") for name, archive in packages.items()}
+        texts = {n: numpy.read(n) for n in numpy.namelist() if "/licenses/" in n}
+    texts |= {name: (path / "LICENSE").read_bytes() for name, path in packages.items()}
     return (HERE / "licences.txt").read_text("utf-8") + "".join(
         f"\n\n======== {name} ========\n\n{text.decode()}"
         for name, text in texts.items()
         if text
     )
-
-
-def scripts(wheel: Path, packages: dict[str, Path], work: Path) -> dict[str, str]:
-    editor = {name: path for name, path in packages.items() if name != "pyodide"}
-    return python_scripts(wheel, packages["pyodide"], work) | {
-        "codemirror.js": editor_script(editor),
-        "licences.txt": licences(wheel, editor),
-    }
 
 
 def folder() -> Path:
@@ -143,10 +113,12 @@ def fetch() -> None:
     tell("Fetching Pyodide, NumPy and CodeMirror for the live pages")
     HOME.mkdir(exist_ok=True)
     with TemporaryDirectory(dir=HOME) as temporary:
-        work = Path(temporary)
-        wheel, packages = download(work)
+        wheel, packages = download(work := Path(temporary))
+        texts = python_scripts(wheel, packages.pop("pyodide"))
+        texts["codemirror.js"] = "".join(editor_module(*p) for p in packages.items())
+        texts["licences.txt"] = licences(wheel, packages)
         (work / "packed").mkdir()
-        for name, text in scripts(wheel, packages, work).items():
+        for name, text in texts.items():
             (work / "packed" / name).write_text(text, "utf-8")
         (work / "packed").rename(folder())
     for outdated in set(HOME.glob("?" * len(folder().name))) - {folder()}:
