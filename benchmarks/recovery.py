@@ -106,7 +106,8 @@ def marks(X: Points, truth: Indices) -> dict[str, bool]:
     """One cloud has no right k, so there any division passes."""
     result = byhand.cluster(pd.DataFrame(X).add_prefix("x"))
     study, has_groups = result.study, bool(truth.any())
-    intact = ~study.prepared.is_outlier.any(axis=1)  # a spoilt row may go anywhere
+    # A spoilt row may go anywhere.
+    intact = ~study.prepared.outliers(study.data.X).any(axis=1)
     alike = adjusted_rand_score(truth[intact], study.labels[intact])
     right = {
         "k": study.k == truth.max() + 1 if has_groups else study.k > 1,

@@ -52,7 +52,7 @@ def agreement(truth, result):
 @pytest.mark.parametrize("kind", CLOUDS)
 def test_one_cloud_is_divided_but_not_called_separate(kind, n, d):
     result = study(CLOUDS[kind](default_rng(0), n, d), k=2)
-    assert not result.separate and result.groups.count == 1
+    assert not result.separate and result.groups.usual.count == 1
 
 
 @pytest.mark.parametrize("kind", GROUPS)
@@ -61,13 +61,14 @@ def test_groups_are_counted_and_are_the_clusters(kind):
     result = study(X)
     assert result.separate and agreement(truth, result) == 1
     assert np.array_equal(result.model.predict(result.Z), result.labels)
-    assert not result.prepared.offsets and not result.prepared.is_outlier.any()
+    assert not result.prepared.offsets and not result.prepared.outliers(X).any()
+    assert result.stability.min() > 0.9
 
 
 def test_copied_rows_make_no_groups():
     X, _ = around([[0, 0], [12, 12]], 50)
     assert study(np.tile(X, (3, 1))).sizes == [150, 150]
-    assert study(np.tile(X[X[:, 0] < 6], (5, 1))).groups.count == 1
+    assert study(np.tile(X[X[:, 0] < 6], (5, 1))).groups.usual.count == 1
 
 
 @pytest.mark.slow
@@ -81,8 +82,8 @@ def test_a_short_wide_table_keeps_its_rows_as_they_are(shape):
 def test_an_asked_k_is_compared_with_the_groups():
     X, _ = around([[0, 0], [10, 10], [40, 40]], 60)
     assert [study(X, k=k).separate for k in range(1, 5)] == [False, False, True, False]
-    assert findings(study(X, k=2)).startswith("The 2 clusters join the data's own")
-    assert "as you asked. The data gives 3 instead" in findings(study(X, k=4))
+    assert "dense regions is 3 (20 times)" in findings(study(X, k=2))
+    assert "as you asked. Left to itself, the data gives 3" in findings(study(X, k=4))
 
 
 def test_whitening_is_said_and_is_never_for_an_asked_k():
@@ -90,8 +91,7 @@ def test_whitening_is_said_and_is_never_for_an_asked_k():
     assert "whitening" in findings(study(X))
     for k in 2, 3:
         assert np.allclose(study(X, k=k).Z, StandardScaler().fit_transform(X))
-    assert "Without k=, the columns are whitened" in findings(study(X, k=3))
-    assert "gives 3 too, on whitened columns" in findings(study(X, k=3))
+    assert re.search("the data gives 3, [^.]*whitening", findings(study(X, k=3)))
 
 
 def test_a_sharp_elbow_outranks_the_silhouette():
@@ -113,7 +113,8 @@ def test_a_heap_of_zeros_does_not_overrule_what_the_columns_share():
     size = rng.normal(size=400)
     X = size[:, None] + rng.normal(0, 0.4, (400, 4))
     extra = rng.normal(30, 3, 400) * (rng.random(400) < 0.3)
-    assert agreement(size > 0, study(np.column_stack([X, extra]), k=2)) > 0.6
+    X = np.column_stack([X, extra])
+    assert study(X).whitening is None and agreement(size > 0, study(X, k=2)) > 0.6
 
 
 @pytest.mark.parametrize("odd", [[100, 4], [28, 28], [5, -999]])
@@ -124,15 +125,39 @@ def test_an_odd_row_is_named_and_makes_no_cluster(odd):
     assert re.search(r"row 60, column 'x[01]': '(100|28|-999)", findings(result))
 
 
-def test_an_absurd_value_has_no_say_in_its_rows_cluster():
-    X, truth = around([[10, 0, 0], [20, 10, 10], [30, 0, 20]], 40)
-    X[np.flatnonzero(truth == 0)[:2], 0] *= 100
+@pytest.mark.parametrize("amounts", ["lognormal", "gamma", "normal"])
+def test_a_spike_of_zeros_is_not_called_separate(amounts):
+    rng = default_rng(0)
+    spent = getattr(rng, amounts)(4, 0.7, 300) * (rng.random(300) < 0.4)
+    result = study(np.column_stack([spent, rng.normal(size=(300, 2))]))
+    assert not result.separate and "a spike of equal values" in findings(result)
+
+
+def test_groups_are_separate_though_one_of_them_has_only_zeros():
+    X, truth = around([[0, 0, 9], [9, 9, 9]], 80)
+    X[truth == 0, 2] = 0
+    assert study(X).separate
+
+
+@pytest.mark.parametrize("factor", [8, 12, 100, -5])
+def test_a_typo_has_no_say_in_its_rows_cluster(factor):
+    X, truth = around([[10, 0], [20, 8], [30, 16]], 40)
+    rows = [np.flatnonzero(truth == group)[0] for group in (0, 1)]
+    X[rows, 0] *= factor
+    result = study(X)
+    assert agreement(truth, result) == 1
+    assert result.results()["flagged"][rows].tolist() == ["outlier tamed in x0"] * 2
+
+
+@pytest.mark.parametrize("noise", [0, 1])
+def test_an_extreme_that_nothing_contradicts_stays_on_its_side(noise):
+    X, truth = around([[0], [10], [20]], 60, noise)
+    X[truth.argmax(), 0] = 5000
     assert agreement(truth, study(X)) == 1
 
 
-def test_a_middle_cluster_and_a_sole_cause_are_described():
+def test_a_middle_cluster_is_described():
     text = findings(study(GROUPS["three beside noise"][0]))
-    assert "They differ in x0 alone" in text
     assert re.search(r"middling, with x0 (19|20)\.", text)
 
 
@@ -160,7 +185,7 @@ def test_votes_are_the_features_and_their_label_is_not():
     result = byhand.cluster(frame).study
     assert result.data.left_out == {"Class": "named like a label"}
     assert agreement(frame.Class, result) > 0.8
-    assert re.search(r"v\d+ is [yn] \(9\d%; others \d+%\)", findings(result))
+    assert re.search(r"v\d+ is y in 9\d% \(others \d+%\)", findings(result))
 
 
 def test_answers_in_words_count_by_their_rank():
@@ -185,14 +210,11 @@ def test_the_findings_say_what_the_clusters_are():
     text = findings(result)
     assert "123 rows: high flipper_length_mm (median 216; others 191)" in text
     assert "219 rows: low flipper_length_mm (median 191; others 216)" in text
-    assert re.search(
-        r"100% have species Gentoo \(others 0%\). Typical: Gentoo\d+, Gentoo\d+ and",
-        text,
-    )
+    assert re.search(r"Typical: Gentoo\d+, Gentoo\d+ and", text)
     assert re.search("leaves out [^.]*year", text)
     species, island = crosstabs(result)
-    assert species.counts.tolist() == [[151, 68, 0], [0, 0, 123]]
-    assert island.name == "island"
+    assert species[2].T.to_numpy().tolist() == [[151, 68, 0], [0, 0, 123]]
+    assert island[0] == "island" and "The clusters go with species" in text
 
 
 def test_a_weak_link_is_not_mentioned_however_significant():
@@ -210,7 +232,7 @@ def test_one_cloud_shows_two_other_k_as_asking_would_give_them():
     assert len(others) == 2
     for section in others:
         sizes = byhand.cluster(frame, k=int(section.title[-1])).study.sizes
-        assert f"(number of rows) {' '.join(map(str, sizes))} 150" in text_of(section)
+        assert re.findall(r"(\d+) rows:", text_of(section)) == [*map(str, sizes)]
 
 
 def test_new_rows_are_prepared_like_the_old_and_join_the_nearest_centroid():

@@ -127,20 +127,14 @@ def test_what_the_findings_say_of_k_agrees_with_the_evidence(name):
     assert not result.separate or counts.count(k) >= AGREEING * len(counts)
     assert ("one cloud" in text) == (max(counts) == 1)
     if "best silhouette" in text:
-        least = int(floor[1]) if (floor := re.search(r"from (\d+) up", text)) else 2
-        bar = STABLE if "of the stable divisions" in text else 0
-        scores, stability = result.scores.silhouette, result.scores.stability
-        rivals = [scores[c] for c in scores if c >= least and stability[c] >= bar]
-        assert scores[k] == max(rivals)
+        assert result.scores.silhouette[k] == max(result.scores.silhouette.values())
     elif "elbow" in text:
         before, after = -np.diff(np.log([result.scores.wss[k + i] for i in (-1, 0, 1)]))
         assert before > SHARP * after
     else:
         assert counts.count(k) > len(counts) / 2
     table = text_of(cluster_report.stability(result)).split("Overlap")[1].split()
-    assert ("Every cluster is stable" in text) == (
-        min(map(float, table[3::4])) >= STABLE
-    )
+    assert ("Unstable" in text) == (min(map(float, table[2::3])) < STABLE)
 
 
 @every_table
@@ -151,7 +145,7 @@ def test_what_the_findings_say_of_each_cluster_agrees_with_its_rows(name):
         ours, others = rows[rows.cluster == c], rows[rows.cluster != c]
         assert text.startswith(f"{len(ours)} rows")
         numbers = re.findall(r"(high|low) (\w+) \(median (\S+); others (\S+?)\)", text)
-        shares = re.findall(r"(\w+) is (\w+) \((\d+)%", text)
+        shares = re.findall(r"(\w+) is (\w+) in (\d+)%", text)
         assert numbers or shares
         for side, column, *shown in numbers:
             medians = [ours[column].median(), others[column].median()]

@@ -154,29 +154,3 @@ def numbered(
         )
     name_axes(figure, [ax], axis_names)
     return figure
-
-
-@picture
-def profile(standing: Points, features: Sequence[str]) -> Figure:
-    """Each cluster's mean of each feature, in standard deviations from the overall."""
-    legend_rows = -(-len(standing) // 10) if len(standing) <= 20 else 0
-    figure, (ax,) = panels(height=1.1 + 0.25 * legend_rows + 0.32 * len(features))
-    rows = range(len(features))
-    for group, means in enumerate(standing):
-        ax.plot(
-            means, rows, style.marker(group), color=style.colour(group), markersize=8,
-            label=f"{group + 1}",
-        )  # fmt: skip
-    ax.axvline(0, color=style.GREY, lw=1, zorder=0)
-    ax.set_yticks(rows, [style.shortened(name) for name in features], color=INK)
-    ax.set(xlabel="Standard deviations from the mean", ylim=(len(features) - 0.5, -0.5))
-    ax.grid(axis="y")
-    if legend_rows:
-        figure.legend(
-            title="Cluster",
-            loc="outside upper center",
-            ncols=10,
-            columnspacing=0.5,
-            handletextpad=0,
-        )
-    return figure

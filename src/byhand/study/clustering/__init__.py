@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.random import Generator, default_rng
+from numpy.random import Generator
 
 from byhand.arrays import Indices, Labels, Points, Values
 from byhand.errors import UserError
@@ -16,7 +16,7 @@ from byhand.progress import tell
 from byhand.prose import listed
 from byhand.study.clustering import k_criteria
 from byhand.study.clustering.groups import means
-from byhand.study.clustering.k_criteria import Groups, KScores, sample_size
+from byhand.study.clustering.k_criteria import AGREEING, Groups, KScores, sample_size
 from byhand.study.clustering.preparation import Preparation, is_skewed
 from byhand.tables.selection import Selection, select_alike
 from byhand.tables.table import Table
@@ -36,16 +36,6 @@ def check_k(Z: Points, k: int) -> None:
         raise UserError(f"`k={k}` is impossible: only {distinct} distinct rows exist.")
 
 
-def flags(data: Selection, is_outlier: np.ndarray) -> Labels:
-    """For each row in use, what was done to its values, or NaN."""
-    names, gaps = np.array(data.features), np.isnan(data.X)
-    words = np.full(len(gaps), np.nan, object)
-    for row in np.flatnonzero((gaps | is_outlier).any(axis=1)):
-        done = ("gap filled in", gaps[row]), ("outlier tamed in", is_outlier[row])
-        words[row] = "; ".join(f"{a} {listed(names[b])}" for a, b in done if b.any())
-    return words
-
-
 class Clustering:
     def __init__(
         self,
@@ -59,7 +49,7 @@ class Clustering:
             check_k(data.X, k)
         self.data, self.asked_k, self.standardise = data, k, standardise
         self.log, self.rng = log and standardise, deepcopy(rng)
-        self.attempts: dict[tuple[int, ...], tuple[Preparation, Groups]] = {}
+        self.attempts: dict[tuple[int, ...], Groups] = {}
         # Every step takes the rows in this order, so the file's own has no say, and
         # the first so many are a random sample.
         self.order = rng.permutation(np.lexsort(data.X.T))
@@ -72,72 +62,60 @@ class Clustering:
         other.attempts = self.attempts
         return other
 
-    def attempt(self, logged: list[int], spare: bool) -> tuple[Preparation, Groups]:
+    def attempt(self, logged: list[int], spare: bool) -> Groups:
         if (key := (spare, *logged)) not in self.attempts:
-            made = Preparation(self.data, self.order, self.standardise, logged, spare)
-            found = k_criteria.find_groups(
-                made, default_rng(self.seed), self.standardise
-            )
-            self.attempts[key] = made, found
+            tell("Looking for separate groups")
+            X, scale = self.data.X[self.order], self.standardise
+            made = Preparation(self.data, X, scale, logged, spare)
+            self.attempts[key] = k_criteria.find_groups(made, X, self.seed, scale)
         return self.attempts[key]
 
-    def has_room(self, Z: Points, groups: Groups) -> bool:
+    def has_room(self, found: k_criteria.Search) -> bool:
         """May a small far group have a cluster, with none taken from the main rows?"""
-        if groups.count == 1 or not self.asked_k:
-            return groups.count > 1
-        structured = k_criteria.are_correlated(Z[groups.rows], groups.labels)
-        return self.asked_k >= max(groups.count, 3 if structured else 2)
+        if found.count == 1 or not self.asked_k:
+            return found.count > 1
+        structured = k_criteria.are_correlated(found.X, found.labels)
+        return self.asked_k >= max(found.count, 3 if structured else 2)
 
     @cached_property
-    def outcome(self) -> tuple[Preparation, Groups]:
-        """Groups come first, since a far one looks like skew, or like outliers."""
-        if not self.attempts:
-            tell("Looking for separate groups")
-        prepared, groups = self.attempt([], spare=True)
-        logged = [
-            j
-            for j, name in enumerate(self.data.features)
-            if self.log
-            and name not in self.data.levels
-            and is_skewed(self.data.X[:, j], groups.rows, groups.labels)
-        ]
-        if logged:
-            prepared, groups = self.attempt(logged, spare=True)
-        if prepared.has_far_group and not self.has_room(prepared.Z, groups):
-            return self.attempt(logged, spare=False)
-        return prepared, groups
+    def groups(self) -> Groups:
+        """They are sought first, since a far one looks like skew, or like outliers."""
+        found = self.attempt([], spare=True)
+        rows, labels = self.order[found.usual.rows], found.usual.labels
+        amounts = found.prepared.measured if self.log else []
+        logged = [j for j in amounts if is_skewed(self.data.X[:, j], rows, labels)]
+        found = self.attempt(logged, spare=True)
+        crowded = found.prepared.has_far_group and not self.has_room(found.usual)
+        return self.attempt(logged, spare=not crowded)
 
     @property
     def prepared(self) -> Preparation:
-        return self.outcome[0]
-
-    @property
-    def groups(self) -> Groups:
-        return self.outcome[1]
+        return self.groups.prepared
 
     @property
     def whitening(self) -> Points | None:
         """A k that was asked for divides the prepared columns as they are."""
         return None if self.asked_k else self.groups.whitening
 
-    def whitened(self, Z: Points) -> Points:
+    def placed(self, X: Points) -> Points:
+        """Rows as K-Means sees them."""
+        Z = self.prepared(X)
         return Z if self.whitening is None else Z @ self.whitening
 
     @cached_property
     def Z(self) -> Points:
-        """The rows as K-Means sees them."""
-        return self.whitened(self.prepared.Z)
+        return self.placed(self.data.X[self.order])[np.argsort(self.order)]
 
     @cached_property
     def scores(self) -> KScores:
         tell("Weighing the number of clusters")
-        sample = self.Z[self.prepared.core[: sample_size(self.Z)]]
-        return KScores(sample, self.groups, self.asked_k, self.seed)
+        sample = self.Z[self.order[: sample_size(self.Z)]]
+        return KScores(sample, [*self.groups.counts, self.asked_k or 1], self.seed)
 
     @cached_property
     def chosen_k(self) -> int:
-        count = self.groups.count
-        return count if self.groups.settle_k else [*self.scores.ranked(count), 1][0]
+        count = self.groups.usual.count
+        return count if count > 1 else [*self.scores.ranked(), 1][0]
 
     @cached_property
     def k(self) -> int:
@@ -146,15 +124,13 @@ class Clustering:
     @cached_property
     def model(self) -> KMeans:
         """On every row until no label changes, with the largest cluster first."""
-        k, Z, core = self.k, self.Z[self.order], self.Z[self.prepared.core]
+        k, Z, usual = self.k, self.Z[self.order], self.groups.usual
         tell(f"Clustering {len(Z):,} rows at k = {k}")
         check_k(Z, k)
-        if self.whitening is not None:
-            start = means(self.Z[self.groups.rows], self.groups.labels)
+        if self.whitening is None:
+            model = k_criteria.k_means(Z, k, self.seed)
         else:
-            enough = len(np.unique(core[: sample_size(Z)], axis=0)) >= k
-            start = k_criteria.centroids(core if enough else Z, k, self.seed)
-        model = KMeans(k, init=start, tol=0).fit(Z)
+            model = KMeans(k, init=means(Z[usual.rows], usual.labels), tol=0).fit(Z)
         rank = np.lexsort((model.cluster_centers_[:, 0], -np.bincount(model.labels_)))
         model = KMeans(k, init=model.cluster_centers_[rank], tol=0).fit(Z)
         model.labels_ = model.labels_[np.argsort(self.order)]
@@ -169,26 +145,27 @@ class Clustering:
         return np.bincount(self.labels).tolist()
 
     @cached_property
-    def separate(self) -> bool:
-        """Are the clusters the groups, and does their number survive resampling?"""
-        groups = self.groups
-        if not groups.are_sure or groups.count != self.k:
-            return False
-        alike = k_criteria.overlaps(groups.labels, self.labels[groups.rows])
-        return bool(alike.min() >= k_criteria.STABLE)
+    def support(self) -> int:
+        """In how many resamples the groups are these clusters."""
+        labels = self.labels[self.order]
+        return sum(one.matches(labels[one.rows]) for one in self.groups.searches)
 
-    def sample(self, rows: Indices, size: int, each: int = 3) -> Indices:
-        """The first of these rows, and a few of any cluster that they would miss."""
+    @property
+    def separate(self) -> bool:
+        settled = self.k == self.groups.usual.count > 1 and not self.groups.spikes
+        return settled and self.support >= AGREEING * len(self.groups.searches)
+
+    def sample(self, rows: Indices, each: int = 3) -> Indices:
+        """These rows, and a few of each cluster, in case they miss one."""
         labels = self.labels[self.order]
         firsts = (self.order[labels == c][:each] for c in range(self.k))
-        return pd.unique(np.concatenate([rows[:size], *firsts]))
+        return pd.unique(np.concatenate([rows, *firsts]))
 
     @cached_property
     def stability(self) -> Values:
         tell("Resampling")
-        rows = self.sample(self.prepared.core, sample_size(self.Z), each=1)
-        known_k = self.groups.known_k(self.asked_k)
-        return k_criteria.stability(self.Z[rows], self.labels[rows], known_k, self.seed)
+        rows = self.sample(self.order[: sample_size(self.Z)], each=1)
+        return k_criteria.stability(self.Z[rows], self.labels[rows], self.seed)
 
     @property
     def batches(self) -> int:
@@ -201,15 +178,25 @@ class Clustering:
         scores = np.full(len(self.Z), np.nan)
         tell("Measuring silhouettes")
         for batch in np.array_split(self.order, self.batches) if self.k > 1 else []:
-            rows = self.sample(batch, len(batch), each=20)
+            rows = self.sample(batch, each=20)
             scores[rows] = silhouette_samples(self.Z[rows], self.labels[rows])
         return scores
+
+    def flags(self, X: Points) -> Labels:
+        """For each of these rows, what is done to its values, or NaN."""
+        names, odd = np.array(self.data.features), self.prepared.outliers(X)
+        gaps = np.isnan(self.prepared.rescaled(X))
+        words = np.full(len(X), np.nan, object)
+        for i in np.flatnonzero((gaps | odd).any(axis=1)):
+            done = ("gap filled in", gaps[i]), ("outlier tamed in", odd[i])
+            words[i] = "; ".join(f"{a} {listed(names[b])}" for a, b in done if b.any())
+        return words
 
     def results(self) -> dict[str, np.ndarray]:
         return {
             "cluster": self.labels + 1,
             "silhouette": self.silhouettes.round(6),
-            "flagged": flags(self.data, self.prepared.is_outlier),
+            "flagged": self.flags(self.data.X),
         }
 
     def summary(self) -> dict[str, Any]:
@@ -234,10 +221,8 @@ class Assignment:
 
     @cached_property
     def labels(self) -> Indices:
-        Z = self.study.whitened(self.study.prepared(self.data.X))
+        Z = self.study.placed(self.data.X)
         return self.study.model.predict(Z) if len(Z) else np.zeros(0, int)
 
     def results(self) -> dict[str, np.ndarray]:
-        prepared = self.study.prepared
-        is_outlier = prepared.beyond_fences(prepared.rescaled(self.data.X))
-        return {"cluster": self.labels + 1, "flagged": flags(self.data, is_outlier)}
+        return {"cluster": self.labels + 1, "flagged": self.study.flags(self.data.X)}

@@ -87,7 +87,9 @@ def discriminant(X: Points, second: np.ndarray) -> Values:
     return (solved @ (y @ X) - leverage * y) / (1 - leverage)
 
 
-def are_parted(X: Points, second: np.ndarray, bar: float, sets: int) -> bool:
+def are_parted(
+    X: Points, second: np.ndarray, bar: float = CLEAR, sets: int = 2
+) -> bool:
     along = discriminant(X, second)
     near, far = along[~second], along[second]
     low, high = np.median(near), np.median(far)

@@ -1,13 +1,12 @@
 """The evidence on k: valleys between groups, resampling, elbow and silhouette."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
-from statistics import median_low
+from itertools import permutations
 
 import numpy as np
 from numpy.random import Generator, default_rng
 from scipy.spatial.distance import pdist
-from scipy.stats import iqr
+from scipy.stats import iqr, mode
 from sklearn.metrics.cluster import contingency_matrix
 
 from byhand.arrays import Indices, Points, Values
@@ -18,10 +17,11 @@ from byhand.study.clustering.groups import means
 from byhand.study.clustering.preparation import Preparation, smallest_group
 
 SAMPLE_ROWS, SAMPLE_CELLS = 4000, 100_000
-RESAMPLES = 10
-AGREEING = 0.9  # the share of resamples that must give a number of groups, to be sure
+RESAMPLES = 20  # and twice as many searches, unless they all agree
+USUAL, AGREEING = 0.8, 0.9  # the shares of them that settle k, and that make it sure
 STABLE = 0.75  # the Jaccard overlap from which two sets count as one cluster
 FAR_APART = 5.5  # the Mahalanobis distance from which groups may overrule K-Means
+MISPLACED = 0.97  # the overlap with a group below which K-Means cuts across it
 CORRELATED = 1.3  # times the variance that noise gives its first principal component
 SHARP = 2.5  # times as fast as after an elbow, the log of the WSS falls before it
 FEW_CLUSTERS, MOST_CLUSTERS = 8, 100  # that one cloud is cut into, and of all
@@ -31,10 +31,6 @@ def sample_size(Z: Points) -> int:
     return min(SAMPLE_ROWS, max(300, SAMPLE_CELLS // Z.shape[1]))
 
 
-def share(counts: list[int], count: int) -> float:
-    return counts.count(count) / len(counts)
-
-
 def overlaps(ours: Indices, theirs: Indices) -> Values:
     """Each of our sets' Jaccard overlap with its best match among theirs."""
     both = contingency_matrix(ours, theirs)
@@ -42,27 +38,26 @@ def overlaps(ours: Indices, theirs: Indices) -> Values:
     return (both / either).max(axis=1)
 
 
-def centroids(Z: Points, k: int, seed: int) -> Points:
-    """K-Means, run again without any handful of rows that took a cluster."""
+def k_means(Z: Points, k: int, seed: int) -> KMeans:
+    """Started again without any handful of rows that took a cluster."""
+    rest = Z
     for _ in range(3):
         model = KMeans(k, n_init=5 if Z.size < SAMPLE_CELLS else 1, random_state=seed)
-        sizes = np.bincount(model.fit(Z).labels_)
+        sizes = np.bincount(model.fit(rest).labels_)
         handful = sizes < min(smallest_group(len(Z)), len(Z) / k / 8)
-        Z = Z[~handful[model.labels_]]
-        if not handful.any() or len(np.unique(Z[:SAMPLE_ROWS], axis=0)) < k:
+        rest = rest[~handful[model.labels_]]
+        if not handful.any() or len(np.unique(rest[:SAMPLE_ROWS], axis=0)) < k:
             break
-    return model.cluster_centers_
+    return KMeans(k, init=model.cluster_centers_, tol=0).fit(Z)
 
 
-def stability(Z: Points, labels: Indices, known_k: int, seed: int) -> Values:
+def stability(Z: Points, labels: Indices, seed: int) -> Values:
     """Each cluster's mean overlap with its best match after a bootstrap."""
     rng, k, results = default_rng(seed), len(set(labels)), []
     for _ in range(RESAMPLES):
         drawn = Z[rng.integers(len(Z), size=len(Z))]
         size = min(k, len(np.unique(drawn, axis=0)))
-        # Resampling has shown such groups already, so K-Means need not find them again.
-        start = means(Z, labels) if size == k == known_k else "k-means++"
-        model = KMeans(size, init=start, random_state=rng.integers(2**31)).fit(drawn)
+        model = KMeans(size, random_state=rng.integers(2**31)).fit(drawn)
         results.append(overlaps(labels, model.predict(Z)))
     return np.mean(results, axis=0).round(2)
 
@@ -81,34 +76,38 @@ def without_copies(Z: Points) -> Indices:
 
 
 @dataclass(frozen=True)
-class Groups:
-    """What the search for valleys finds."""
+class Search:
+    """One resample: its rows that are in a group, as jittered, and their groups."""
 
-    counts: list[int]  # of groups, in each resample
-    rows: Indices  # one of the resamples
-    labels: Indices  # of those rows: all 0, unless K-Means can follow the groups
-    whitening: Points | None = None  # if K-Means needs it for that
+    rows: Indices
+    X: Points
+    labels: Indices
 
     @property
     def count(self) -> int:
         return int(self.labels.max()) + 1
 
-    @property
-    def are_sure(self) -> bool:
-        return self.count > 1 and share(self.counts, self.count) >= AGREEING
+    def matches(self, labels: Indices) -> bool:
+        """Is each of these clusters one of the groups, and each group a cluster?"""
+        alike = overlaps(self.labels, labels).min() >= STABLE
+        return bool(alike) and self.count == len(set(labels))
+
+
+@dataclass(frozen=True)
+class Groups:
+    prepared: Preparation
+    searches: list[Search]
+    usual: Search  # with one group, unless the searches settle k
+    spikes: bool = False  # whether only a spike in a column parts some of them
+    whitening: Points | None = None  # if K-Means needs it to follow them
 
     @property
-    def settle_k(self) -> bool:
-        return self.are_sure or self.whitening is not None
-
-    def known_k(self, asked: int | None) -> int:
-        """The k, or else 0, at which the clusters are these groups."""
-        unwhitened = asked and self.whitening is not None
-        return self.count if self.settle_k and not unwhitened else 0
+    def counts(self) -> list[int]:
+        return [search.count for search in self.searches]
 
 
-def search(Z: Points, rows: Indices, rng: Generator) -> tuple[Indices, Points, Indices]:
-    """Nine tenths of the rows: those in a group, as jittered, and their groups."""
+def search(Z: Points, rows: Indices, rng: Generator) -> Search:
+    """The groups in nine tenths of these rows."""
     rows = rng.permutation(rows)[len(rows) // 10 :][: sample_size(Z)]
     X = np.column_stack([groups.jittered(column, rng) for column in Z[rows].T])
     labels = groups.groups_in(X, rng)
@@ -116,7 +115,7 @@ def search(Z: Points, rows: Indices, rng: Generator) -> tuple[Indices, Points, I
     # The resample may hold less than its share of the smallest group.
     least = max(smallest_group(0), smallest_group(len(rows)) / 2)
     kept = sizes[labels] >= np.minimum(least, sizes.max())
-    return rows[kept], X[kept], groups.renumbered(labels[kept])
+    return Search(rows[kept], X[kept], groups.renumbered(labels[kept]))
 
 
 def are_correlated(Z: Points, labels: Indices) -> bool:
@@ -129,91 +128,70 @@ def are_correlated(Z: Points, labels: Indices) -> bool:
     return np.linalg.eigvalsh(np.corrcoef(inside.T))[-1] > CORRELATED * by_chance
 
 
-def overruling(Z: Points, X: Points, found: Groups, plain: Indices) -> Groups | None:
-    """The groups after whitening, if they lie far apart and K-Means misplaces rows.
-
-    A heap on one value, such as all the zeros, has a valley too. It does not overrule
-    a structure that several columns share.
-    """
-    labels, stretch = found.labels, groups.whitening(X, found.labels)
-    heaped = any((iqr(Z[labels == g], axis=0) == 0).any() for g in range(found.count))
-    white = Z @ stretch
-    if pdist(means(white, labels)).min() < FAR_APART:
-        return None
-    if heaped and are_correlated(Z, labels):
-        return None
-    better = KMeans(found.count, init=means(white, labels)).fit(white).labels_
-    ways = [((white - means(white, c)[c]) ** 2).sum(axis=1) for c in (plain, better)]
-    if (ways[0] - ways[1]).max() < FAR_APART**2:
-        return None
-    return replace(found, labels=better, whitening=stretch)
+def rest_on_spikes(found: Search, Z: Points) -> bool:
+    """A spike, such as the zeros among amounts, has a valley beside it in any table."""
+    on_spike, labels = np.equal(Z, mode(Z).mode), found.labels
+    parts = [Z[labels == g] for g in range(found.count)]
+    spread_out = [mode(part).count < len(part) / 2 for part in parts]
+    for g, other in permutations(range(found.count), 2):
+        spiked = (on_spike[labels == g].mean(axis=0) >= STABLE) & spread_out[other]
+        rows = np.isin(labels, [g, other])
+        rest = found.X[rows][:, ~spiked]
+        if spiked.any() and not groups.are_parted(rest, labels[rows] == g):
+            return True
+    return False
 
 
 def is_enough(counts: list[int]) -> bool:
-    """Three searches show one cloud. A close call on groups gets twice as many."""
-    if len(counts) == RESAMPLES:
-        return share(counts, median_low(counts)) != AGREEING
-    return counts == [1, 1, 1] or len(counts) == 2 * RESAMPLES
+    """One cloud needs a lead of three. Groups need many searches, and more in doubt."""
+    against = len(counts) - max(map(counts.count, counts), default=0)
+    most = 2 * RESAMPLES if against else RESAMPLES
+    cloud = 2 * counts.count(1) >= len(counts) + 3
+    return cloud or len(counts) == most or against > (1 - USUAL) * most
 
 
-def find_groups(prepared: Preparation, rng: Generator, may_whiten: bool) -> Groups:
-    """The median number of groups, from a resample in which K-Means can follow them."""
-    pool = prepared.core[: 5 * SAMPLE_ROWS]
-    Z = prepared(prepared.X[pool])
-    originals, runs = without_copies(Z[: 5 * sample_size(Z)]), []
-    counts: list[int] = []
-    while not is_enough(counts):
-        runs.append(search(Z, originals, rng))
-        counts.append(int(runs[-1][2].max()) + 1)
-    count = median_low(counts)
-    for rows, X, labels in (run for run in runs if run[2].max() + 1 == count):
-        found, some = Groups(counts, pool[rows], labels), Z[rows]
-        if not 1 < count <= len(np.unique(some, axis=0)):
-            break
-        start = centroids(some, count, int(rng.integers(2**31)))
-        plain = KMeans(count, init=start).fit(some).labels_
-        usual = may_whiten and share(counts, count) > 0.5
-        if usual and (whitened := overruling(some, X, found, plain)):
-            return whitened
-        if overlaps(labels, plain).mean() >= STABLE:
+def find_groups(prepared: Preparation, X: Points, seed: int, whiten: bool) -> Groups:
+    """The usual number of groups, from a resample in which K-Means can follow them."""
+    rng, Z = default_rng(seed), prepared(X[: 5 * SAMPLE_ROWS])
+    originals, searches = without_copies(Z[: 5 * sample_size(Z)]), list[Search]()
+    while not is_enough(counts := [one.count for one in searches]):
+        searches.append(search(Z, originals, rng))
+    for one in searches:
+        some, usual = Z[one.rows], counts.count(one.count) >= USUAL * len(counts)
+        if not (usual and 1 < one.count <= len(np.unique(some, axis=0))):
+            continue
+        found = Groups(prepared, searches, one, rest_on_spikes(one, some))
+        plain = k_means(some, one.count, seed).labels_
+        stretch = groups.whitening(one.X, one.labels)
+        far = pdist(means(some @ stretch, one.labels)).min() >= FAR_APART
+        # A group that is flat in a column does not overrule what columns share.
+        flat = any(not iqr(some[one.labels == g], 0).all() for g in range(one.count))
+        may = whiten and not (flat and are_correlated(some, one.labels))
+        if may and far and overlaps(one.labels, plain).min() < MISPLACED:
+            return replace(found, whitening=stretch)
+        if one.matches(plain):
             return found
-    return replace(found, labels=0 * labels)
+    return Groups(prepared, searches, replace(one, labels=0 * one.labels))
 
 
 class KScores:
     """K-Means on a sample at each k worth trying, and how good each division is."""
 
-    def __init__(self, Z: Points, found: Groups, asked: int | None, seed: int) -> None:
-        self.Z, self.known_k, self.seed = Z, found.known_k(asked), seed
-        most = min(FEW_CLUSTERS, max(4, len(Z) // 15))
-        top = max(found.counts) + 2 if found.count > 1 else 1
-        near = range(found.count - 1, min(top, MOST_CLUSTERS) + 1)
-        possible = range(1, min(len(Z) - 1, len(np.unique(Z, axis=0))) + 1)
-        ks = sorted({*range(1, most + 1), *near, asked or 1}.intersection(possible))
-        fits = {k: KMeans(k, init=centroids(Z, k, seed)).fit(Z) for k in ks}
-        self.wss = {k: fit.inertia_ for k, fit in fits.items()}
-        self.labels = {k: fit.labels_ for k, fit in fits.items() if k > 1}
-        scores = silhouette_scores(Z, self.labels.values()).round(3).tolist()
-        self.silhouette = dict(zip(self.labels, scores, strict=True))
-
-    @cached_property
-    def stability(self) -> dict[int, float]:
-        """The overlap of the least stable cluster."""
-        return {
-            k: stability(self.Z, labels, self.known_k, self.seed).min()
-            for k, labels in self.labels.items()
-        }
+    def __init__(self, Z: Points, more: list[int], seed: int) -> None:
+        few = range(1, min(FEW_CLUSTERS, max(4, len(Z) // 15)) + 1)
+        most = min(len(Z) - 1, len(np.unique(Z, axis=0)), MOST_CLUSTERS)
+        ks = sorted(k for k in {*few, *more} if k <= most)
+        fits = {k: k_means(Z, k, seed) for k in ks}
+        self.rows, self.wss = len(Z), {k: fit.inertia_ for k, fit in fits.items()}
+        scores = silhouette_scores(Z, [fits[k].labels_ for k in ks[1:]])
+        self.silhouette = dict(zip(ks[1:], scores.round(3).tolist(), strict=True))
 
     def is_elbow(self, k: int) -> bool:
         """Does the WSS fall sharply up to this k, and slowly after it?"""
         before, at, after = (self.wss.get(k + step) for step in (-1, 0, 1))
         return bool(before and at and after and before / at > (at / after) ** SHARP)
 
-    def ranked(self, least: int = 2) -> list[int]:
-        """From `least` up: stable ones first, then elbows, then by silhouette."""
-        rank = {
-            k: (self.stability[k] >= STABLE, self.is_elbow(k), score)
-            for k, score in self.silhouette.items()
-            if k >= least
-        }
+    def ranked(self) -> list[int]:
+        """Elbows first, then by silhouette."""
+        rank = {k: (self.is_elbow(k), score) for k, score in self.silhouette.items()}
         return sorted(rank, key=rank.__getitem__, reverse=True)

@@ -1,6 +1,6 @@
 """Features to coordinates: logs, tamed outliers, one scale, and no gaps."""
 
-from functools import cached_property
+from math import isqrt
 
 import numpy as np
 import pandas as pd
@@ -14,10 +14,8 @@ from byhand.tables.selection import UNKNOWN, Selection
 
 SKEW = 3  # how much further from the median the 95th percentile lies than the 5th
 REACH = 0.75  # from the bulk of a column to its fence, in widths of the bulk
-ABSURD = 3  # widths between the fences. So far beyond one, a value says nothing.
-MOST_OUTLIERS = 0.1  # of the rows. More would be no handful, and do shape the clusters.
 RARE_LEVEL = 0.01  # of the rows. A rarer value of a category gets no column.
-DONOR_ROWS = 1000  # among which the neighbours of a row with a gap are sought
+DONOR_ROWS = 1000  # among which the neighbours of a gap or an outlier are sought
 
 
 def smallest_group(rows: int) -> int:
@@ -67,17 +65,17 @@ def common_levels(values: Values, room: int) -> Indices:
 
 
 class Preparation:
-    """Learned from the rows in the given order, and applied to those or to new ones."""
+    """Learned from the rows X, in their order, and applied to those or to new ones."""
 
     def __init__(
         self,
         data: Selection,
-        order: Indices,
+        X: Points,
         standardise: bool,
         logged: list[int],
         spare_far_groups: bool,
     ) -> None:
-        X, room = data.X[order], MOST_CELLS // (len(order) * len(data.levels) or 1)
+        room = MOST_CELLS // (len(X) * len(data.levels) or 1)
         self.levels = [data.levels.get(name, []) for name in data.features]
         self.offsets = {j: log_offset(X[:, j]) for j in logged}
         self.one_hot = {
@@ -89,10 +87,11 @@ class Preparation:
         numbers = self.rescaled(X)
         distinct = np.array([pd.Series(column).nunique() for column in numbers.T])
         self.is_flag = distinct == 2
-        measured = ~self.is_flag & [not levels for levels in self.levels]
-        tamed = measured & (not data.keep_extremes)
-        self.set_fences(numbers, np.flatnonzero(tamed), spare_far_groups)
-        is_outlier = self.beyond_fences(numbers)
+        self.measured = [
+            j for j in self.numeric if not (self.is_flag[j] or self.levels[j])
+        ]
+        tamed = [] if data.keep_extremes else self.measured
+        self.set_fences(numbers, tamed, spare_far_groups)
         np.clip(numbers, self.low, self.high, out=numbers)
         self.centre, self.spread = np.zeros(X.shape[1]), np.ones(X.shape[1])
         if standardise:
@@ -102,18 +101,9 @@ class Preparation:
             self.centre = np.nanmean(numbers, axis=0)
             self.spread = np.where(step > 0, spread, 1)
         self.imputer = KNNImputer(keep_empty_features=True)
-        self.imputer.fit(self.with_gaps(X[:DONOR_ROWS]))
-        self.X, self.order, extreme = data.X, order, is_outlier.any(axis=1)
-        self.is_outlier = is_outlier[np.argsort(order)]
-        # The rows in which groups and centroids are sought, in the given order.
-        self.core = order[~extreme] if extreme.mean() <= MOST_OUTLIERS else order
+        self.donors = self.imputer.fit_transform(self.encoded(X[:DONOR_ROWS]))
 
-    @cached_property
-    def Z(self) -> Points:
-        """Every row. It waits to be asked for, since filling many gaps is slow."""
-        return self(self.X[self.order])[np.argsort(self.order)]
-
-    def set_fences(self, numbers: Points, tamed: Indices, spare: bool) -> None:
+    def set_fences(self, numbers: Points, tamed: list[int], spare: bool) -> None:
         self.high = np.full(numbers.shape[1], np.inf)
         self.low, self.has_far_group = -self.high, False
         for j in tamed:
@@ -121,7 +111,7 @@ class Preparation:
             self.has_far_group |= above[0] < above[1] or below[0] < below[1]
             self.low[j], self.high[j] = -below[spare], above[spare]
         if (self.low == self.high).all():  # nothing would be left to tell rows apart
-            self.set_fences(numbers, tamed[:0], spare)
+            self.set_fences(numbers, [], spare)
 
     def rescaled(self, X: Points) -> Points:
         X = X.copy()
@@ -132,14 +122,15 @@ class Preparation:
                 X[:, j] = np.log(np.maximum(X[:, j], 0) + self.offsets[j])
         return X
 
-    def beyond_fences(self, numbers: Points) -> np.ndarray:
+    def outliers(self, X: Points) -> np.ndarray:
+        numbers = self.rescaled(X)
         return (numbers < self.low) | (numbers > self.high)
 
-    def with_gaps(self, X: Points) -> Points:
-        X = self.rescaled(X)
-        numbers, width = np.clip(X, self.low, self.high), self.high - self.low
-        numbers[(np.abs(X - numbers) > ABSURD * width) & (width > 0)] = np.nan
-        numbers = (numbers - self.centre) / self.spread
+    def encoded(self, X: Points, fenced: bool = False) -> Points:
+        """With any gaps. An outlier is one too, or else lies at its fence."""
+        numbers = np.clip(self.rescaled(X), self.low, self.high)
+        numbers[self.outliers(X) & (not fenced)] = np.nan
+        X, numbers = numbers, (numbers - self.centre) / self.spread
         # Two values of a category are as far apart as those of a flag: 2.
         one_hot = (
             np.where(np.isnan(X[:, [j]]), np.nan, np.sqrt(2) * (X[:, [j]] == levels))
@@ -148,8 +139,17 @@ class Preparation:
         return np.hstack([numbers[:, self.numeric], *one_hot])
 
     def __call__(self, X: Points) -> Points:
-        Z = self.with_gaps(X)
+        Z = self.encoded(X)
         if (gappy := np.isnan(Z).any(axis=1)).any():
             with config_context(working_memory=64):  # MB of distances at a time
                 Z[gappy] = self.imputer.transform(Z[gappy])
+        # An outlier goes no further than the rows that are alike in other ways. So a
+        # typo cannot decide its row's cluster, and a true extreme stays on its side.
+        is_outlier = self.outliers(X)[:, self.numeric]
+        rows = np.flatnonzero(is_outlier.any(axis=1))
+        for i, row in zip(rows, self.encoded(X[rows], fenced=True), strict=True):
+            ways, odd = (self.donors - row) ** 2, np.flatnonzero(is_outlier[i])
+            ways[:, odd] /= 1000  # enough to break ties
+            alike = self.donors[np.nansum(ways, 1).argsort()[: isqrt(len(ways))]]
+            Z[i, odd] = row.clip(alike.min(axis=0), alike.max(axis=0))[odd]
         return Z

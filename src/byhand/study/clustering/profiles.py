@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.stats import chi2_contingency
 
-from byhand.arrays import Indices, Points, Values
+from byhand.arrays import Points, Values
 from byhand.study.clustering import Clustering
 from byhand.study.clustering.groups import means
 from byhand.tables import roles
@@ -13,52 +14,32 @@ from byhand.tables.roles import DESCRIPTIVE, OUR_OWN, Role
 from byhand.tables.table import Column
 
 CHANCE = 0.01  # the p-value from which a link is put down to chance
-MARKED = 0.15  # a difference in a share, or the share of rows between two medians
 TRIVIAL = 0.3  # Cramér's V, below which a link is not worth a mention
+NUMBERS = Role.MEASUREMENT, Role.NUMBERING
 
 
 class Trait(NamedTuple):
     """A number, told by its median, or one value of a feature, told by its share."""
 
     name: str
-    values: Values
+    values: Values  # for a share, ones and zeros
     levels: list[str]
-    share_of: float | None
-
-    @property
-    def level(self) -> str:
-        value = self.share_of or 0
-        return self.levels[int(value)] if self.levels else f"{value:g}"
+    level: str = ""  # whose share it is
 
     @property
     def title(self) -> str:
-        return self.name if self.share_of is None else f"{self.name}: {self.level}"
+        return f"{self.name}: {self.level}" if self.level else self.name
 
     def among(self, rows: np.ndarray) -> float:
-        known = self.values[rows & ~np.isnan(self.values)]
-        if not len(known):
-            return np.nan
-        if self.share_of is not None:
-            return float(np.mean(known == self.share_of))
-        return float(
-            np.quantile(known, 0.5, method="lower" if self.levels else "linear")
-        )
-
-    def differs(self, rows: np.ndarray, sign: float) -> bool:
-        """Do the figures that the reader sees show a marked difference, that way?"""
-        high, low = (self.among(rows), self.among(~rows))[:: int(sign)]
-        if self.share_of is not None:
-            return high - low > MARKED
-        between = (low <= self.values) & (self.values <= high)
-        return bool(low < high and between.mean() > MARKED)
+        known = pd.Series(self.values[rows])
+        middle = known.quantile(0.5, "lower" if self.levels else "linear")
+        return float(known.mean() if self.level else middle)
 
     def shown(self, rows: np.ndarray) -> str:
         if np.isnan(value := self.among(rows)):
             return "no value"
-        if self.share_of is not None:
-            return f"{value:.0%}"
-        if self.levels:
-            return self.levels[int(value)]
+        if self.level or self.levels:
+            return f"{value:.0%}" if self.level else self.levels[int(value)]
         # Four digits, or as many as tell apart values a tenth of the range apart.
         size = min(abs(value) / 100, np.nanmax(self.values) - np.nanmin(self.values))
         places = 1 - int(np.floor(np.log10(size or 1)))
@@ -67,25 +48,25 @@ class Trait(NamedTuple):
 
 def traits(study: Clustering) -> list[Trait]:
     """One for each prepared column."""
-    X, prepared = study.data.X, study.prepared
-    numbers = [
-        (j, np.nanmax(X[:, j]) if prepared.is_flag[j] else None)
-        for j in prepared.numeric
-    ]
-    shares = [(j, level) for j, levels in prepared.one_hot.items() for level in levels]
-    columns = map(study.data.table.column, study.data.features)
-    names = [
-        f"{c.name} ({c.unit})" if c.unit and c.is_numeric else c.name for c in columns
-    ]
-    return [
-        Trait(names[j], X[:, j], prepared.levels[j], level)
-        for j, level in numbers + shares
-    ]
+    made, data, found = study.prepared, study.data, []
+    for j in [*made.numeric, *made.one_hot]:
+        column, values = data.table.column(data.features[j]), data.X[:, j]
+        name, levels = column.name, made.levels[j]
+        name += f" ({column.unit})" if column.unit and column.is_numeric else ""
+        shares = made.one_hot.get(j, [np.nanmax(values)] if made.is_flag[j] else [])
+        for value in shares:
+            has = np.where(np.isnan(values), np.nan, values == value)
+            found.append(
+                Trait(name, has, [], levels[int(value)] if levels else f"{value:g}")
+            )
+        if not len(shares):
+            found.append(Trait(name, values, levels))
+    return found
 
 
 def standing(study: Clustering) -> Points:
     """Each cluster's mean of each prepared column, in deviations from that of all."""
-    Z = study.prepared.Z
+    Z = study.Z if study.whitening is None else study.Z @ np.linalg.inv(study.whitening)
     away = means(Z, study.labels) - Z.mean(axis=0)
     return (away / Z.std(axis=0).clip(1e-300)).round(6)
 
@@ -96,26 +77,13 @@ def most_telling(study: Clustering) -> list[int]:
     return np.argsort(-between, kind="stable").tolist()
 
 
-class Crosstab(NamedTuple):
-    name: str
-    levels: list[str]
-    counts: Indices  # by cluster, then by level
-    strength: float  # Cramér's V, or 0 if chance could give it
-
-
-def crosstab(column: Column, study: Clustering) -> Crosstab:
-    levels, values = roles.as_category(column, blank_is_level=False)
-    values = values[study.data.used]
-    known, counts = ~np.isnan(values), np.zeros((study.k, len(levels)), int)
-    np.add.at(counts, (study.labels[known], values[known].astype(int)), 1)
-    seen, strength = counts[counts.any(axis=1)][:, counts.any(axis=0)], 0.0
-    if min(seen.shape) > 1:
-        test = chi2_contingency(seen, correction=False)
-        # Less what chance alone would give, or many levels would pass for a link.
-        most = max(seen.sum() * (min(seen.shape) - 1) - test.dof, 1)
-        if test.pvalue < CHANCE:
-            strength = float(np.sqrt((test.statistic - test.dof) / most))
-    return Crosstab(column.name, levels, counts, strength)
+def cramers_v(counts: pd.DataFrame) -> float:
+    """Less what chance alone would give, or many levels would pass for a link."""
+    if min(counts.shape) < 2:
+        return 0
+    test = chi2_contingency(counts, correction=False)
+    most = max(counts.sum(axis=None) * (min(counts.shape) - 1) - test.dof, 1)
+    return np.sqrt((test.statistic - test.dof) / most) if test.pvalue < CHANCE else 0
 
 
 def left_out_columns(study: Clustering) -> list[Column]:
@@ -123,22 +91,22 @@ def left_out_columns(study: Clustering) -> list[Column]:
     return [c for c in study.data.table.columns if why.get(c.name, OUR_OWN) != OUR_OWN]
 
 
-def crosstabs(study: Clustering) -> list[Crosstab]:
-    """The left-out categories that go with the clusters, strongest first."""
-    numbers = Role.MEASUREMENT, Role.NUMBERING
-    tables = [
-        crosstab(column, study)
-        for column in left_out_columns(study)
-        if (role := roles.role_of(column)) in DESCRIPTIVE
-        and len(set(column.cells)) <= (roles.FEW_VALUES if role in numbers else np.inf)
-    ]
-    linked = (table for table in tables if table.strength >= TRIVIAL)
-    return sorted(linked, key=lambda table: -table.strength)
+def crosstabs(study: Clustering) -> list[tuple[str, float, pd.DataFrame]]:
+    """The left-out categories that go with the clusters, by falling Cramér's V."""
+    linked = []
+    for column in left_out_columns(study):
+        role, many = roles.role_of(column), len(set(column.cells)) > roles.FEW_VALUES
+        if role in DESCRIPTIVE and not (many and role in NUMBERS):
+            levels, values = roles.as_category(column, blank_is_level=False)
+            counts = pd.crosstab(values[study.data.used], study.labels + 1)
+            counts.index = pd.Index(np.take(levels, counts.index.astype(int)))
+            linked.append((column.name, cramers_v(counts), counts))
+    return sorted((link for link in linked if link[1] >= TRIVIAL), key=lambda x: -x[1])
 
 
-def typical(study: Clustering, count: int) -> list[list[str]]:
-    """The names of the rows nearest each centroid, if the rows have names."""
-    naming = [
+def names_of_rows(study: Clustering) -> list[Column]:
+    """The left-out columns of short, distinct texts. Any called a name comes first."""
+    columns = [
         column
         for column in left_out_columns(study)
         if not column.is_numeric
@@ -146,11 +114,4 @@ def typical(study: Clustering, count: int) -> list[list[str]]:
         and np.mean([len(cell.split()) for cell in column.cells]) <= roles.MOST_WORDS
         and roles.role_of(column) is not Role.DATES
     ]
-    if not naming:
-        return [[]] * study.k
-    column = max(naming, key=lambda column: "name" in column.name.casefold())
-    ways = np.linalg.norm(study.Z - study.model.cluster_centers_[study.labels], axis=1)
-    nearest = np.argsort(ways.round(9), kind="stable")
-    cells = np.array(column.cells, object)[study.data.used]
-    chosen = (nearest[study.labels[nearest] == c][:count] for c in range(study.k))
-    return [[name for cell in cells[rows] if (name := cell.strip())] for rows in chosen]
+    return sorted(columns, key=lambda column: "name" not in column.name.casefold())
