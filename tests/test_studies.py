@@ -205,6 +205,13 @@ def test_the_order_of_the_rows_changes_nothing():
     pd.testing.assert_frame_equal(ours.rows, theirs.rows[::-1])
 
 
+def test_nor_does_it_where_equal_rows_have_different_subjects_or_none():
+    rng = default_rng(0)
+    frame = pd.DataFrame(rng.integers(0, 3, (90, 3)), columns=["a", "b", "y"])
+    frame["patient_id"] = pd.Series(rng.integers(0, 60, 90)).mask(rng.random(90) < 0.1)
+    assert classify(frame).summary() == classify(frame[::-1]).summary()
+
+
 def test_a_column_that_nearly_gives_the_answer_is_named():
     rng, frame = coin()
     assert "alone nearly" not in findings(

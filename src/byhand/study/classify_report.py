@@ -60,9 +60,8 @@ def about_groups(study: Classification) -> str:
         return f"""Rows with the same {names([study.subject])} stay on one side of
             every split. So the score is for a new one, and rests on {tested}."""
     copies = len(study.y) - study.groups.max() - 1
-    copied = f"""Equal rows stay on one side of every split, in case they are copies.
-        There {"is" if copies == 1 else "are"} {counted(copies, "repeat")}, and the
-        score rests on {tested}."""
+    copied = f"""Equal rows, with {counted(copies, "repeat")} in all, stay on one side
+        of every split in case they are copies. So the score rests on {tested}."""
     return only(copies, copied)
 
 
@@ -137,7 +136,7 @@ def weights(study: Classification) -> Section:
         stretch each column by it. Its **weight** is its average share of the distance
         in use, the {study.distance} one. Features that say the same thing share their
         relevance, and none of this shows a cause.
-        {only(not beats_baseline(study), "With so low a score, it may be chance.")}
+        {only(not beats_baseline(study), "With no clear gain, it may be chance.")}
         {only(features[MOST_LISTED:], f"The table stops after {MOST_LISTED}.")}""")
     table = grid(["Feature", "Relevance", "Weight"], rows)
     return Section("Which features matter?", [text, table])
@@ -175,7 +174,7 @@ def predictions(new: Prediction) -> Section:
         predicted from all the labelled rows with the same k and kind of distance."""
     account = shared.account_of_rows(new.data, new.data.notes + new.data.warnings)
     table = grid(["Predicted class", "Rows"], rows)
-    return Section("Predictions", [say(text), *account, table])
+    return Section("Predictions", [say(text), account, table])
 
 
 def sections(study: Classification, new: Prediction | None) -> list[Section]:

@@ -90,15 +90,14 @@ def in_brief(data: Selection) -> list[str]:
     return [used, *map(noted, data.warnings[:MOST_WARNINGS])]
 
 
-def account_of_rows(data: Selection, notes: list[str]) -> list[Prose]:
+def account_of_rows(data: Selection, notes: list[str]) -> Prose:
     first, aside = data.table.columns[0], Counter(data.reasons[~data.used])
     reasons = (
-        f"""Set aside for {literal(why)}: {counted(rows, "row")}, first on
+        f"""Set aside {counted(rows, "row")} with {literal(why)}, first on
         {first.lines.name} {literal(first.lines[(data.reasons == why).argmax()])}."""
         for why, rows in aside.items()
     )
-    used = say(f"Of the rows, {share_of(len(data.X), len(data.table))} could be used.")
-    return [used, bullets(*reasons, *map(noted, notes[:MOST_LISTED]))]
+    return bullets(*reasons, *map(noted, notes[:MOST_LISTED]))
 
 
 def the_data(data: Selection, standardise: bool) -> Section:
@@ -111,11 +110,10 @@ def the_data(data: Selection, standardise: bool) -> Section:
         only(numbers, f"Numeric features: {names(numbers)}. {scaled}"),
         only(data.target and gaps, f"Gaps, in {gappy}, get the training rows' median."),
         only(data.levels, f"Categories: {names(list(data.levels))}."),
-        "Columns left out:" if data.left_out else "No column was left out.",
     )
     by_reason: dict[str, list[str]] = {}
     for name, why in data.left_out.items():
         by_reason.setdefault(why, []).append(name)
-    left_out = [f"{names(group)}: {literal(why)}." for why, group in by_reason.items()]
+    columns = [f"Left out {names(n)}: {literal(why)}." for why, n in by_reason.items()]
     rows = account_of_rows(data, data.notes + data.warnings[MOST_WARNINGS:])
-    return Section("What was used", [text, bullets(*left_out), *rows])
+    return Section("What was used", [text, bullets(*columns), rows])

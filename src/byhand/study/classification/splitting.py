@@ -65,8 +65,8 @@ def cases(X: Points, y: Indices, patterns: Indices) -> Indices:
     copied = not explained and are_copies(X, y, patterns)
     # A class made of one or two values, over and over, could not be tested otherwise.
     varied = pd.Series(patterns).groupby(y).transform("nunique") >= FEWEST_PER_CLASS
-    together = copied & varied & (expected < COMMON)
-    return pd.factorize(np.where(together, patterns, -1 - np.arange(len(y))))[0]
+    own = np.where(copied & varied & (expected < COMMON), -1, [y, np.arange(len(y))])
+    return alike(np.column_stack([patterns, *own]))
 
 
 def agreement(ids: Indices, y: Indices) -> Values:

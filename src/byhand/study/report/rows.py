@@ -1,5 +1,8 @@
 """A table's rows, as typed, with results beside them."""
 
+import codecs
+import csv
+import io
 from typing import Any
 
 import numpy as np
@@ -36,8 +39,8 @@ def as_csv(study: Any) -> bytes:
     names = [c.name if c.heading is None else c.heading for c in columns]
     cells = [column.cells for column in columns]
     cells += [values.astype("str").fillna("").tolist() for _, values in results.items()]
-    frame = pd.DataFrame(dict(enumerate(cells)), dtype=object).map(inert)
-    header = [inert(name) for name in (*names, *results)]
-    text = frame.to_csv(header=header, index=False, lineterminator="\r\n")
     # Without the byte-order mark, Excel would not take the file for UTF-8.
-    return text.encode("utf-8-sig")
+    writer = csv.writer(codecs.getwriter("utf-8-sig")(content := io.BytesIO()))
+    writer.writerow(map(inert, [*names, *results]))
+    writer.writerows(zip(*(map(inert, column) for column in cells), strict=True))
+    return content.getvalue()
