@@ -82,6 +82,14 @@ def test_passengers_who_are_merely_alike_are_no_copies(seed):
     assert "in case they are copies" in findings(twice)
 
 
+def test_a_noisy_display_is_tested_on_the_digits_that_it_often_shows():
+    rng, y = default_rng(0), np.arange(1000) % 10
+    digits = rng.permutation(128)[:10, None] >> np.arange(7) & 1
+    X = digits[y] ^ (rng.random((1000, 7)) < 0.1)
+    best = np.mean((X[:, None] != digits).sum(axis=2).argmin(axis=1) == y)
+    assert study(X, y).summary()["accuracy"] == pytest.approx(best, abs=0.08)
+
+
 def test_one_copied_measurement_stays_with_its_original():
     frame = coin()[1].assign(z=default_rng(1).random(600))
     groups = classify(pd.concat([frame, frame[:1]])).study.groups
@@ -113,7 +121,7 @@ def test_a_mixed_table_does_as_well_as_a_careful_pipeline():
     frame, new = mixed(600, default_rng(0)), mixed(1000, default_rng(1))
     result = classify(frame, "risk", predict=new)
     numbers = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
-    words = make_pipeline(SimpleImputer(strategy="most_frequent"), OneHotEncoder())
+    words = OneHotEncoder()  # a blank is a value
     columns = make_column_transformer((numbers, ["age"]), (words, ["smoker", "town"]))
     theirs = make_pipeline(columns, KNeighborsClassifier(result.study.k))
     expected = theirs.fit(frame, frame.risk).score(new, new.risk)

@@ -5,7 +5,7 @@ import numpy as np
 from byhand.figures import accuracy
 from byhand.prose import counted, grid, listed, literal, say
 from byhand.study import sections as shared
-from byhand.study.classification import TRIED_K, Classification, Prediction
+from byhand.study.classification import Classification, Prediction
 from byhand.study.sections import MOST_LISTED, Exhibit, Section, bullets, names, only
 
 DRAWN = 20  # classes in the confusion matrix
@@ -104,7 +104,6 @@ def choice(study: Classification) -> Section:
     best = study.validation[study.distance]
     curves, ks = {study.distance: best} | study.validation, range(1, len(best) + 1)
     sampled = f"A seeded sample of {study.validated:,} rows is scored."
-    edge = "The best k is the largest tried, so a larger `k=` may do better."
     hot = len(study.distances.levels)
     cut = f"Only the {hot} most telling of the categories' values are used."
     text = say(f"""The test rows, about a quarter of each class, take no part in any
@@ -113,12 +112,10 @@ def choice(study: Classification) -> Section:
         weights and the medians that fill gaps. The best of many tries may flatter,
         which is why we report the test rows' score.
         {only(study.validated < len(study.train), sampled)}
-        {only(hot == study.distances.room, cut)}
-        {only(best.argmax() + 1 == TRIED_K, edge)}""")
+        {only(hot == study.distances.room, cut)}""")
     figure = Exhibit(
         accuracy.against_k(ks, {n: 100 * c for n, c in curves.items()}, [study.k]),
-        "Cross-validated accuracy against k."
-        + only(study.k in ks, " The ring marks the k and the distance in use."),
+        "Cross-validated accuracy against k, on the training rows.",
         "Line chart of cross-validated accuracy against k, for each distance.",
     )
     return Section("How many neighbours, and how near?", [text, figure])

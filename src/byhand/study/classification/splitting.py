@@ -65,7 +65,10 @@ def cases(X: Points, y: Indices, patterns: Indices) -> Indices:
     copied = not explained and are_copies(X, y, patterns)
     # A class made of one or two values, over and over, could not be tested otherwise.
     varied = pd.Series(patterns).groupby(y).transform("nunique") >= FEWEST_PER_CLASS
-    own = np.where(copied & varied & (expected < COMMON), -1, [y, np.arange(len(y))])
+    # Nor are many equal rows one case if they differ in class.
+    mixed = pd.Series(y).groupby(patterns).transform("nunique") > 1
+    common = np.maximum(expected, mixed * size_of(patterns)) >= COMMON
+    own = np.where(copied & varied & ~common, -1, [y, np.arange(len(y))])
     return alike(np.column_stack([patterns, *own]))
 
 
