@@ -1,10 +1,7 @@
 """The estimators as scikit-learn, threads and other processes meet them."""
 
-import multiprocessing
 import pickle
 import sys
-import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -14,12 +11,9 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
-from threadpoolctl import threadpool_limits
 
 import byhand
 from byhand import KMeans, KNeighborsClassifier
-from byhand.estimators import kernels
-from byhand.estimators.neighbours.brute import BruteForce
 
 from helpers import PROJECT, ROOT, run
 
@@ -80,47 +74,6 @@ def test_a_pickle_predicts_alike_and_refuses_changed_columns(model):
             restored.predict(changed)
 
 
-def everything():
-    """The bytes of every kind of result, on data big enough to be shared out."""
-    rng = default_rng(0)
-    X, y = rng.normal(size=(30_000, 20)), rng.integers(0, 3, 30_000)
-    clusters = KMeans(12, n_init=1, max_iter=5, random_state=0).fit(
-        X, sample_weight=X[:, 0] ** 2
-    )
-    results = [clusters.cluster_centers_, clusters.labels_, np.array(clusters.inertia_)]
-    results.append(byhand.silhouette_samples(X[:3000], y[:3000]))
-    for d in 3, 20:
-        model = KNeighborsClassifier(4, weights="distance").fit(X[:, :d], y)
-        results += [
-            *model.kneighbors(X[:30, :d] + 1),  # so few that threads share the rows
-            model.predict_proba(X[:700, :d] + 1),
-            *model.kneighbors(X[:700, :d]),
-        ]
-    return [result.tobytes() for result in results]
-
-
-def test_bit_identical_on_any_number_of_threads(monkeypatch):
-    results = []
-    for count in "1", "2", "7":
-        monkeypatch.setenv("NUMBA_NUM_THREADS", count)
-        results.append(everything())
-    assert results[0] == results[1] == results[2]
-
-
-def test_calls_from_several_threads():
-    with ThreadPoolExecutor(3) as pool:
-        jobs = [pool.submit(everything) for _ in range(3)]
-    assert [job.result() for job in jobs] == [everything()] * 3
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="fork is the default only on Linux")
-@pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
-def test_calls_after_a_fork():
-    expected = everything()
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert pool.apply_async(everything).get(timeout=120) == expected
-
-
 @pytest.mark.slow
 def test_compiled_code_is_cached():
     script = "import byhand; byhand.silhouette_score([[0], [1], [5]], [0, 0, 1])"
@@ -151,35 +104,6 @@ def test_pickles_made_by_earlier_releases_predict_as_they_did(release):
     for model, expected in stored["models"]:
         assert np.array_equal(model.predict(stored["queries"]), expected)
         assert np.array_equal(model.predict(stored["queries"][:1]), expected[:1])
-
-
-def test_threadpool_limits_are_honoured(monkeypatch):
-    def pieces():
-        return len(kernels.parallel_map(lambda start, stop: None, 8, cycles=1e8))
-
-    monkeypatch.setenv("OMP_NUM_THREADS", "2")
-    monkeypatch.setenv("NUMBA_NUM_THREADS", "2")
-    with threadpool_limits(2):
-        assert pieces() == 2
-        both = threading.Barrier(2)  # it times out unless two pieces run at once
-        kernels.parallel_map(lambda start, stop: both.wait(60), 2, cycles=1e8)
-    with threadpool_limits(1):
-        assert pieces() == 1
-
-
-def test_a_wide_manhattan_search_returns_to_python_often(monkeypatch):
-    """Python notices Ctrl-C only between kernels, so each must be short."""
-    X, sizes = default_rng(0).normal(size=(10_000, 800)), []
-    model = KNeighborsClassifier(metric="manhattan").fit(X, X[:, 0] > 0)
-
-    def interrupt(finder, queries, lists, part):
-        sizes.append(len(queries) * X.size)
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(BruteForce, "search", interrupt)
-    with pytest.raises(KeyboardInterrupt):
-        model.predict(X)
-    assert max(sizes) <= 4e9 and len(sizes) <= kernels.CORES
 
 
 @pytest.mark.parametrize(

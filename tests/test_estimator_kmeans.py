@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from byhand import KMeans, silhouette_samples, silhouette_score, silhouette_scores
 from byhand.estimators import silhouette
-from byhand.estimators.distances import WIDTH, new_tile
+from byhand.estimators.distances import F64, WIDTH, new_tile
 
 import choosing_k
 import kmeans
@@ -121,6 +121,15 @@ def test_new_rows_out_of_range_are_refused(method, rows, bad, cause):
     points[-1, -1] = bad
     with pytest.raises(ValueError, match=cause):
         getattr(KMeans(3, random_state=0).fit(X), method)(points)
+
+
+@pytest.mark.parametrize("weight", [0, 1e-200, 1])
+@pytest.mark.parametrize(("bad", "cause"), [(np.nan, "NaN"), (1e150, "Rescale")])
+def test_a_bad_row_is_refused_whatever_its_weight(weight, bad, cause):
+    model = KMeans(2)
+    with pytest.raises(ValueError, match=cause):
+        model.fit(column(0, 1, 2, bad), sample_weight=[1, 1, 1, weight])
+    assert not hasattr(model, "cluster_centers_")
 
 
 def test_empty_clusters_are_refilled():
@@ -247,7 +256,7 @@ def peak_bytes(function, *arguments):
 def test_silhouettes_build_no_square_matrix():
     n = 4000
     # The measure must be able to see such a matrix, were the kernels given one.
-    assert peak_bytes(new_tile, n * n // WIDTH) >= 8 * n * n
+    assert peak_bytes(new_tile, n * n // WIDTH, F64) >= 8 * n * n
     points = default_rng(0).normal(size=(n, 2))
     silhouette_score(points[:9], [0, 1, 2] * 3)
     assert peak_bytes(silhouette_score, points, points[:, 0] > 0) < n * n / 8

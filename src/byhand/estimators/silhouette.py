@@ -10,9 +10,10 @@ from sklearn.utils.validation import column_or_1d
 
 from ..arrays import Indices, Points, Values
 from . import distances
-from .distances import DOT, EUCLIDEAN, LANES, gather, measure, new_tile, typical
-from .kernels import helper, kernel, parallel_map
-from .simd import WIDTH, bits, fill, load, sqrt, store
+from .distances import EUCLIDEAN, F64, LANES, gather, measure, new_tile, new_tiles
+from .kernels import helper, kernel
+from .simd import WIDTH, fill, load, store
+from .threads import parallel, share
 from .validation import IS_MANHATTAN, as_points, check_choice, check_count
 
 MOST_SUMS = 2**22  # held at once: one for each cluster and each row in a band of rows
@@ -21,28 +22,12 @@ MOST_SUMS = 2**22  # held at once: one for each cluster and each row in a band o
 class Grouping(NamedTuple):
     """The rows, sorted into runs on which all labelings agree."""
 
-    X: Points
+    tiles: Points
     metric: int
-    zeros: Values
-    centred: Points
-    norms: Values  # squared, of the centred rows
     run_ends: Indices  # for each row, where its run ends
     clusters: Indices  # by row and labeling, numbered on from one labeling to the next
     firsts: Indices  # each labeling's first cluster
     sizes: Indices
-
-
-@helper
-def by_shortcut(rows: Grouping, t: int, u: int, tile: Points, found: Points) -> bool:
-    """|a|² - 2 a·b + |b|², in half the time. False if that cancels over two digits."""
-    points, lost = rows.centred[u * WIDTH :][:WIDTH], 0
-    measure(tile, points, DOT, found)
-    for i in range(len(points)):
-        norms = load(rows.norms, t) + fill(rows.norms[u * WIDTH + i])
-        square = norms - fill(2.0) * load(found, i)
-        lost |= bits(fill(100.0) * square < norms)
-        store(found, i, sqrt(square))
-    return not lost
 
 
 @helper
@@ -59,32 +44,34 @@ def add_by_run(found: Points, first: int, rows: Grouping, sums: Points) -> None:
 
 
 @kernel
-def block_distances(
-    rows: Grouping, a: Indices, b: Indices, first: int, sums: Points, scratch: Points
+def tile_distances(
+    rows: Grouping, t: int, u: int, first: int, sums: Points, scratch: Points
 ) -> None:
-    """Measure between two blocks of tiles. That serves both, if `sums` holds both."""
-    d, found, transposed = rows.X.shape[1], scratch[:WIDTH], scratch[WIDTH:]
-    tile, centred = scratch[2 * WIDTH :], scratch[2 * WIDTH + d :]
-    wide = rows.metric == EUCLIDEAN and d >= 32
-    for t in a:
-        lanes = LANES[: min(WIDTH, len(rows.X) - t * WIDTH)]
-        gather(rows.X[t * WIDTH :], lanes, rows.zeros, tile)
-        gather(rows.centred[t * WIDTH :], lanes, rows.zeros, centred)
-        for u in b:
-            if first <= u < t:  # already served
-                continue
-            points = rows.X[u * WIDTH :][:WIDTH]
-            if not (wide and by_shortcut(rows, t, u, centred, found)):
-                measure(tile, points, rows.metric, found)
-            add_by_run(found[: len(points)], u * WIDTH, rows, sums[t - first])
-            if t < u < first + len(sums):
-                gather(found, LANES[: len(points)], rows.zeros, transposed)
-                add_by_run(transposed[: len(lanes)], t * WIDTH, rows, sums[u - first])
+    """Measure between two tiles. That serves both, if `sums` holds both."""
+    found, transposed, zeros = scratch[:WIDTH], scratch[WIDTH:], scratch[-1]
+    mine, theirs = len(rows.clusters) - t * WIDTH, len(rows.clusters) - u * WIDTH
+    measure(rows.tiles[t], rows.tiles[u].T[:theirs], rows.metric, found)
+    add_by_run(found[:theirs], u * WIDTH, rows, sums[t - first])
+    if t < u < first + len(sums):
+        gather(found, LANES[:WIDTH], zeros, transposed)
+        add_by_run(transposed[: min(WIDTH, mine)], t * WIDTH, rows, sums[u - first])
+
+
+@parallel
+def block_distances(
+    a: int, b: int, rows: Grouping, pairs: Indices, size: int, first: int, sums: Points
+) -> None:
+    """Each pair holds the first tiles of two blocks, which have `size` tiles."""
+    scratch, end = new_tile(2 * WIDTH + 1, F64), len(rows.tiles)
+    for one, other in pairs[a:b]:
+        for t in range(one, min(one + size, end)):
+            for u in range(t if one == other else other, min(other + size, end)):
+                tile_distances(rows, t, u, first, sums, scratch)
 
 
 @kernel
 def score_rows(rows: Grouping, start: int, sums: Points, scores: Points) -> None:
-    for i in range(start, min(len(rows.X), start + WIDTH * len(sums))):
+    for i in range(start, min(len(rows.clusters), start + WIDTH * len(sums))):
         totals, sizes = sums[(i - start) // WIDTH, :, i % WIDTH], rows.sizes
         for m, own in enumerate(rows.clusters[i]):
             a, b = totals[own] / (sizes[own] - 1), np.inf
@@ -93,22 +80,18 @@ def score_rows(rows: Grouping, start: int, sums: Points, scores: Points) -> None
             scores[m, i] = (b - a) / max(a, b) if sizes[own] > 1 and a != b else 0.0
 
 
-def score_band(rows: Grouping, blocks: list, band: range, scores: Points) -> None:
+def score_band(rows: Grouping, band: range, size: int, scores: Points) -> None:
     """Blocks pair off in a round robin, so that no two threads add to one at once."""
-    tiles, d = np.concatenate([blocks[a] for a in band]), rows.X.shape[1]
-    sums = new_tile(len(tiles) * len(rows.sizes)).reshape(len(tiles), -1, WIDTH)
-    cycles = (len(blocks[0]) * WIDTH) ** 2 * (d + 16) / 6
-
-    def play(start: int, stop: int) -> None:
-        for a, b in pairs[start:stop]:
-            scratch = new_tile(2 * (WIDTH + d))
-            block_distances(rows, blocks[a], blocks[b], tiles[0], sums, scratch)
-
-    for turn in range(len(blocks)):
-        pairs = [(a, (turn - a) % len(blocks)) for a in band]
-        pairs = [(a, b) for a, b in pairs if not band[0] <= b < a]
-        parallel_map(play, len(pairs), len(pairs) * cycles)
-    score_rows(rows, tiles[0] * WIDTH, sums, scores)
+    (tiles, d, _), mine = rows.tiles.shape, np.array(band[::size])
+    sums, turns = new_tiles(len(band), len(rows.sizes)), -(-tiles // size)
+    for turn in range(turns):
+        theirs = (turn * size - mine) % (turns * size)
+        pairs = np.array([mine, theirs]).T[(theirs < band[0]) | (theirs >= mine)]
+        cycles = len(pairs) * (size * WIDTH) ** 2 * (d + 16) / 12
+        share(
+            block_distances, len(pairs), cycles, rows, pairs.copy(), size, band[0], sums
+        )
+    score_rows(rows, band[0] * WIDTH, sums, scores)
 
 
 def numbered(labels: ArrayLike, X: Points) -> Indices:
@@ -124,14 +107,14 @@ def numbered(labels: ArrayLike, X: Points) -> Indices:
     return numbers
 
 
-def grouped(X: Points, numbers: Indices, metric: int) -> Grouping:
+def grouped(tiles: Points, numbers: Indices, metric: int) -> Grouping:
     firsts = np.cumsum([0, *(numbers.max(axis=1) + 1)])
     clusters = np.ascontiguousarray(numbers.T + firsts[:-1])
-    ends = np.append(np.diff(clusters, axis=0).any(axis=1).nonzero()[0] + 1, len(X))
+    ends = np.append(
+        np.diff(clusters, axis=0).any(axis=1).nonzero()[0] + 1, len(clusters)
+    )
     ends, sizes = ends.repeat(np.diff(ends, prepend=0)), np.bincount(clusters.ravel())
-    centred, zeros = X - typical(X), np.zeros(X.shape[1] + WIDTH)
-    norms = np.pad(np.einsum("ij,ij->i", centred, centred), (0, WIDTH))
-    return Grouping(X, metric, zeros, centred, norms, ends, clusters, firsts, sizes)
+    return Grouping(tiles, metric, ends, clusters, firsts, sizes)
 
 
 def silhouettes(X: ArrayLike, labelings: Iterable[ArrayLike], metric: str) -> Points:
@@ -143,13 +126,12 @@ def silhouettes(X: ArrayLike, labelings: Iterable[ArrayLike], metric: str) -> Po
     if not len(numbers):
         return np.empty((0, len(points)))
     order, scores = np.lexsort(numbers), np.empty(numbers.shape)
-    rows = grouped(points[order].astype(float, copy=False), numbers[:, order], kind)
-    # Two blocks are about a millisecond's work, and a band holds at least eight.
-    held, tiles = MOST_SUMS // len(rows.sizes), np.arange(-(-len(points) // WIDTH))
-    size = max(1, min(int(4000 / (points.shape[1] + 16) ** 0.5), held // 8) // WIDTH)
-    blocks = [tiles[t : t + size] for t in range(0, len(tiles), size)]
-    for a in range(0, len(blocks), step := max(8, held // (size * WIDTH))):
-        score_band(rows, blocks, range(len(blocks))[a : a + step], scores)
+    rows = grouped(distances.tiled(points, order), numbers[:, order], kind)
+    # Two blocks are small enough for the second cache, and a band holds at least eight.
+    held, tiles = MOST_SUMS // len(rows.sizes) // WIDTH, range(len(rows.tiles))
+    size = max(1, min(int(2500 / (points.shape[1] + 16) ** 0.5) // WIDTH, held // 8))
+    for first in tiles[:: (step := max(8, held // size) * size)]:
+        score_band(rows, tiles[first : first + step], size, scores)
     return scores[:, order.argsort()]
 
 

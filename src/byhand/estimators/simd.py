@@ -13,10 +13,13 @@ from llvmlite import binding, ir
 from numba import extending, types
 from numba.core import cgutils
 
+from .kernels import instruction
+
 # Four registers of float64. A wider vector would spill the kernels' sums to memory.
 WIDTH = 32 if binding.get_host_cpu_features().get("avx512f") else 16
-BLOCK = 8  # the side of a square that can be transposed within the registers
-INT32 = ir.IntType(32)
+HALF, BLOCK = WIDTH // 2, 8  # rows and columns that are transposed within the registers
+INT32, INT64, DOUBLE = ir.IntType(32), ir.IntType(64), ir.DoubleType()
+ZERO, COUNTING = DOUBLE(0), ir.VectorType(INT64, HALF)([*range(HALF)])
 
 
 class Vector(types.Type):
@@ -32,24 +35,6 @@ class VectorModel(extending.models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
 
 
-def instruction(result: Callable, emit: Callable) -> Any:
-    """A function for kernels. `result` gives its type, and `emit` writes its LLVM."""
-
-    def typed(*kinds: Any) -> Any:
-        def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
-            first, *rest = values
-            if isinstance(kinds[0], types.Array):
-                first = context.make_array(kinds[0])(context, builder, first)
-            return emit(builder, first, *rest)
-
-        return result(*kinds)(*kinds), build
-
-    # Numba reads the number of arguments from the signature.
-    forms: tuple = lambda _, a: typed(a), lambda _, a, b: typed(a, b)
-    forms += (lambda _, a, b, c: typed(a, b, c),)
-    return extending.intrinsic(forms[result.__code__.co_argcount - 1])
-
-
 def overload_operator(symbol: Any, result: Callable, emit: Callable) -> None:
     # Not by an inlined `overload`, after which Numba drops stores that it thinks dead.
     extending.type_callable(symbol)(
@@ -58,39 +43,70 @@ def overload_operator(symbol: Any, result: Callable, emit: Callable) -> None:
     extending.lower_builtin(symbol, Vector, Vector)(lambda _, b, __, v: emit(b, *v))
 
 
-def llvm_call(name: str, builder: Any, *values: Any, result: Any = None) -> Any:
+def llvm_call(name: str, b: Any, *values: Any, result: Any = None, **flags: Any) -> Any:
     kind = ir.FunctionType(result or values[-1].type, [value.type for value in values])
-    name = builder.module.get_unique_name(f"llvm.{name}")  # LLVM adds the type's suffix
-    return builder.call(ir.Function(builder.module, kind, name), values)
+    name = b.module.get_unique_name(f"llvm.{name}")  # LLVM adds the type's suffix
+    return b.call(ir.Function(b.module, kind, name), values, **flags)
 
 
-def shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
-    order = ir.VectorType(INT32, len(lanes))(lanes)
-    return builder.shuffle_vector(first, second, order)
+def shuffle(b: Any, first: Any, second: Any, lanes: list[int]) -> Any:
+    return b.shuffle_vector(first, second, ir.VectorType(INT32, len(lanes))(lanes))
+
+
+def convert(builder: Any, vector: Any, element: Any) -> Any:
+    change = builder.fpext if element == DOUBLE else builder.fptrunc
+    return change(vector, ir.VectorType(element, vector.type.count))
 
 
 def address(builder: Any, array: Any, at: Any, lanes: int) -> Any:
-    """In the flattened array. `at` counts whole vectors or, for a block, numbers."""
+    """In the flattened array. `at` counts whole vectors or, if shorter, numbers."""
     vector = ir.VectorType(array.data.type.pointee, lanes).as_pointer()
-    if lanes == BLOCK:
+    if lanes < WIDTH:
         return builder.bitcast(builder.gep(array.data, [at]), vector)
     return builder.gep(builder.bitcast(array.data, vector), [at])
 
 
-def emit_fill(builder: Any, number: Any) -> Any:
-    blank = ir.VectorType(number.type, WIDTH)(ir.Undefined)
+def emit_fill(builder: Any, number: Any, lanes: int = WIDTH) -> Any:
+    blank = ir.VectorType(number.type, lanes)(ir.Undefined)
     first = builder.insert_element(blank, number, INT32(0))
-    return shuffle(builder, first, blank, [0] * WIDTH)
+    return shuffle(builder, first, blank, [0] * lanes)
 
 
 def emit_load(builder: Any, array: Any, index: Any, lanes: int = WIDTH) -> Any:
     return builder.load(address(builder, array, index, lanes), align=4)
 
 
+def emit_part(b: Any, row: Any, j: Any, filler: Any = ZERO) -> Any:
+    """HALF numbers from the j-th, as float64. The filler stands in past the end."""
+    place, left = address(b, row, j, HALF), b.sub(row.nitems, j)
+    mask = b.icmp_signed("<", COUNTING, emit_fill(b, left, HALF))
+    rest = emit_fill(b, b.fptrunc(filler, row.data.type.pointee), HALF)
+    part = cgutils.alloca_once(b, rest.type)
+    with b.if_else(b.icmp_signed("<", left, INT64(HALF))) as (short, whole):
+        with whole:  # apart, since some processors have no masked load
+            b.store(b.load(place, align=4), part)
+        with short:
+            b.store(llvm_call("masked.load", b, place, INT32(4), mask, rest), part)
+    return convert(b, b.load(part), DOUBLE)
+
+
+def emit_total(b: Any, vector: Any) -> Any:
+    any_order = {"result": DOUBLE, "fastmath": ["reassoc"]}
+    return llvm_call("vector.reduce.fadd", b, ZERO, vector, **any_order)
+
+
 def emit_store(builder: Any, array: Any, index: Any, vector: Any) -> None:
-    """float64 is rounded, if the array holds float32."""
-    place = address(builder, array, index, vector.type.count)
-    builder.store(builder.fptrunc(vector, place.type.pointee), place, align=4)
+    builder.store(vector, address(builder, array, index, vector.type.count), align=4)
+
+
+def emit_starts(builder: Any, X: Any, rows: Any, first: Any) -> Any:
+    """Where HALF of these rows start in X. The last row stands in for any beyond it."""
+    last, d = builder.sub(rows.nitems, INT64(1)), builder.extract_value(X.shape, 1)
+    places = [builder.add(first, INT64(i)) for i in range(HALF)]
+    places = [llvm_call("smin", builder, place, last) for place in places]
+    ids = [builder.load(builder.gep(rows.data, [place])) for place in places]
+    starts = [builder.mul(builder.zext(row, INT64), d) for row in ids]
+    return cgutils.pack_array(builder, starts)
 
 
 def emit_prefetch(builder: Any, array: Any, at: Any) -> None:
@@ -98,46 +114,60 @@ def emit_prefetch(builder: Any, array: Any, at: Any) -> None:
     llvm_call("prefetch", builder, *hint, result=ir.VoidType())
 
 
-def emit_transpose(builder: Any, tile: Any, at: Any) -> None:
+def transposed(builder: Any, rows: list) -> list:
     """Swap a block's off-diagonal quarters, then those of each quarter, and so on."""
-    places = [builder.add(at, at.type(i * WIDTH)) for i in range(BLOCK)]
-    rows = [emit_load_block(builder, tile, place) for place in places]
+    if HALF > BLOCK:  # two blocks side by side
+        pairs = zip(rows[:BLOCK], rows[BLOCK:], strict=True)
+        rows = [shuffle(builder, *pair, [*range(HALF)]) for pair in pairs]
     for step in 4, 2, 1:
-        low = [j - step + BLOCK if j & step else j for j in range(BLOCK)]
+        low = [j - step + HALF if j & step else j for j in range(HALF)]
         for i in (i for i in range(BLOCK) if not i & step):
             pair = rows[i], rows[i + step]
             rows[i] = shuffle(builder, *pair, low)
             rows[i + step] = shuffle(builder, *pair, [j + step for j in low])
-    for place, row in zip(places, rows, strict=True):
-        emit_store(builder, tile, place, row)
+    return rows
 
 
-emit_load_block = partial(emit_load, lanes=BLOCK)
-MASK = Vector(types.boolean)
+def emit_columns(b: Any, X: Any, starts: Any, j: Any, origin: Any, like: Any) -> Any:
+    """BLOCK columns of X from the j-th, less the origin, in the type of `like`."""
+    shift, rows = emit_load(b, origin, j, BLOCK), []
+    for start in cgutils.unpack_tuple(b, starts):
+        row = convert(b, emit_load(b, X, b.add(start, j), BLOCK), shift.type.element)
+        rows.append(convert(b, b.fsub(row, shift), like.data.type.pointee))
+    return cgutils.pack_array(b, transposed(b, rows))
+
+
+MASK, HALF_VECTOR = Vector(types.boolean), Vector(types.float64, HALF)
 overload_operator(operator.add, lambda x: x, ir.IRBuilder.fadd)
 overload_operator(operator.sub, lambda x: x, ir.IRBuilder.fsub)
 overload_operator(operator.mul, lambda x: x, ir.IRBuilder.fmul)
+overload_operator(operator.truediv, lambda x: x, ir.IRBuilder.fdiv)
 overload_operator(operator.lt, lambda x: MASK, lambda b, *v: b.fcmp_ordered("<", *v))
 fill = instruction(lambda number: Vector(number), emit_fill)
 load = instruction(lambda array, index: Vector(array.dtype), emit_load)
-load_block = instruction(lambda x, at: Vector(x.dtype, BLOCK), emit_load_block)
 store = instruction(lambda array, index, vector: types.none, emit_store)
+fill_half = instruction(lambda _: HALF_VECTOR, partial(emit_fill, lanes=HALF))
+part = instruction(lambda *_: HALF_VECTOR, emit_part)
+load_half = instruction(lambda *_: HALF_VECTOR, partial(emit_load, lanes=HALF))
+total = instruction(lambda x: x.dtype, emit_total)
+row_starts = instruction(lambda *_: types.UniTuple(types.int64, HALF), emit_starts)
 prefetch = instruction(lambda array, at: types.none, emit_prefetch)
-transpose = instruction(lambda tile, at: types.none, emit_transpose)
-widen = instruction(
-    lambda x: Vector(types.float64, x.lanes),
-    lambda b, x: b.fpext(x, ir.VectorType(ir.DoubleType(), x.type.count)),
+columns = instruction(
+    lambda *given: types.UniTuple(Vector(given[-1].dtype, HALF), BLOCK), emit_columns
 )
+widen = instruction(lambda x: Vector(types.float64), partial(convert, element=DOUBLE))
 sqrt = instruction(lambda x: x, partial(llvm_call, "sqrt"))
 absolute = instruction(lambda x: x, partial(llvm_call, "fabs"))
 multiply_add = instruction(lambda x, y, z: x, partial(llvm_call, "fmuladd"))
 where = instruction(lambda mask, x, y: x, ir.IRBuilder.select)
 bits = instruction(  # a comparison's lanes, as the bits of an integer
     lambda mask: types.int64,
-    lambda b, mask: b.zext(b.bitcast(mask, ir.IntType(WIDTH)), ir.IntType(64)),
+    lambda b, mask: b.zext(b.bitcast(mask, ir.IntType(WIDTH)), INT64),
 )
 least = instruction(
     lambda x: x.dtype,
     lambda b, x: llvm_call("vector.reduce.fmin", b, x, result=x.type.element),
 )
 lowest_bit = instruction(lambda n: n, lambda b, n: b.cttz(n, cgutils.true_bit))
+count_bits = instruction(lambda n: n, ir.IRBuilder.ctpop)
+lower = instruction(lambda x, y: MASK, lambda b, x, y: b.icmp_unsigned("<", x, y))

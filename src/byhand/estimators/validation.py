@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 from sklearn.utils import assert_all_finite, check_array
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..arrays import Points, Values
-from .kernels import parallel_map
+from .threads import parallel, share
 
 LARGEST, SMALLEST = 1e140, 1e-140  # beyond these, sums of squares leave float64
+TOO_LARGE, NONZERO, LARGE_ENOUGH = 1, 2, 4
 FLOATS = [np.dtype(float), np.dtype("f4")]  # float32 is widened as it is read
 IS_MANHATTAN = {
     "euclidean": False, "l2": False, "minkowski": False,
@@ -25,9 +26,15 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
 
 
 def check_count(name: str, value: Any) -> int:
-    if not isinstance(value, Integral) or value < 1:
+    if not isinstance(value, (int, Integral)) or value < 1:
         raise ValueError(f"{name} must be a whole number from 1 up, not {value!r}.")
     return int(value)
+
+
+def check_fitted(model: Any, attribute: str) -> None:
+    """scikit-learn's own check takes longer than one query."""
+    if not hasattr(model, attribute):
+        check_is_fitted(model, attribute)
 
 
 def as_array(X: Any, model: Any = None, fitting: bool = True) -> Points:
@@ -44,24 +51,31 @@ def as_array(X: Any, model: Any = None, fitting: bool = True) -> Points:
     return points if points.flags.carray else np.array(points, order="C")
 
 
+@parallel
+def magnitudes(a: int, b: int, numbers: Values, copy: Values) -> int:
+    """Which kinds of magnitude occur. Any `copy` is filled in the same pass."""
+    numbers, copy, kinds = numbers[a:b], copy[a:b], 0
+    for i in range(len(numbers)):
+        size = abs(numbers[i])
+        kinds |= TOO_LARGE * (not size <= LARGEST) | NONZERO * (size > 0)
+        kinds |= LARGE_ENOUGH * (size >= SMALLEST)
+        if len(copy):
+            copy[i] = numbers[i]
+    return kinds
+
+
 def in_range(points: Points, fitting: bool = True, copy: bool = False) -> Points:
     """The points or, from the same pass, a copy; unless their squares are unusable."""
-    kept, n = np.empty_like(points) if copy else points, points.size
-
-    def extremes(a: int, b: int) -> tuple:
-        piece = kept.ravel()[a:b]
-        if copy:
-            piece[:] = points.ravel()[a:b]
-        return piece.min(), piece.max()
-
-    size = float(np.abs(parallel_map(extremes, n, n / 6, most=2**17)).max())
-    if not size <= LARGEST or (fitting and 0 < size < SMALLEST):
+    kept, n = np.empty(points.shape if copy else 0, points.dtype), points.size
+    kinds = share(magnitudes, n, n / 2, points.ravel(), kept.ravel())
+    if kinds & TOO_LARGE or (fitting and kinds == NONZERO):
         assert_all_finite(points, input_name="X")
+        size = np.abs(points).max()
         raise ValueError(
             f"The largest magnitude is {size:g}, outside {SMALLEST:g} to {LARGEST:g}, "
             "so squared distances would overflow or vanish. Rescale the data."
         )
-    return kept
+    return kept if copy else points
 
 
 def as_points(X: Any, model: Any = None, fitting: bool = True) -> Points:

@@ -7,48 +7,29 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn import base
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted
 
 from ...arrays import Indices, Points, Values
 from .. import validation
-from ..distances import EUCLIDEAN, pairwise, typical
-from ..kernels import kernel, parallel_map
+from ..distances import pairwise
+from ..kernels import kernel
+from ..simd import WIDTH
+from ..threads import share
 from ..validation import as_array, as_points, check_count, in_range
 from .assignment import Data, errors, nearest
-from .lloyd import lloyd, two_sum
+from .lloyd import lloyd
+from .origin import recentre
 from .search import BATCHES, by_wss, find_start, searches_needed
 
 LIGHTEST = 1e-150  # of the heaviest weight, or its products with X could underflow
 
 
 @kernel
-def column_sums(X: Points, weights: Values, pivot: Values, totals: Points) -> None:
-    """By column, for X - pivot: what rounding loses, the sum, the sum of squares."""
-    lost, sums, squares = totals[0], totals[1], totals[2]
-    for i, weight in enumerate(weights[: len(X)]):
-        for j in range(len(pivot)):
-            x, error = two_sum(np.float64(X[i, j]), -pivot[j])
-            lost[j] += abs(error)
-            sums[j] += weight * x
-            squares[j] += weight * x * x
-
-
-def recentre(X: Points, weights: Values) -> tuple[Data, float]:
-    """X moved near zero in the columns where that is exact, and their mean variance.
-
-    A mean far from zero has few digits left for what matters. After this move, data
-    with and without an offset are the same numbers, and get the same labels.
-    """
-    pivot, size = typical(X), 2**17 // X.shape[1] + 1
-    totals = np.zeros((-(-len(X) // size), 3, len(pivot)))  # whatever the threads
-
-    def work(a: int, b: int) -> None:
-        column_sums(X[a * size : b * size], weights[a * size :], pivot, totals[a])
-
-    parallel_map(work, len(totals), 2 * X.size, most=1)
-    means, squares = totals[:, 1:].sum(axis=0) / weights.sum()
-    data = Data(X, weights, np.where(totals[:, 0].any(axis=0), 0, pivot), pivot)
-    return data, max(0, (squares - means**2).sum() / len(pivot))
+def agree(centres: Points, origin: Values, public: Points) -> bool:
+    same = True
+    for c in range(len(centres)):
+        for j in range(len(origin)):
+            same &= centres[c, j] + origin[j] == public[c, j]
+    return same
 
 
 class KMeans(
@@ -100,14 +81,16 @@ class KMeans(
         max_iter = check_count("max_iter", self.max_iter)
         if not (isinstance(self.tol, Real) and 0 <= float(self.tol) < np.inf):
             raise ValueError(f"tol must be a number from 0 up, not {self.tol!r}.")
-        points = as_points(X, self)
+        points = as_array(X, self)
         weights = validation.as_weights(sample_weight, len(points))
         if (count := np.count_nonzero(weights)) < k:
             why = " Rows of weight zero do not count." if count < len(points) else ""
             raise ValueError(f"n_samples={count} should be >= n_clusters={k}.{why}")
-        used = slice(None) if count == len(points) else weights > 0
+        used: Any = slice(None)
+        if count < len(points):  # `recentre` checks the range of the others
+            points, used = in_range(points), weights > 0
         weights /= (unit := weights.max())  # so that no product with one can overflow
-        data, variance = recentre(points[used], weights[used].clip(min=LIGHTEST))
+        data, variance = recentre(points[used], np.maximum(weights[used], LIGHTEST))
         settings = max_iter, self.tol * variance, isinstance(self.init, str)
         fits = (lloyd(data, start, *settings) for start in self._starts(data, k))
         best = min(fits, key=by_wss)
@@ -134,37 +117,39 @@ class KMeans(
             raise ValueError(f"The shape of init is {start.shape}, not (k, features).")
         return [start - data.origin]
 
-    def _with_centres(self, X: ArrayLike) -> tuple[Data, Points]:
-        """The points, their range unchecked, and the centres from their origin."""
-        check_is_fitted(self, "cluster_centers_")
+    def _with_centres(self, X: ArrayLike) -> tuple[Points, Values, Points]:
+        """The points, their range unchecked; an origin; and the centres from there."""
+        validation.check_fitted(self, "cluster_centers_")
         points = as_array(X, self, fitting=False)
-        origin, centres = np.array(self._origin), self._centres
+        public = as_array(self.cluster_centers_)
+        origin, centres = self._origin, self._centres
         # The stored centres have more digits, but the user may have edited the public.
-        if not np.array_equal(centres + origin, self.cluster_centers_):
-            edited = as_points(self.cluster_centers_).astype(float)
-            origin, centres = 0 * origin, edited.reshape(len(edited), len(origin))
-        pivot = np.where(origin, origin, centres[0])
-        return Data(points, np.empty(0), origin, pivot), centres
+        if public.shape == centres.shape and agree(centres, origin, public):
+            return points, origin, centres
+        edited = in_range(public).astype(float).reshape(len(public), len(origin))
+        return points, np.zeros(len(origin)), edited
 
     def predict(self, X: ArrayLike) -> Indices:
         """The nearest centre of each row. Of equally near ones, the first."""
-        data, centres = self._with_centres(X)
-        labels, squares = nearest(data, centres)
-        if not squares.max() < validation.LARGEST:  # only then can X be out of range
-            in_range(data.X, fitting=False)
+        points, origin, centres = self._with_centres(X)
+        labels, _, suspect = nearest(points, origin, centres[0], centres)
+        if suspect:
+            in_range(points, fitting=False)
         return labels
 
     def transform(self, X: ArrayLike) -> Points:
         """The distance from each row to each centre."""
-        data, centres = self._with_centres(X)
-        distances = pairwise(data.X, data.origin, centres, EUCLIDEAN)
-        if not distances[:, 0].max() < validation.LARGEST / 2:
-            in_range(data.X, fitting=False)
+        points, origin, centres = self._with_centres(X)
+        (n, d), distances = points.shape, np.empty((len(points), len(centres)))
+        cycles = n * (len(centres) + 4) * (d + 16) / 12
+        if share(pairwise, -(-n // WIDTH), cycles, points, origin, centres, distances):
+            in_range(points, fitting=False)
         return distances
 
     def score(self, X: ArrayLike, y: None = None, sample_weight: Any = None) -> float:
         """Minus the WSS of X, so that higher is better."""
-        data, centres = self._with_centres(X)
-        weights = validation.as_weights(sample_weight, len(data.X))
-        data = data._replace(X=in_range(data.X, fitting=False), weights=weights)
-        return -float(errors(data, centres, nearest(data, centres)[0]).sum())
+        points, origin, centres = self._with_centres(X)
+        weights = validation.as_weights(sample_weight, len(points))
+        data = Data(in_range(points, fitting=False), weights, origin, centres[0])
+        labels, *_ = nearest(points, origin, data.pivot, centres)
+        return -float(errors(data, centres, labels).sum())

@@ -8,22 +8,21 @@
 
 from contextlib import suppress
 from operator import attrgetter
-from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from ...arrays import Indices, Points, Values
-from ..distances import SQUARED, pairwise, squared
-from ..kernels import helper, kernel
+from ..distances import squared
+from ..kernels import kernel
 from .assignment import Data, nearest
+from .hartigan import hartigan
 from .lloyd import Fit, TooFewPoints, lloyd
 
 BATCHES = {"k-means++": 4, "random": 1}  # in which each `init` draws its seeds
 CORESET_PER_CLUSTER, PATCHES, PATCHES_PER_CLUSTER = 300, 72, 3
 MOST_FOR_HARTIGAN = 32  # clusters; with more, one patch's place matters little
 UNEVEN = 1e9  # with weights this far apart, Hartigan's running sums would cancel
-MOST_TRIES, MOST_PASSES, TRY_ROWS = 32, 20, 3600
 PROGRESS = 3e-3  # the share of the WSS that a breath must remove, to be a success
 by_wss = attrgetter("wss")
 
@@ -39,12 +38,13 @@ def draw(chances: Values, count: int, rng: Generator) -> tuple[Indices, float]:
 def patches(data: Data, count: int, batches: int, rng: Generator) -> Data:
     """Each row joins its nearest seed. Far rows are the likelier, as in k-means||."""
     size, chances = -(-count // batches), data.weights
-    labels, far = np.zeros_like(chances, np.int32), np.array(np.inf)
+    labels, far = np.zeros(len(chances), np.int32), np.array(np.inf)
     for batch in range(batches):
         if len(rows := draw(chances, size, rng)[0]):
-            near, squares = nearest(data, data.X[rows] - data.origin)
+            seeds = data.X.take(rows, 0) - data.origin
+            near, squares, _ = nearest(data.X, data.origin, data.pivot, seeds)
             squares[rows] = 0
-            labels = np.where(squares < far, near + batch * size, labels)
+            labels = np.maximum(labels, (squares < far) * (near + batch * size))
             chances = (far := np.minimum(far, squares)) * data.weights
     return means(data, labels)
 
@@ -52,14 +52,15 @@ def patches(data: Data, count: int, batches: int, rng: Generator) -> Data:
 def coreset(data: Data, k: int, size: int, rng: Generator) -> Data:
     """A sample that favours far points and small clusters, and so misses neither."""
     some = rng.integers(len(data.X), size=min(size // 4, 1000 + 20 * k))
-    sample = data._replace(X=data.X[some], weights=data.weights[some])
-    labels, odds = nearest(data, rough := patches(sample, k + 3, 3, rng).X)
+    sample = data._replace(X=data.X.take(some, 0), weights=data.weights[some])
+    rough = patches(sample, k + 3, 3, rng).X
+    labels, odds, _ = nearest(data.X, data.origin, data.pivot, rough)
     masses = np.bincount(labels, data.weights).clip(min=1e-300)
     odds /= np.einsum("i,i", odds, data.weights) or 1
     odds += (2 / masses.sum() + 1 / len(rough) / masses).take(labels)
     rows, certain = draw(odds * data.weights, size, rng)
     weights = np.maximum(data.weights[rows], certain / odds[rows])
-    return data._replace(X=data.X[rows], weights=weights)
+    return data._replace(X=data.X.take(rows, 0), weights=weights)
 
 
 @kernel
@@ -74,85 +75,8 @@ def means(data: Data, labels: Indices) -> Data:
     """Each group's mean, which has the weight of them all."""
     masses, zeros = np.bincount(labels, data.weights), np.zeros(len(data.origin))
     add_up(data, labels, sums := np.zeros((len(masses), len(zeros))))
-    (used,) = masses.nonzero()
-    return Data(sums[used] / masses[used, None], masses[used], zeros, zeros)
-
-
-class Groups(NamedTuple):
-    """Worked out from the table of distances alone, so that wide data costs no more."""
-
-    squares: Points
-    weights: Values
-    totals: Points  # by group and point: the weighted squares to the group's members
-    masses: Values
-    wss: Values
-    far: Values  # by point: its weighted square to the nearest founder
-
-
-@helper
-def join(groups: Groups, c: int, i: int, weight: float) -> None:
-    """Put point i in group c or, with a negative weight, take it out."""
-    squares, _, totals, masses, wss, _ = groups
-    wss[c] = (wss[c] * masses[c] + weight * totals[c, i]) / (masses[c] + weight)
-    masses[c] += weight
-    for other in range(len(squares)):
-        totals[c, other] += weight * squares[i, other]
-
-
-@helper
-def seed(groups: Groups, luck: Values, labels: Indices) -> None:
-    """k-means++ founds the groups, and every point joins the nearest founder."""
-    squares, weights, totals, masses, wss, far = groups
-    for c in range(len(luck)):
-        chances = far if c else weights
-        spot, founder = luck[c] * chances.sum(), 0
-        while founder < len(far) - 1 and spot >= chances[founder]:
-            spot, founder = spot - chances[founder], founder + 1
-        for i, weight in enumerate(weights):
-            new, old = weight * squares[founder, i], far[i] if c else np.inf
-            labels[i], far[i] = c if new < old else labels[i], min(new, old)
-            totals[c, i] = 0
-        masses[c] = wss[c] = 0
-    for i, weight in enumerate(weights):
-        join(groups, labels[i], i, weight)
-
-
-@helper
-def improve(groups: Groups, labels: Indices) -> bool:
-    """Move each point to where it adds least WSS, once the mean has followed."""
-    _, weights, totals, masses, wss, _ = groups
-    moved = False
-    for i, weight in enumerate(weights):
-        old = labels[i]
-        if masses[old] > weight * (1 + 1e-9):  # or else it is alone in its group
-            least = (totals[old, i] - wss[old]) / (masses[old] - weight) * (1 - 1e-9)
-            for c in range(len(masses)):
-                if c != old and totals[c, i] - wss[c] < least * (masses[c] + weight):
-                    least, labels[i] = (totals[c, i] - wss[c]) / (masses[c] + weight), c
-        if labels[i] != old:
-            join(groups, old, i, -weight), join(groups, labels[i], i, weight)
-            moved = True
-    return moved
-
-
-@kernel
-def try_all(groups: Groups, luck: Points, labels: Indices, wss: Values) -> None:
-    for attempt in range(len(luck)):
-        seed(groups, luck[attempt], labels[attempt])
-        for _ in range(MOST_PASSES):
-            if not improve(groups, labels[attempt]):
-                break
-        wss[attempt] = groups.wss.sum()
-
-
-def hartigan(data: Data, k: int, rng: Generator) -> Points:
-    """The centres of the best grouping, of many tried."""
-    n, tries = len(data.X), min(MOST_TRIES, 4 * k + 4, TRY_ROWS // len(data.X))
-    squares = pairwise(data.X, data.origin, data.X - data.origin, SQUARED)
-    blanks = np.empty((k, n)), np.empty(k), np.empty(k), np.empty(n)
-    labels, wss = np.empty((tries, n), np.int32), np.empty(tries)
-    try_all(Groups(squares, data.weights, *blanks), rng.random((tries, k)), labels, wss)
-    return means(data, labels[wss.argmin()]).X
+    sums, masses = sums.compress(masses > 0, axis=0), masses[masses > 0]
+    return Data(sums / masses[:, None], masses, zeros, zeros)
 
 
 @kernel
@@ -207,7 +131,7 @@ def find_start(data: Data, k: int, init: str, rng: Generator) -> Points:
     whole = n <= count or n * n * (d + 100) < 2e7  # so few rows need no patches
     small = data if whole else patches(data, count, BATCHES[init], rng)
     if k <= MOST_FOR_HARTIGAN and small.weights.max() < UNEVEN * small.weights.min():
-        start = hartigan(small, k, rng)
+        start = means(small, hartigan(small.X - small.origin, small.weights, k, rng)).X
     else:
         start = ward(small.X - small.origin, small.weights, k)
     failures, patience = 0, min(3, k.bit_length() - 3)  # breathing begins at 8 clusters
@@ -219,4 +143,5 @@ def find_start(data: Data, k: int, init: str, rng: Generator) -> Points:
                 failures += fit.wss > best.wss * (1 - PROGRESS)
                 best = min(best, fit, key=by_wss)
             start = best.centres
-    return np.resize(start, (k, d))  # Lloyd's algorithm finds homes for any repeats
+    # Lloyd's algorithm finds homes for any repeats.
+    return start if len(start) == k else np.resize(start, (k, d))

@@ -10,9 +10,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils import assert_all_finite, check_consistent_length
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import column_or_1d
 
 from ...arrays import Indices, Labels, Points, Values
+from .. import validation
 from ..validation import IS_MANHATTAN, as_array, as_points, check_choice, check_count
 from .index import Index
 from .voting import Ballot
@@ -57,17 +58,18 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
             check_consistent_length(points, labels := column_or_1d(y, warn=True))
             assert_all_finite(labels, input_name="y")
             check_classification_targets(labels)
-        kinds = np.unique(labels, return_counts=True)[0]  # faster than without
+        ordered = np.sort(labels)  # on few labels, np.unique is five times as slow
+        kinds = np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
         classes = kinds.searchsorted(labels)
         self._index = Index(points, classes, IS_MANHATTAN[self.metric])
         self.classes_, self.n_samples_fit_ = kinds, len(points)
         return self
 
     def _queries(self, X: ArrayLike | None, ks: Iterable[int]) -> Points | None:
-        check_is_fitted(self, "classes_")
+        validation.check_fitted(self, "classes_")
         n, most = self.n_samples_fit_, self.n_samples_fit_ - (X is None)
         for k in ks:
-            if not isinstance(k, Integral) or not 1 <= k <= most:
+            if not isinstance(k, (int, Integral)) or not 1 <= k <= most:
                 fix = f"give a whole number from 1 to {most}, as n_samples_fit = {n}"
                 raise ValueError(f"n_neighbors = {k} is impossible: {fix}.")
         return None if X is None else as_points(X, self, fitting=False)
@@ -75,9 +77,7 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
     def _vote(self, X: ArrayLike | None, ks: list[int], tally: bool = False) -> Ballot:
         queries = self._queries(X, ks)
         check_choice("weights", self.weights, WEIGHTS)
-        rising = np.array(sorted(set(ks)), np.intp)
-        ballot = self._index.vote(queries, rising, self.weights == "distance", tally)
-        return ballot._replace(winners=ballot.winners[:, rising.searchsorted(ks)])
+        return self._index.vote(queries, ks, self.weights == "distance", tally)
 
     def predict(self, X: ArrayLike | None) -> Labels:
         """The class of each row."""
@@ -126,7 +126,8 @@ def accuracies(model: Any, X: Any, y: ArrayLike, ks: Iterable[int]) -> Values:
     ks, truth = list(ks), column_or_1d(y)
     if not ks:
         raise ValueError("ks is empty: give at least one number of neighbours.")
-    winners = model._vote(X, ks).winners
+    rising = sorted(set(ks))
+    winners = model._vote(X, rising).winners[:, np.searchsorted(rising, ks)]
     # scikit-learn's scorer refuses labels of the wrong length or kind.
     accuracy_score(truth, model.classes_[winners[:, 0]])
     return np.array([np.mean(model.classes_[column] == truth) for column in winners.T])

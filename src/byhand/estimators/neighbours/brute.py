@@ -10,11 +10,13 @@ import numpy as np
 
 from ...arrays import Indices, Points, Values
 from .. import distances
-from ..distances import CEILING, FLOOR, SQUARED, gather, measure, new_packed, new_tile
-from ..kernels import kernel
+from ..distances import CEILING, F32, F64, FLOOR, SQUARED, gather, measure, new_tile
+from ..kernels import allocating, kernel
 from ..simd import WIDTH, bits, fill, load, store
-from .candidates import Candidates, offer, offer_slab, prune_all
+from ..threads import parallel, pool_for
+from .candidates import Candidates, clear, finish, new_candidates, offer, offer_slab
 
+FEW_QUERIES = 64  # fewer repay no thread to themselves, so threads share the rows
 SLAB_NUMBERS = 2**16  # so many stay in the second cache
 
 
@@ -22,18 +24,41 @@ class Rows(NamedTuple):
     X: Points
     ids: Indices  # those to be searched
     metric: int
-    zeros: Values
-    pivot: Values
+    pivot: Values  # in the type of X
+
+
+@allocating
+def share_of(job: tuple, i: int) -> tuple[Rows, Points, Candidates]:
+    """The i-th of n shares of the lists: for some queries, or for some of the rows."""
+    n, (X, ids, metric, pivot), queries, (keys, listed, states, reach, whole) = job
+    first, last = i * len(states) // n, (i + 1) * len(states) // n
+    part, size = first // len(queries), -(-len(ids) * len(queries) // len(states))
+    own = keys[first:last], listed[first:last], states[first:last]
+    rows = Rows(X, ids[part * size :][:size], metric, pivot)
+    asked = queries[first % len(queries) :][: last - first]
+    return rows, asked, Candidates(*own, reach, whole)
 
 
 @kernel
 def scan(rows: Rows, queries: Points, lists: Candidates, tile: Points) -> None:
-    found = tile[len(rows.zeros) :]
+    d = queries.shape[1]
+    found, zeros = tile[d : d + len(queries)], tile[d + len(queries) :].reshape(-1)
+    for q in range(len(queries)):
+        clear(lists, q)
     for start in range(0, len(rows.ids), WIDTH):
-        gather(rows.X, rows.ids[start:], rows.zeros, tile)
+        gather(rows.X, rows.ids[start:], zeros, tile)
         measure(tile, queries, rows.metric, found)
         for q in range(len(queries)):
             offer(lists, q, found[q], rows.ids[start : start + WIDTH])
+    for q in range(len(queries)):
+        finish(lists, q)
+
+
+@parallel
+def measure_all(a: int, b: int, job: tuple) -> None:
+    for i in range(a, b):
+        rows, queries, lists = share_of(job, i)
+        scan(rows, queries, lists, new_tile(2 * len(rows.pivot) + len(queries), F64))
 
 
 @kernel
@@ -42,7 +67,8 @@ def fill_slab(rows: Rows, ids: Indices, slab: Points) -> bool:
     d = len(rows.pivot)
     for t, tile in enumerate(slab):
         gather(rows.X, ids[t * WIDTH :], rows.pivot, tile)
-        store(tile, d, fill(1.0)), store(tile, d + 1, distances.squared_norms(tile[:d]))
+        store(tile, d, fill(np.float32(1)))
+        store(tile, d + 1, distances.squared_norms(tile[:d]))
         if bits(fill(np.float32(CEILING)) < load(tile, d + 1)):
             return False
         tile[d + 1, len(ids) - t * WIDTH :] = np.inf  # spare lanes must set no limit
@@ -50,12 +76,15 @@ def fill_slab(rows: Rows, ids: Indices, slab: Points) -> bool:
 
 
 @kernel
-def scan_floors(rows: Rows, packed: Points, lists: Candidates, slab: Points) -> bool:
+def scan_floors(
+    rows: Rows, queries: Points, lists: Candidates, packed: Points, slab: Points
+) -> bool:
     """List by (1 - error) (|a|² + |b|²) - 2 a·b. False if that is beyond float32."""
     d, size, count = len(rows.pivot), len(slab) * WIDTH, len(lists.states)
     error, slabs = 4 * distances.rounding(d), -(-len(rows.ids) // size)
     # It is too low by at most 2 error (|a|² + |b|²), and |b|² ≤ 2 |a|² + 2 distance².
     for q, state in enumerate(lists.states):
+        clear(lists, q), distances.pack(queries[q], rows.pivot, packed[q])
         norm, state.stretch = packed[q, d], 1 / (1 - 4 * error)
         state.slack = (6 * error * norm + 3 * FLOOR) * state.stretch
         packed[q, d], packed[q, d + 1] = norm * (1 - error), 1 - error
@@ -71,34 +100,40 @@ def scan_floors(rows: Rows, packed: Points, lists: Candidates, slab: Points) -> 
                 distances.dot_products(tile, packed[first : first + 6], tile[d + 2 :])
             for q in range(first, min(first + 6, count)):
                 offer_slab(lists, q, tiles[:, d + 2 + q - first], ids)
-    prune_all(lists)
+    for q, state in enumerate(lists.states):  # from floors to exact distances
+        finish(lists, q)
+        ids = lists.ids[q, : state.count]
+        distances.measure_rows(rows.X, ids, queries[q], lists.keys[q])
     return True
 
 
-@kernel
-def remeasure(rows: Rows, queries: Points, lists: Candidates, tile: Points) -> None:
-    """Replace the floors by exact distances."""
-    for q, state in enumerate(lists.states):
-        for start in range(0, state.count, WIDTH):
-            gather(rows.X, lists.ids[q, start : state.count], rows.zeros, tile)
-            measure(tile, queries[q : q + 1], SQUARED, lists.keys[q, start:])
+@parallel
+def prefilter(a: int, b: int, job: tuple) -> int:
+    """Returns 1 if it cannot be used."""
+    for i in range(a, b):
+        rows, queries, lists = share_of(job, i)
+        count, d = queries.shape
+        tiles = 1 + min(SLAB_NUMBERS // d, 1024, len(rows.ids)) // WIDTH
+        slab = new_tile(tiles * (d + 8), F32).reshape(tiles, -1, WIDTH)
+        if not scan_floors(rows, queries, lists, distances.new_packed(count, d), slab):
+            return 1
+    return 0
 
 
 class BruteForce:
     def __init__(self, X: Points, ids: Indices, metric: int) -> None:
         n, d, self.ids = len(ids), X.shape[1], ids
-        self.rows = Rows(X, ids, metric, np.zeros(d), distances.typical(X))
+        self.rows = Rows(X, ids, metric, distances.typical(X).astype(X.dtype))
         self.cycles = n * (d + 3) / (24 if metric == SQUARED else 4)
         self.room_for_ties = 1024  # generous, since asking again scans every row again
 
-    def search(self, queries: Points, lists: Candidates, part: slice) -> None:
-        rows, blank = self.rows._replace(ids=self.ids[part]), lists.states.copy()
-        count, d = queries.shape
-        if rows.metric == SQUARED:
-            distances.pack(queries, rows.pivot, packed := new_packed(count, d + 2))
-            tiles = 1 + min(SLAB_NUMBERS // d, 1024, len(rows.ids)) // WIDTH
-            slab = new_tile(tiles * (d + 8), "f4").reshape(tiles, -1, WIDTH)
-            if scan_floors(rows, packed, lists, slab):
-                return remeasure(rows, queries, lists, new_tile(d))
-        lists.states[:] = blank
-        scan(rows, queries, lists, new_tile(d + count))
+    def search(self, queries: Points, reach: int, room: int) -> Candidates:
+        count, n = len(queries), len(self.ids)
+        pool = pool_for(cycles := (count + 16) * self.cycles + 200 * count * reach)
+        by_rows = count < FEW_QUERIES and n > 8 * room * len(pool)
+        lists = new_candidates(count * len(pool) if by_rows else count, reach, room, n)
+        shares = min(len(pool), len(lists.states))
+        job = pool, shares, cycles, (shares, self.rows, queries, lists)
+        if self.rows.metric != SQUARED or prefilter(*job):
+            measure_all(*job)
+        return lists

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Indices, Points, Values
-from ..kernels import helper, kernel
+from .. import simd
+from ..kernels import allocating, helper, kernel
 from ..simd import WIDTH, bits, fill, load, lowest_bit, store, where, widen
 
 FIELDS = "limit", "stretch", "slack", "count", "prune_at"
@@ -18,6 +19,8 @@ STATE = np.dtype(list(zip(FIELDS, [float, float, float, int, int], strict=True))
 
 
 class Candidates(NamedTuple):
+    """A list for each query or, if threads share the rows, for each part and query."""
+
     keys: Points
     ids: Indices
     states: np.ndarray  # a final count of 0 means: ask again, for a longer list
@@ -25,11 +28,19 @@ class Candidates(NamedTuple):
     whole: bool  # is that all of the training set?
 
 
+@allocating
 def new_candidates(count: int, reach: int, room: int, n: int) -> Candidates:
+    """Not from NumPy, whose large pages would be cleared whole, used or not."""
     states, width, reach = np.empty(count, STATE), room + 2 * WIDTH, min(reach, n)
-    states[:] = np.inf, 1, 0, 0, reach
     keys, ids = np.empty((count, width)), np.empty((count, width), np.uint32)
     return Candidates(keys, ids, states, reach, reach == n)
+
+
+@helper
+def clear(lists: Candidates, q: int) -> None:
+    state = lists.states[q]
+    state.limit, state.stretch, state.slack = np.inf, 1, 0
+    state.count, state.prune_at = 0, lists.reach
 
 
 @helper
@@ -97,23 +108,59 @@ def offer_slab(lists: Candidates, q: int, keys: Points, ids: Indices) -> None:
         offer(lists, q, keys[t], ids[t * WIDTH : (t + 1) * WIDTH])
 
 
+@helper
+def finish(lists: Candidates, q: int) -> None:
+    if lists.states[q].count > lists.reach:
+        prune(lists, q)
+
+
+@helper
+def merge_runs(keys: Points, ids: Indices, into: int, n: int, run: int) -> None:
+    """A pass of merge sort, by key and then id, from the other row into this one."""
+    key, row, one = keys[1 - into].view(np.int64), ids[1 - into], np.uint64(1)
+    for start in range(0, n, 2 * run):
+        middle, end = np.uint64(min(start + run, n)), np.uint64(min(start + 2 * run, n))
+        a, b = np.uint64(start), middle
+        for at in range(a, end):
+            later = key[b] - (row[b] < row[a]) < key[a]  # with no branch to mispredict
+            second = np.uint64((a == middle) | (b < end) & later)
+            taken = b if second else a
+            keys[into, at], ids[into, at] = keys[1 - into, taken], row[taken]
+            a, b = a + one - second, b + second
+
+
+@helper
+def sort_runs(keys: Points, ids: Indices, n: int) -> None:
+    """Sort each WIDTH of the second row into the first, by counting who goes before."""
+    for t in range(-(-n // WIDTH)):
+        first, near, rows = t * WIDTH, load(keys[1], t), load(ids[1], t)
+        used = (1 << min(WIDTH, n - first)) - 1
+        for i in range(np.uint64(first), np.uint64(min(first + WIDTH, n))):
+            key, row = fill(keys[1, i]), fill(ids[1, i])
+            before = bits(near < key) | ~bits(key < near) & bits(simd.lower(rows, row))
+            at = np.uint64(first + simd.count_bits(before & used))
+            keys[0, at], ids[0, at] = keys[1, i], ids[1, i]
+
+
 @kernel
-def prune_all(lists: Candidates) -> None:
-    for q, state in enumerate(lists.states):
-        if state.count > lists.reach:
-            prune(lists, q)
+def in_order(lists: Candidates, q: int, count: int, keys: Points, ids: Indices) -> int:
+    """Sort the q-th of `count` queries' lists into row 0. Returns how many to read."""
+    n, run, into = np.int64(0), np.int64(WIDTH), np.int64(0)  # compiled once
+    for part in range(q, len(lists.states), count):
+        if not lists.states[part].count:
+            return 0
+        for i in range(lists.states[part].count):
+            keys[1, n], ids[1, n], n = lists.keys[part, i], lists.ids[part, i], n + 1
+    sort_runs(keys, ids, n)
+    while run < n or into:
+        merge_runs(keys, ids, 1 - into, n, run)
+        run, into = 2 * run, 1 - into
+    while keys[0, n - 1] > keys[0, lists.reach - 1]:
+        n -= 1
+    return int(n)
 
 
-def in_order(parts: list[Candidates]) -> Candidates:
-    """The finished lists, nearest first, from those for each part of the rows."""
-    counts = np.array([part.states["count"] for part in parts]).T
-    lists, width = parts[0], max(counts.max(), parts[0].reach)
-    keys = np.concatenate([part.keys[:, :width] for part in parts], axis=1)
-    ids = np.concatenate([part.ids[:, :width] for part in parts], axis=1)
-    np.putmask(keys, np.arange(width) >= counts[:, :, None], np.inf)
-    order = keys.argsort()
-    order += np.arange(0, keys.size, keys.shape[1])[:, None]
-    keys, ids = keys.take(order), ids.take(order)
-    near = (keys <= keys[:, lists.reach - 1, None]).sum(axis=1)
-    lists.states["count"] = near * counts.all(axis=1)
-    return lists._replace(keys=keys, ids=ids)
+@allocating
+def room_to_sort(lists: Candidates, count: int) -> tuple[Points, Indices]:
+    shape = 2, lists.keys.size // count
+    return np.empty(shape), np.empty(shape, np.uint32)

@@ -11,11 +11,16 @@ import numpy as np
 
 from ...arrays import Indices, Points, Values
 from ..kernels import helper, kernel
+from ..threads import parallel
+from .candidates import in_order, room_to_sort
+from .duplicates import COUNTS, FIRST
 
 UNDECIDED = -1  # the list is too short to tell; ask again with a longer one
 
 
 class Ballot(NamedTuple):
+    classes: Indices  # by training row
+    n_classes: int
     ks: Indices  # rising
     power: float  # a vote counts 1 / key ** power
     winners: Indices  # by query and k
@@ -32,7 +37,7 @@ class Tally(NamedTuple):
 
 
 class Voters(NamedTuple):
-    """One query's neighbours in order or, with a row for each, several queries'."""
+    """One query's neighbours, in order."""
 
     keys: Values
     classes: Indices
@@ -78,11 +83,11 @@ def elect(voters: Voters, tally: Tally, running: int) -> int:
     return winner if count == 1 or voters.whole else UNDECIDED
 
 
-@helper
-def poll(voters: Voters, ballot: Ballot, tally: Tally, winners: Indices) -> int:
-    """Hold one query's vote at each k. Returns how many classes got votes."""
+@kernel
+def poll(voters: Voters, ballot: Ballot, tally: Tally, query: int) -> bool:
+    """Hold one query's vote at each k. False if its list is too short for that."""
     votes, shell = tally.votes, tally.shell
-    start, heard, running, touching = 0, 0, 0, False
+    start, heard, running, touching, decided = 0, 0, 0, False, True
     for m, k in enumerate(ballot.ks):
         while heard < k:
             end, key = count_shell(voters, start, shell), voters.keys[start]
@@ -94,18 +99,29 @@ def poll(voters: Voters, ballot: Ballot, tally: Tally, winners: Indices) -> int:
                 votes[c] += weight * shell[c]
                 heard, shell[c] = heard + shell[c], 0
             start, touching = end, touching or (key == 0 and heard > 0)
-        winners[m] = elect(voters, tally, running)
-    return running
+        ballot.winners[query, m] = elect(voters, tally, running)
+        decided &= ballot.winners[query, m] != UNDECIDED
+    for c in tally.running[:running]:
+        if ballot.votes.size:
+            ballot.votes[query, c] = votes[c]
+        votes[c] = 0
+    return decided
 
 
-@kernel
-def poll_all(near: Voters, ends: Indices, ballot: Ballot, tally: Tally) -> None:
-    """Poll the queries whose lists, which stop at `ends`, are not empty."""
-    keys, classes, counts, whole = near
-    for q, end in enumerate(ends):
-        if end:
-            voters = Voters(keys[q, :end], classes[q], counts[q], whole)
-            for c in tally.running[: poll(voters, ballot, tally, ballot.winners[q])]:
-                if ballot.votes.size:
-                    ballot.votes[q, c] = tally.votes[c]
-                tally.votes[c] = 0
+@parallel
+def poll_all(a: int, b: int, batch: tuple, ballot: Ballot) -> int:
+    """Returns 1 if a query must be asked again."""
+    lists, asked, leave_out, duplicates = batch
+    (keys, ids), again = room_to_sort(lists, len(asked)), 0
+    counts, blank = ids[1].view(np.int32), np.zeros((3, ballot.n_classes + 1), np.int64)
+    tally = Tally(np.zeros(ballot.n_classes), blank[0], blank[1], blank[2])
+    for q in range(a, b):
+        end = in_order(lists, q, len(asked), keys, ids)
+        own = duplicates[FIRST, asked[q]] if leave_out else -1
+        for i in range(end):
+            counts[i] = duplicates[COUNTS, ids[0, i]] - (ids[0, i] == own)
+            ids[0, i] = ballot.classes[ids[0, i]]
+        voters = Voters(keys[0, :end], ids[0], counts, lists.whole)
+        if not (end and poll(voters, ballot, tally, asked[q])):
+            lists.states[q].count, again = 0, 1
+    return again
