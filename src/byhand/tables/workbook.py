@@ -8,6 +8,7 @@ from bisect import bisect
 from collections.abc import Iterator
 from itertools import compress, islice
 from typing import Any
+from xml.etree import ElementTree
 
 import openpyxl
 from openpyxl.utils import range_boundaries
@@ -24,6 +25,16 @@ UNCOMPUTED = re.compile(
     rb'<c r="(\w+)"(?![^>]*t="str")[^>]*>'
     rb"<f[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>"
 )
+
+
+def sheet_xml(archive: zipfile.ZipFile, title: str) -> bytes:
+    """openpyxl keeps the sheet's place in the archive private."""
+    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    (sheet,) = (s for s in book.iterfind(".//{*}sheet") if s.get("name") == title)
+    (key,) = (value for name, value in sheet.items() if name.endswith("}id"))
+    (path,) = (link.attrib["Target"] for link in links if link.get("Id") == key)
+    return archive.read(path[1:] if path.startswith("/") else f"xl/{path}")
 
 
 def fill_merged(rows: list[Row], xml: bytes) -> None:
@@ -81,7 +92,7 @@ def read_workbook(content: bytes, name: str | None) -> Cells:
                 io.BytesIO(content), read_only=True, data_only=True
             )
             sheet = pick_sheet(book, name)
-            xml = archive.read(sheet._worksheet_path)  # it has no public name
+            xml = sheet_xml(archive, sheet.title)
             rows = list(sheet_rows(sheet))
             fill_merged(rows, xml)
     except UserError:
