@@ -12,7 +12,7 @@ from ..arrays import Points, Values
 from .threads import parallel, share
 
 LARGEST, SMALLEST = 1e140, 1e-140  # beyond these, sums of squares leave float64
-TOO_LARGE, NONZERO, LARGE_ENOUGH = 1, 2, 4
+TOO_LARGE, LARGE_ENOUGH = 1, 2
 FLOATS = [np.dtype(float), np.dtype("f4")]  # float32 is widened as it is read
 IS_MANHATTAN = {
     "euclidean": False, "l2": False, "minkowski": False,
@@ -54,21 +54,20 @@ def as_array(X: Any, model: Any = None, fitting: bool = True) -> Points:
 @parallel
 def magnitudes(a: int, b: int, numbers: Values, copy: Values) -> int:
     """Which kinds of magnitude occur. Any `copy` is filled in the same pass."""
-    numbers, copy, kinds = numbers[a:b], copy[a:b], 0
+    numbers, copy, too_large, large_enough = numbers[a:b], copy[a:b], False, False
     for i in range(len(numbers)):
-        size = abs(numbers[i])
-        kinds |= TOO_LARGE * (not size <= LARGEST) | NONZERO * (size > 0)
-        kinds |= LARGE_ENOUGH * (size >= SMALLEST)
+        too_large |= not abs(numbers[i]) <= LARGEST
+        large_enough |= abs(numbers[i]) >= SMALLEST
         if len(copy):
             copy[i] = numbers[i]
-    return kinds
+    return TOO_LARGE * too_large | LARGE_ENOUGH * large_enough
 
 
 def in_range(points: Points, fitting: bool = True, copy: bool = False) -> Points:
     """The points or, from the same pass, a copy; unless their squares are unusable."""
     kept, n = np.empty(points.shape if copy else 0, points.dtype), points.size
-    kinds = share(magnitudes, n, n / 2, points.ravel(), kept.ravel())
-    if kinds & TOO_LARGE or (fitting and kinds == NONZERO):
+    kinds = share(magnitudes, n, n / 3, points.ravel(), kept.ravel())
+    if kinds & TOO_LARGE or (fitting and not kinds and points.any()):
         assert_all_finite(points, input_name="X")
         size = np.abs(points).max()
         raise ValueError(

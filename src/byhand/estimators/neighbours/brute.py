@@ -113,7 +113,7 @@ def prefilter(a: int, b: int, job: tuple) -> int:
     for i in range(a, b):
         rows, queries, lists = share_of(job, i)
         count, d = queries.shape
-        tiles = 1 + min(SLAB_NUMBERS // d, 1024, len(rows.ids)) // WIDTH
+        tiles = 1 + min(SLAB_NUMBERS // d, 32 * WIDTH, len(rows.ids)) // WIDTH
         slab = new_tile(tiles * (d + 8), F32).reshape(tiles, -1, WIDTH)
         if not scan_floors(rows, queries, lists, distances.new_packed(count, d), slab):
             return 1

@@ -95,16 +95,19 @@ def offer(lists: Candidates, q: int, keys: Values, ids: Indices) -> None:
 
 @helper
 def offer_slab(lists: Candidates, q: int, keys: Points, ids: Indices) -> None:
-    """Offer many tiles. The least key in each lane may lower the limit beforehand."""
-    state, least, tiles = lists.states[q], load(keys[0], 0), -(-len(ids) // WIDTH)
-    for t in range(1, tiles):
-        least = where(load(keys[t], 0) < least, load(keys[t], 0), least)
-    beyond = bits(fill(np.float32(state.limit)) < least)
-    if not beyond and lists.reach <= WIDTH:
+    """Offer up to 63 tiles. The least key in each lane sets a first limit."""
+    state, least, hits = lists.states[q], load(keys[0], 0), 0
+    if state.limit == np.inf and lists.reach <= WIDTH:
+        for tile in keys:
+            least = where(load(tile, 0) < least, load(tile, 0), least)
         store(lists.keys[q, -WIDTH:], 0, widen(least))  # a list's end is always free
         tighten(lists, q, lists.keys[q, -WIDTH:])
         state.prune_at = max(state.prune_at, 2 * lists.reach)
-    for t in range(tiles if beyond + 1 < 1 << WIDTH else 0):
+    limit = fill(np.float32(state.limit))
+    for t in range(len(keys)):
+        hits |= (bits(limit < load(keys[t], 0)) + 1 < 1 << WIDTH) << t
+    while hits:
+        t, hits = lowest_bit(hits), hits & (hits - 1)
         offer(lists, q, keys[t], ids[t * WIDTH : (t + 1) * WIDTH])
 
 

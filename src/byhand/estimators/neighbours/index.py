@@ -62,20 +62,22 @@ class Index:
         """Have `read` fill the answers, from ever longer lists until all will do."""
         queries, k = (self.X, k + 1) if X is None else (X, k)
         duplicates, finder = self.prepare(len(queries))
-
-        def resolve(rows: Indices, reach: int, room: int) -> None:
+        # Queries that are near each other find a tree's tiles still in the cache.
+        waiting = [(queries[:, 0].argsort(), k, 2 * k + finder.room_for_ties)]
+        while waiting:
+            rows, reach, room = waiting.pop()
             room = min(room, len(finder.ids))
             step = min(BATCH_ENTRIES // room, int(BATCH_CYCLES / finder.cycles)) + 12
-            for some in (rows[at : at + step] for at in range(0, len(rows), step)):
-                block = queries.take(some, axis=0).astype(float, copy=False)
-                lists = finder.search(block, reach, room)
-                batch = lists, some, X is None, duplicates
-                if share(read, len(some), 100 * reach * len(some), batch, answers):
-                    again = some[lists.states["count"][: len(some)] == 0]
-                    resolve(again, 8 * reach, 8 * room)
-
-        # Queries that are near each other find a tree's tiles still in the cache.
-        resolve(queries[:, 0].argsort(), k, 2 * k + finder.room_for_ties)
+            if len(rows) > step:
+                parts = np.array_split(rows, -(-len(rows) // step))
+                waiting += [(some, reach, room) for some in parts]
+                continue
+            block = queries.take(rows, axis=0).astype(float, copy=False)
+            lists = finder.search(block, reach, room)
+            batch = lists, rows, X is None, duplicates
+            if share(read, len(rows), 100 * reach * len(rows), batch, answers):
+                again = rows[lists.states["count"][: len(rows)] == 0]
+                waiting.append((again, 8 * reach, 8 * room))
 
     def vote(self, X: Points | None, ks: list[int], weigh: bool, tally: bool) -> Ballot:
         """The winner at each of the rising ks and, if asked, the votes at the last."""

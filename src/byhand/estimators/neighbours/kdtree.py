@@ -48,7 +48,8 @@ def leaf_order(X: Points, ids: Indices) -> Indices:
     for size in WIDTH << np.arange(((n - 1) // WIDTH).bit_length(), 0, -1):
         share(sort_keys, -(-n // size), 10 * n, X, ids, size, keys)
         pairs[: n - n % size].reshape(-1, size).partition(size // 2)
-        pairs[n - n % size :].sort()
+        if n % size > size // 2:
+            pairs[n - n % size :].partition(size // 2)
     return ids.copy()
 
 

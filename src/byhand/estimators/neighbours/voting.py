@@ -83,7 +83,7 @@ def elect(voters: Voters, tally: Tally, running: int) -> int:
     return winner if count == 1 or voters.whole else UNDECIDED
 
 
-@kernel
+@helper
 def poll(voters: Voters, ballot: Ballot, tally: Tally, query: int) -> bool:
     """Hold one query's vote at each k. False if its list is too short for that."""
     votes, shell = tally.votes, tally.shell
@@ -108,20 +108,25 @@ def poll(voters: Voters, ballot: Ballot, tally: Tally, query: int) -> bool:
     return decided
 
 
+@kernel
+def poll_next(q: int, batch: tuple, ballot: Ballot, tally: Tally, room: tuple) -> bool:
+    (lists, asked, leave_out, duplicates), (keys, ids) = batch, room
+    end, rows, counts = in_order(lists, q, len(asked), keys, ids), ids[0], ids[1]
+    own = duplicates[FIRST, asked[q]] if leave_out else -1
+    for i in range(end):
+        counts[i] = duplicates[COUNTS, rows[i]] - (rows[i] == own)
+        rows[i] = ballot.classes[rows[i]]
+    voters = Voters(keys[0, :end], rows, counts, lists.whole)
+    lists.states[q].count = end and poll(voters, ballot, tally, asked[q])
+    return not lists.states[q].count
+
+
 @parallel
 def poll_all(a: int, b: int, batch: tuple, ballot: Ballot) -> int:
     """Returns 1 if a query must be asked again."""
-    lists, asked, leave_out, duplicates = batch
-    (keys, ids), again = room_to_sort(lists, len(asked)), 0
-    counts, blank = ids[1].view(np.int32), np.zeros((3, ballot.n_classes + 1), np.int64)
+    room, again = room_to_sort(batch[0], len(batch[1])), 0
+    blank = np.zeros((3, ballot.n_classes + 1), np.int64)
     tally = Tally(np.zeros(ballot.n_classes), blank[0], blank[1], blank[2])
     for q in range(a, b):
-        end = in_order(lists, q, len(asked), keys, ids)
-        own = duplicates[FIRST, asked[q]] if leave_out else -1
-        for i in range(end):
-            counts[i] = duplicates[COUNTS, ids[0, i]] - (ids[0, i] == own)
-            ids[0, i] = ballot.classes[ids[0, i]]
-        voters = Voters(keys[0, :end], ids[0], counts, lists.whole)
-        if not (end and poll(voters, ballot, tally, asked[q])):
-            lists.states[q].count, again = 0, 1
+        again |= poll_next(q, batch, ballot, tally, room)
     return again
