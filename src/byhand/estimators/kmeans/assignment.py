@@ -29,7 +29,7 @@ class Data(NamedTuple):
 
 
 class Finder(NamedTuple):
-    """One thread's centres, its findings for a tile of rows, and its scratch."""
+    """One thread's centres, and its findings for a tile of rows."""
 
     centres: Points
     origin: Values
@@ -39,24 +39,22 @@ class Finder(NamedTuple):
     leads: Values  # floors
     squares: Values  # close ceilings on the distance²
     tile: Points
-    scratch: Values
 
 
 @allocating
 def new_finder(X: Points, origin: Values, near: Values, centres: Points) -> Finder:
     """A packed row times a point's (a, 1, |a|), plus |a|², is a floor on distance²."""
     (k, d), wanted = centres.shape, len(X) >= FEW_ROWS
-    pivot, scratch, found = np.empty(d, X.dtype), np.empty(d + WIDTH), new_tile(2, F64)
+    pivot, framed, found = np.empty(d, X.dtype), np.empty(d), new_tile(2, F64)
     for j in range(d):
         pivot[j] = origin[j] or near[j]
-        scratch[j] = pivot[j] - origin[j]
+        framed[j] = pivot[j] - origin[j]
     packed, error = distances.new_packed(k * wanted, d), distances.rounding(d)
     for c, row in enumerate(packed[:k]):
-        distances.pack(centres[c], scratch[:d], row)
+        distances.pack(centres[c], framed, row)
         row[-2], row[-1] = row[-2] * (1 - error), -2 * error * np.sqrt(row[-2])
     labels, tile = np.empty(WIDTH, np.uint32), new_tile(sum(packed.shape) * wanted, F32)
-    leads, squares = found[0], found[1]
-    return Finder(centres, origin, pivot, packed, labels, leads, squares, tile, scratch)
+    return Finder(centres, origin, pivot, packed, labels, found[0], found[1], tile)
 
 
 @helper
@@ -75,16 +73,15 @@ def two_least(squares: Points) -> Any:
 @kernel
 def decide(x: Values, finder: Finder, lane: int) -> None:
     """Measure one row exactly."""
-    point, squares = finder.scratch[: len(x)], finder.scratch[len(x) :]
-    for j in range(len(x)):
-        point[j] = x[j] - finder.origin[j]
-    label, best, second = 0, np.inf, np.inf
-    for start in range(0, len(finder.centres), WIDTH):
-        some = finder.centres[start : start + WIDTH]
-        distances.measure_rows(some, LANES[: len(some)], point, squares)
-        for c, square in enumerate(squares[: len(some)], start):
-            second = min(second, max(best, square))
-            label, best = (c, square) if square < best else (label, best)
+    origin, label, best, second = finder.origin, 0, np.inf, np.inf
+    for c, centre in enumerate(finder.centres):
+        square = distances.squared(x, centre, origin)
+        if square <= best * (1 + MARGIN):  # it may win, so add up as the chapter does
+            square = 0.0
+            for j in range(len(x)):
+                square += (x[j] - origin[j] - centre[j]) ** 2
+        second = min(second, max(best, square))
+        label, best = (c, square) if square < best else (label, best)
     finder.labels[lane], finder.squares[lane] = label, best
     finder.leads[lane] = np.sqrt(second) * (1 - MARGIN) - np.sqrt(best) * (1 + MARGIN)
 

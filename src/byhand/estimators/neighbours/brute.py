@@ -130,7 +130,7 @@ class BruteForce:
     def search(self, queries: Points, reach: int, room: int) -> Candidates:
         count, n = len(queries), len(self.ids)
         pool = pool_for(cycles := (count + 16) * self.cycles + 200 * count * reach)
-        by_rows = count < FEW_QUERIES and n > 8 * room * len(pool)
+        by_rows = count < FEW_QUERIES and n > 32 * reach * len(pool)
         lists = new_candidates(count * len(pool) if by_rows else count, reach, room, n)
         shares = min(len(pool), len(lists.states))
         job = pool, shares, cycles, (shares, self.rows, queries, lists)
