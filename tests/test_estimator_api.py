@@ -2,6 +2,7 @@
 
 import pickle
 import sys
+from warnings import catch_warnings
 
 import numpy as np
 import pytest
@@ -141,3 +142,16 @@ def test_float32_gives_the_results_of_the_same_numbers_in_float64(d):
 
     for a, b in zip(results(narrow), results(narrow.astype(float)), strict=True):
         assert np.array_equal(a, b)
+
+
+@pytest.mark.parametrize("model", [KMeans(3, random_state=0), KNeighborsClassifier()])
+@pytest.mark.parametrize("table", [FLOWERS, FLOWERS.to_numpy()])
+@pytest.mark.parametrize("width", [2, 400])
+def test_a_failed_refit_leaves_the_columns_as_they_were(model, table, width):
+    expected, other = model.fit(table, SPECIES).predict(table), np.ones((150, width))
+    other[0, 0] = np.nan
+    with pytest.raises(ValueError, match="NaN"):
+        model.fit(other, SPECIES)
+    assert np.array_equal(model.predict(table), expected)
+    with pytest.raises(ValueError, match="features"), catch_warnings(action="ignore"):
+        model.predict(other[1:])

@@ -31,24 +31,30 @@ def check_count(name: str, value: Any) -> int:
     return int(value)
 
 
-def check_fitted(model: Any, attribute: str) -> None:
-    """scikit-learn's own check takes longer than one query."""
-    if not hasattr(model, attribute):
-        check_is_fitted(model, attribute)
-
-
-def as_array(X: Any, model: Any = None, fitting: bool = True) -> Points:
-    """X as the kernels take it. A model records its columns, or checks them."""
+def as_array(X: Any) -> Points:
+    """X as the kernels take it."""
     # On a few rows, scikit-learn's checks take longer than all of our work.
     ready = type(X) is np.ndarray and X.dtype in FLOATS and X.ndim == 2 and X.size
     points = X if ready else check_array(X, dtype=FLOATS, order="C", input_name="X")
-    if model is not None:
-        plain = ready and not hasattr(model, "feature_names_in_")
-        if plain and (fitting or X.shape[1] == model.n_features_in_):
-            model.n_features_in_ = X.shape[1]
-        else:
-            validate_data(model, X, reset=fitting, skip_check_array=True)
     return points if points.flags.carray else np.array(points, order="C")
+
+
+def record_columns(model: Any, X: Any) -> None:
+    """Only once a fit has succeeded, since the kernels trust the width that it sets."""
+    if type(X) is np.ndarray and not hasattr(model, "feature_names_in_"):
+        model.n_features_in_ = X.shape[1]
+    else:
+        validate_data(model, X, skip_check_array=True)
+
+
+def as_new_rows(X: Any, model: Any) -> Points:
+    """X as an array, if the model is fitted and has such columns."""
+    if not hasattr(model, "n_features_in_"):
+        check_is_fitted(model, "n_features_in_")
+    points, named = as_array(X), hasattr(model, "feature_names_in_")
+    if named or type(X) is not np.ndarray or X.shape[1] != model.n_features_in_:
+        validate_data(model, X, reset=False, skip_check_array=True)
+    return points
 
 
 @parallel
@@ -77,8 +83,8 @@ def in_range(points: Points, fitting: bool = True, copy: bool = False) -> Points
     return kept if copy else points
 
 
-def as_points(X: Any, model: Any = None, fitting: bool = True) -> Points:
-    return in_range(as_array(X, model, fitting), fitting)
+def as_points(X: Any, fitting: bool = True) -> Points:
+    return in_range(as_array(X), fitting)
 
 
 def as_weights(sample_weight: Any, n: int) -> Values:

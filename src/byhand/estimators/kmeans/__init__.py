@@ -81,7 +81,7 @@ class KMeans(
         max_iter = check_count("max_iter", self.max_iter)
         if not (isinstance(self.tol, Real) and 0 <= float(self.tol) < np.inf):
             raise ValueError(f"tol must be a number from 0 up, not {self.tol!r}.")
-        points = as_array(X, self)
+        points = as_array(X)
         weights = validation.as_weights(sample_weight, len(points))
         if (count := np.count_nonzero(weights)) < k:
             why = " Rows of weight zero do not count." if count < len(points) else ""
@@ -94,11 +94,14 @@ class KMeans(
         settings = max_iter, self.tol * variance, isinstance(self.init, str)
         fits = (lloyd(data, start, *settings) for start in self._starts(data, k))
         best = min(fits, key=by_wss)
+        labels = best.labels.view(np.int32)
+        if count < len(points):
+            labels, *_ = nearest(points, data.origin, data.pivot, best.centres)
+        validation.record_columns(self, X)
         self._origin: Values = data.origin
         self._centres: Points = best.centres
         self.cluster_centers_: Points = best.centres + data.origin
         self.inertia_: float = best.wss * float(unit)
-        labels = best.labels.view(np.int32) if count == len(points) else self.predict(X)
         self.labels_: Indices = labels
         self.n_iter_, self._n_features_out = best.n_iter, k
         return self
@@ -119,8 +122,7 @@ class KMeans(
 
     def _with_centres(self, X: ArrayLike) -> tuple[Points, Values, Points]:
         """The points, their range unchecked; an origin; and the centres from there."""
-        validation.check_fitted(self, "cluster_centers_")
-        points = as_array(X, self, fitting=False)
+        points = validation.as_new_rows(X, self)
         public = as_array(self.cluster_centers_)
         origin, centres = self._origin, self._centres
         # The stored centres have more digits, but the user may have edited the public.

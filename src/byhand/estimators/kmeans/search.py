@@ -80,10 +80,11 @@ def means(data: Data, labels: Indices) -> Data:
 
 
 @kernel
-def merge(X: Points, masses: Values, k: int, costs: Values) -> None:
+def merge(X: Points, masses: Values, left: int, k: int, costs: Values) -> int:
     """No merge makes another cheaper, so old costs are floors: renew only the least."""
-    left = len(X)
-    while left > k:
+    for _ in range(500):  # then Python has its turn, to notice Ctrl-C
+        if left <= k:
+            break
         a, b, least = costs.argmin(), 0, np.inf
         for c, mass in enumerate(masses):
             if c != a and mass:
@@ -96,12 +97,14 @@ def merge(X: Points, masses: Values, k: int, costs: Values) -> None:
         for j in range(X.shape[1]):
             X[a, j] += (X[b, j] - X[a, j]) * (masses[b] / masses[a])
         masses[b], costs[b], left = 0, np.inf, left - 1
+    return left
 
 
 def ward(X: Points, weights: Values, k: int) -> Points:
     """Merge the pair that adds least WSS, until k centres remain."""
-    centres, masses = X.copy(), weights.copy()
-    merge(centres, masses, k, np.zeros(len(X)))
+    centres, masses, costs, left = X.copy(), weights.copy(), np.zeros(len(X)), len(X)
+    while left > k:
+        left = merge(centres, masses, left, k, costs)
     return centres[masses > 0]
 
 

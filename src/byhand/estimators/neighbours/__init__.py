@@ -10,11 +10,11 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils import assert_all_finite, check_consistent_length
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import column_or_1d
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from ...arrays import Indices, Labels, Points, Values
 from .. import validation
-from ..validation import IS_MANHATTAN, as_array, as_points, check_choice, check_count
+from ..validation import IS_MANHATTAN, as_array, check_choice, check_count
 from .index import Index
 from .voting import Ballot
 
@@ -52,7 +52,7 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
         check_count("n_neighbors", self.n_neighbors)
         check_choice("weights", self.weights, WEIGHTS)
         check_choice("metric", self.metric, IS_MANHATTAN)
-        points, labels = as_array(X, self), np.asarray(y)
+        points, labels = as_array(X), np.asarray(y)
         # Whole numbers and words would pass these checks, which are slow.
         if labels.shape != (len(points),) or labels.dtype.kind not in "biuU":
             check_consistent_length(points, labels := column_or_1d(y, warn=True))
@@ -61,18 +61,19 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
         ordered = np.sort(labels)  # on few labels, np.unique is five times as slow
         kinds = np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
         classes = kinds.searchsorted(labels)
-        self._index = Index(points, classes, IS_MANHATTAN[self.metric])
-        self.classes_, self.n_samples_fit_ = kinds, len(points)
+        index = Index(points, classes, IS_MANHATTAN[self.metric])
+        validation.record_columns(self, X)
+        self._index, self.classes_, self.n_samples_fit_ = index, kinds, len(points)
         return self
 
     def _queries(self, X: ArrayLike | None, ks: Iterable[int]) -> Points | None:
-        validation.check_fitted(self, "classes_")
+        points = check_is_fitted(self) if X is None else validation.as_new_rows(X, self)
         n, most = self.n_samples_fit_, self.n_samples_fit_ - (X is None)
         for k in ks:
             if not isinstance(k, (int, Integral)) or not 1 <= k <= most:
                 fix = f"give a whole number from 1 to {most}, as n_samples_fit = {n}"
                 raise ValueError(f"n_neighbors = {k} is impossible: {fix}.")
-        return None if X is None else as_points(X, self, fitting=False)
+        return None if X is None else validation.in_range(points, fitting=False)
 
     def _vote(self, X: ArrayLike | None, ks: list[int], tally: bool = False) -> Ballot:
         queries = self._queries(X, ks)
