@@ -155,3 +155,12 @@ def test_what_the_findings_say_of_each_cluster_agrees_with_its_rows(name):
             assert (medians[0] > medians[1]) == (side == "high")
         for column, level, share in shares:
             assert f"{(ours[column].dropna() == level).mean():.0%}" == f"{share}%"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_resample_that_lacks_a_group_does_not_vouch_for_it(seed):
+    """Without one of its four rows, the last group is a handful."""
+    centres = np.repeat([[0, 0, 0], [20, 0, 20], [0, 20, 20]], [60, 10, 4], axis=0)
+    result = study(centres + default_rng(0).normal(size=centres.shape), seed=seed, k=3)
+    assert result.support <= result.groups.counts.count(3)
+    assert not result.separate

@@ -174,3 +174,10 @@ def test_codes_and_outliers_are_flagged_unless_kept(column, value, flag):
     for keep, expected in (False, flag), (True, ""):
         rows = byhand.cluster(frame, k=2, keep_extremes=keep).rows
         assert rows.flagged.fillna("").tolist() == [""] * 4 + [expected] + [""] * 31
+
+
+def test_a_column_of_many_codes_is_known_by_its_whole_name():
+    rng = default_rng(0)
+    names = ["district", "miles to store", "pupils"]
+    frame = pd.DataFrame(rng.integers(60_000, 80_000, (400, 3)), columns=names)
+    assert selected(frame).features == names[1:]

@@ -456,6 +456,26 @@ def test_a_subject_whose_rows_lie_far_apart_is_known_by_its_numbered_visits(form
     assert "Chick" in classify(frame, features=["Time", "Chick"]).data.features
 
 
+@pytest.mark.parametrize("exclude", [[], ["state"]])
+def test_a_panel_is_known_though_its_subjects_change_class(exclude):
+    """States pass a law, each in a year of its own."""
+    rng, (who, year) = default_rng(0), np.divmod(np.arange(800), 20)
+    X = rng.normal(size=(40, 4))[who] + rng.normal(0, 0.05, (800, 4))
+    frame = pd.DataFrame(X).add_prefix("x")
+    frame = frame.assign(state=[f"s{n}" for n in who], year=1980 + year)
+    frame["y"] = year > rng.integers(20, size=40)[who]
+    assert classify(frame, exclude=exclude).study.subject == "state"
+
+
+def test_copies_that_differ_only_in_their_source_stay_together():
+    rng = default_rng(0)
+    once = pd.DataFrame(rng.normal(size=(300, 4))).add_prefix("x")
+    once["y"] = rng.integers(2, size=300)
+    result = classify(pd.concat([once.assign(source=s) for s in ("jan", "feb")]))
+    assert np.array_equal(*result.study.part.reshape(2, 300))
+    assert result.summary()["accuracy"] < 0.65
+
+
 def test_a_row_that_every_subject_has_does_not_undo_the_subjects():
     who, frame = visits(60, 8, 0)
     frame.iloc[::8, :4] = 0

@@ -159,7 +159,8 @@ def role_of_whole_numbers(column: Column, known: Values) -> Role | None:
     counted = unbroken and (from_the_start or words == ["year"])
     if counted and chisquare(counts).pvalue > 0.999:
         return Role.NUMBERING
-    return Role.LABEL if words[-1] in LABELS and len(distinct) <= MOST_LEVELS else None
+    coded = len(words) == 1 or len(distinct) <= MOST_LEVELS  # not `miles to store`
+    return Role.LABEL if words[-1] in LABELS and coded else None
 
 
 def role_of_numbers(column: Column) -> Role:

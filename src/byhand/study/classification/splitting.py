@@ -4,6 +4,8 @@ A row that meets its own copy, or another visit of the same patient, is no test.
 ratings repeat by chance, as will the next row, and to keep those together is too harsh.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
@@ -14,10 +16,12 @@ from byhand.estimators.neighbours import KNeighborsClassifier
 from byhand.tables import roles
 from byhand.tables.labels import read_labels
 from byhand.tables.selection import FEWEST_PER_CLASS, Selection
+from byhand.tables.table import Column
 
 TEST, FOLDS = -1, 5
 COMMON = 20  # matches expected by chance: one more hardly matters, and none is no luck
 MOSTLY, PROBED_ROWS = 0.5, 500
+FEWEST_TO_MATCH = 3  # columns of many values, in which only copies are equal
 NAMING = roles.Role.IDENTIFIER, roles.Role.TEXT, roles.Role.MIXED
 
 
@@ -54,9 +58,9 @@ def are_copies(X: Points, y: Indices, patterns: Indices) -> bool:
     return equal.all() or equal.sum() - near.sum() > 2 * np.sqrt((equal != near).sum())
 
 
-def cases(X: Points, y: Indices, patterns: Indices) -> Indices:
+def copies(X: Points, y: Indices) -> Indices:
     """A number for each row, of rows in random order. Likely copies share theirs."""
-    if not (matches := (size_of(patterns) - 1).sum()):
+    if not (matches := (size_of(patterns := alike(X)) - 1).sum()):
         return patterns
     expected = by_chance(X)
     # One column explains all its own matches, which is no evidence if it has fractions.
@@ -72,6 +76,13 @@ def cases(X: Points, y: Indices, patterns: Indices) -> Indices:
     return alike(np.column_stack([patterns, *own]))
 
 
+def cases(X: Points, y: Indices) -> Indices:
+    """A copy may differ in a category, such as the export that it came from."""
+    fine = X[:, [len(pd.unique(x[:PROBED_ROWS])) > roles.FEW_VALUES for x in X.T]]
+    views = [X, fine] if FEWEST_TO_MATCH <= fine.shape[1] < X.shape[1] else [X]
+    return min((copies(view, y) for view in views), key=np.max)
+
+
 def agreement(ids: Indices, y: Indices) -> Values:
     """For each row whose id repeats, how far beyond chance the others share its class.
 
@@ -83,35 +94,51 @@ def agreement(ids: Indices, y: Indices) -> Values:
     return (same[repeats] / others[repeats] - chance) / (1 - chance)
 
 
-def acts_as_subject(X: Points, j: int, y: Indices) -> bool:
-    """Whatever its name: do rows with one value share a class, and look like visits?
+def is_telling(agree: Values) -> bool:
+    return agree.sum() > 3 * np.sqrt(len(agree))
 
-    Visits lie close together, or else another column, such as the day, numbers them.
+
+def acts_as_subject(ids: Indices, X: Points, others: list[bool], y: Indices) -> bool:
+    """Whatever its name, by two signs of three.
+
+    Rows with one id mostly share a class, or lie close together in the other columns,
+    or one of those, such as the day, numbers them.
     """
-    if X.shape[1] < 2 or (X[:, j] % 1 > 0).any():
+    agree, some = agreement(ids, y), np.arange(len(y))[:PROBED_ROWS]
+    if ids.max() < roles.FEW_VALUES or not any(others) or not is_telling(agree):
         return False
-    ids, some = pd.factorize(X[:, j])[0], np.arange(len(y))[:PROBED_ROWS]
-    if ids.max() < roles.FEW_VALUES or agreement(ids, y).sum() < MOSTLY * len(y):
-        return False
-    rest = np.delete(X, j, axis=1)
-    pairs = (np.column_stack([ids, x]) for x in rest.T)
-    return np.mean(ids[nearest(rest, some)] == ids[some]) > MOSTLY or any(
+    close = np.mean(ids[nearest(rest := X[:, others], some)] == ids[some]) > MOSTLY
+    signs = int(close) + (agree.sum() >= MOSTLY * len(y))
+    pairs = (np.column_stack([ids, x]) for x in rest.T if signs == 1)
+    return signs == 2 or any(
         by_chance(p).sum() > COMMON and alike(p).max() == len(y) - 1 for p in pairs
     )
 
 
+def identifiers(data: Selection, y: Indices, rows: Indices) -> Iterator[Column]:
+    """The columns, in use or not, that may say whose row it is."""
+    X, lines = data.X[rows], np.flatnonzero(data.used)[rows]
+    for column in (c for c in data.table.columns if c.name != data.target):
+        values = column.values if column.is_numeric else np.array(column.cells, object)
+        others = [name != column.name for name in data.features]
+        if column.name in data.left_out and roles.role_of(column) in NAMING:
+            yield column
+        elif column.is_numeric and (values > np.floor(values)).any():
+            continue
+        elif acts_as_subject(pd.factorize(values[lines])[0], X, others, y[rows]):
+            yield column
+
+
 def by_subject(
-    data: Selection, asked: str | None, y: Indices, groups: Indices, shuffled: Indices
+    data: Selection, asked: str | None, y: Indices, groups: Indices, rows: Indices
 ) -> tuple[Indices, str | None, list[str]]:
     """Groups by the identifier that says most about the class, or that was asked for.
 
-    Two together could link every row, so it also returns the telling ones left parted.
+    `rows` is a random order. Two identifiers together could link every row, so it also
+    returns the telling ones that are left parted.
     """
-    named = (n for n in data.left_out if roles.role_of(data.table.column(n)) in NAMING)
-    X, classes = data.X[shuffled], y[shuffled]
-    acting = (n for j, n in enumerate(data.features) if acts_as_subject(X, j, classes))
     found, subject, parted = [], None, []
-    for column in map(data.table.column, [asked] if asked else [*named, *acting]):
+    for column in [data.table.column(asked)] if asked else identifiers(data, y, rows):
         labels = np.array(read_labels(column.cells)[0], object)
         ids = pd.factorize(labels[data.used], sort=True)[0]
         found.append((agreement(ids, y), column, ids))
@@ -127,7 +154,7 @@ def by_subject(
         testable = (merged.max() + 1 if asked else each_class) >= FEWEST_PER_CLASS
         if testable and not kinds and not subject:
             groups, subject = merged, column.name
-        elif asked or agree.sum() > 3 * np.sqrt(len(agree)):
+        elif asked or is_telling(agree):
             parted.append(column.name)
     return groups, subject, parted
 

@@ -148,7 +148,8 @@ class Clustering:
     def support(self) -> int:
         """In how many resamples the groups are these clusters."""
         labels = self.labels[self.order]
-        return sum(one.matches(labels[one.rows]) for one in self.groups.searches)
+        as_many = (one for one in self.groups.searches if one.count == self.k)
+        return sum(one.matches(labels[one.rows]) for one in as_many)
 
     @property
     def separate(self) -> bool:

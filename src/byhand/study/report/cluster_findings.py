@@ -26,8 +26,10 @@ def verdict(study: Clustering) -> str:
         return f"""**The {k} clusters are separate groups**: the rows thin out between
             them in {study.support} of {resamples}."""
     if max(counts) == 1:
-        return f"""**The {k} clusters are overlapping parts of one cloud, so k is
-            uncertain.** K-Means would cut it anyway, which may still be useful."""
+        steps = "The step from one category or answer to the next counts as no gap."
+        return f"""**The {k} clusters are parts of one cloud, so k is uncertain.**
+            K-Means would cut it anyway, which may still be useful.
+            {only(len(study.prepared.measured) < len(study.data.features), steps)}"""
     tally = Counter(counts).most_common()
     shown = listed(f"{n} ({counted(times, 'time')})" for n, times in tally)
     spike = "But some are parted only by a spike of equal values, such as zeros."
