@@ -47,7 +47,8 @@ class KMeans(
         A name says how the search for a good start draws its first seeds.
         An array gets one run of Lloyd's algorithm and nothing else.
     n_init : int or "auto", default="auto"
-        How many times to do all that, keeping the best. "auto" is once.
+        How many times to do all that, keeping the best. "auto" is once, or three
+        times on many rows of flags or ratings.
     max_iter : int, default=300
         The most rounds in one run of Lloyd's algorithm.
     tol : float, default=1e-4
