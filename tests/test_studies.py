@@ -467,11 +467,13 @@ def test_a_panel_is_known_though_its_subjects_change_class(exclude):
     assert classify(frame, exclude=exclude).study.subject == "state"
 
 
-def test_copies_that_differ_only_in_their_source_stay_together():
+@pytest.mark.parametrize(("columns", "sources"), [(4, 2), (4, 15), (2, 2)])
+def test_copies_that_differ_only_in_their_source_stay_together(columns, sources):
     rng = default_rng(0)
-    once = pd.DataFrame(rng.normal(size=(300, 4))).add_prefix("x")
+    once = pd.DataFrame(rng.normal(size=(300, columns))).add_prefix("x")
     once["y"] = rng.integers(2, size=300)
-    result = classify(pd.concat([once.assign(source=s) for s in ("jan", "feb")]))
+    source = rng.choice([f"feed {chr(97 + n)}" for n in range(sources)], 600)
+    result = classify(pd.concat([once, once]).assign(source=source))
     assert np.array_equal(*result.study.part.reshape(2, 300))
     assert result.summary()["accuracy"] < 0.65
 

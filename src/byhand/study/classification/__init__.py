@@ -55,7 +55,8 @@ class Classification:
         # Rows are sorted before they are shuffled, so that the file's order has no say.
         patterns = splitting.alike(data.X)
         rows = rng.permutation(np.lexsort((y, patterns)))
-        cases = splitting.cases(data.X[rows], y[rows])[rows.argsort()]
+        numeric = [name not in data.levels for name in data.features]
+        cases = splitting.cases(data.X[rows], y[rows], numeric)[rows.argsort()]
         self.groups, self.subject, self.parted = splitting.by_subject(
             data, subject, y, cases, rows
         )

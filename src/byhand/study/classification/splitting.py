@@ -21,7 +21,7 @@ from byhand.tables.table import Column
 TEST, FOLDS = -1, 5
 COMMON = 20  # matches expected by chance: one more hardly matters, and none is no luck
 MOSTLY, PROBED_ROWS = 0.5, 500
-FEWEST_TO_MATCH = 3  # columns of many values, in which only copies are equal
+FEWEST_TO_MATCH = 2  # numeric columns of many values, in which only copies are equal
 NAMING = roles.Role.IDENTIFIER, roles.Role.TEXT, roles.Role.MIXED
 
 
@@ -76,9 +76,10 @@ def copies(X: Points, y: Indices) -> Indices:
     return alike(np.column_stack([patterns, *own]))
 
 
-def cases(X: Points, y: Indices) -> Indices:
+def cases(X: Points, y: Indices, numeric: list[bool]) -> Indices:
     """A copy may differ in a category, such as the export that it came from."""
-    fine = X[:, [len(pd.unique(x[:PROBED_ROWS])) > roles.FEW_VALUES for x in X.T]]
+    many = pd.DataFrame(X[:PROBED_ROWS]).nunique().to_numpy() > roles.FEW_VALUES
+    fine = X[:, many & numeric]
     views = [X, fine] if FEWEST_TO_MATCH <= fine.shape[1] < X.shape[1] else [X]
     return min((copies(view, y) for view in views), key=np.max)
 
