@@ -467,15 +467,32 @@ def test_a_panel_is_known_though_its_subjects_change_class(exclude):
     assert classify(frame, exclude=exclude).study.subject == "state"
 
 
-@pytest.mark.parametrize(("columns", "sources"), [(4, 2), (4, 15), (2, 2)])
-def test_copies_that_differ_only_in_their_source_stay_together(columns, sources):
+@pytest.mark.parametrize(
+    ("columns", "name", "sources"),
+    [
+        (4, "source", ["jan", "feb"]),
+        (2, "source", ["jan", "feb"]),
+        (1, "source", ["jan", "feb"]),
+        (4, "source", [*"abcdefghijklmno"]),
+        (4, "export", range(20)),
+        (4, "export_id", range(20)),
+    ],
+)
+def test_copies_that_differ_only_in_their_source_stay_together(columns, name, sources):
     rng = default_rng(0)
     once = pd.DataFrame(rng.normal(size=(300, columns))).add_prefix("x")
     once["y"] = rng.integers(2, size=300)
-    source = rng.choice([f"feed {chr(97 + n)}" for n in range(sources)], 600)
-    result = classify(pd.concat([once, once]).assign(source=source))
+    source = {name: rng.choice(sources, 600)}
+    result = classify(pd.concat([once, once]).assign(**source))
     assert np.array_equal(*result.study.part.reshape(2, 300))
     assert result.summary()["accuracy"] < 0.65
+
+
+def test_a_subject_entered_twice_under_two_ids_stays_on_one_side():
+    who, frame = visits(60, 8, 0)
+    twice = pd.concat([frame.assign(patient_id=who + n) for n in (0, 100)])
+    parts = classify(twice).study.part.reshape(2, 60, 8)
+    assert (np.ptp(parts, axis=(0, 2)) == 0).all()
 
 
 def test_a_row_that_every_subject_has_does_not_undo_the_subjects():

@@ -60,8 +60,9 @@ def about_groups(study: Classification) -> str:
         return f"""Rows with the same {names([study.subject])} stay on one side of
             every split. So the score is for a new one, and rests on {tested}."""
     copies = len(study.y) - study.groups.max() - 1
-    copied = f"""Equal rows, with {counted(copies, "repeat")} in all, stay on one side
-        of every split in case they are copies. So the score rests on {tested}."""
+    copied = f"""Rows that are equal, at least in their most varied numbers, stay on
+        one side of every split in case they are copies: {counted(copies, "repeat")} in
+        all. So the score rests on {tested}."""
     return only(copies, copied)
 
 

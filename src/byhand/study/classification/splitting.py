@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
+from scipy.sparse import coo_array, csgraph
 from sklearn.preprocessing import StandardScaler
 
 from byhand.arrays import Indices, Points, Values
@@ -21,7 +22,8 @@ from byhand.tables.table import Column
 TEST, FOLDS = -1, 5
 COMMON = 20  # matches expected by chance: one more hardly matters, and none is no luck
 MOSTLY, PROBED_ROWS = 0.5, 500
-FEWEST_TO_MATCH = 2  # numeric columns of many values, in which only copies are equal
+FINEST = 2  # so many columns of many values are enough to know a copy by
+MOST_LINKED = 0.1  # of the rows in one group, or the splits could not be even
 NAMING = roles.Role.IDENTIFIER, roles.Role.TEXT, roles.Role.MIXED
 
 
@@ -77,10 +79,11 @@ def copies(X: Points, y: Indices) -> Indices:
 
 
 def cases(X: Points, y: Indices, numeric: list[bool]) -> Indices:
-    """A copy may differ in a category, such as the export that it came from."""
-    many = pd.DataFrame(X[:PROBED_ROWS]).nunique().to_numpy() > roles.FEW_VALUES
-    fine = X[:, many & numeric]
-    views = [X, fine] if FEWEST_TO_MATCH <= fine.shape[1] < X.shape[1] else [X]
+    """A copy may differ in its coarser columns, such as the export it came from."""
+    values = pd.DataFrame(X[:PROBED_ROWS]).nunique().to_numpy() * numeric
+    fine = np.argsort(-values, kind="stable")[: (values > roles.FEW_VALUES).sum()]
+    widths = {len(fine), min(len(fine), FINEST)} - {0, X.shape[1]}
+    views = [X, *(X[:, np.sort(fine[:width])] for width in sorted(widths))]
     return min((copies(view, y) for view in views), key=np.max)
 
 
@@ -130,6 +133,26 @@ def identifiers(data: Selection, y: Indices, rows: Indices) -> Iterator[Column]:
             yield column
 
 
+def with_copies(
+    subjects: Indices, copied: Indices, y: Indices, asked: str | None
+) -> Indices | None:
+    """Subjects that share a copy become one, unless that links too many rows.
+
+    Then the subjects stay as they are; or None, if the copies say more about the class.
+    """
+    across = pd.Series(subjects).groupby(copied).transform("nunique") > 1
+    parted = agreement(np.where(across, copied, -1), y)
+    if not is_telling(parted) or parted.mean() < MOSTLY:
+        return subjects  # such as two people's answers to one question
+    n = len(y)
+    graph = coo_array((np.ones(n), (subjects, n + copied)), shape=(2 * n, 2 * n))
+    components = csgraph.connected_components(graph)[1]
+    linked = pd.factorize(components[subjects], sort=True)[0]
+    if size_of(linked).max() <= max(MOST_LINKED * n, size_of(subjects).max()):
+        return linked
+    return subjects if asked or agreement(subjects, y).sum() >= parted.sum() else None
+
+
 def by_subject(
     data: Selection, asked: str | None, y: Indices, groups: Indices, rows: Indices
 ) -> tuple[Indices, str | None, list[str]]:
@@ -153,8 +176,9 @@ def by_subject(
         kinds = ids.max() < roles.FEW_VALUES and not personal and agree.mean() < MOSTLY
         each_class = pd.Series(merged).groupby(y).nunique().median()
         testable = (merged.max() + 1 if asked else each_class) >= FEWEST_PER_CLASS
-        if testable and not kinds and not subject:
-            groups, subject = merged, column.name
+        usable = testable and not kinds and not subject
+        if usable and (both := with_copies(merged, groups, y, asked)) is not None:
+            groups, subject = both, column.name
         elif asked or is_telling(agree):
             parted.append(column.name)
     return groups, subject, parted
