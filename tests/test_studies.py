@@ -468,24 +468,47 @@ def test_a_panel_is_known_though_its_subjects_change_class(exclude):
 
 
 @pytest.mark.parametrize(
-    ("columns", "name", "sources"),
+    ("name", "sources"),
     [
-        (4, "source", ["jan", "feb"]),
-        (2, "source", ["jan", "feb"]),
-        (1, "source", ["jan", "feb"]),
-        (4, "source", [*"abcdefghijklmno"]),
-        (4, "export", range(20)),
-        (4, "export_id", range(20)),
+        ("source", ["jan", "feb"]),
+        ("source", [*"abcdefghijklmno"]),
+        ("export", range(20)),
+        ("export_id", range(20)),
     ],
 )
-def test_copies_that_differ_only_in_their_source_stay_together(columns, name, sources):
+def test_copies_that_differ_only_in_their_source_stay_together(name, sources):
     rng = default_rng(0)
-    once = pd.DataFrame(rng.normal(size=(300, columns))).add_prefix("x")
+    once = pd.DataFrame(rng.normal(size=(300, 4))).add_prefix("x")
     once["y"] = rng.integers(2, size=300)
     source = {name: rng.choice(sources, 600)}
     result = classify(pd.concat([once, once]).assign(**source))
     assert np.array_equal(*result.study.part.reshape(2, 300))
     assert result.summary()["accuracy"] < 0.65
+
+
+def test_sales_of_one_product_are_no_copies():
+    rng = default_rng(0)
+    product, quantity = rng.integers(150, size=1000), rng.integers(1, 20, 1000)
+    frame = pd.DataFrame({"price": product + 0.99, "quantity": quantity})
+    result = classify(frame.assign(y=rng.integers(3, size=150)[product]))
+    assert result.study.groups.max() == 999
+
+
+def test_a_subject_for_each_row_says_that_equal_rows_are_no_copies():
+    rng = default_rng(0)
+    routes = pd.DataFrame(rng.normal(size=(100, 2))).add_prefix("x")
+    routes["y"] = rng.integers(3, size=100)
+    flights = pd.concat([routes] * 8).assign(flight_id=range(800))
+    assert classify(flights).summary()["accuracy"] < 0.6
+    assert classify(flights, subject="flight_id").summary()["accuracy"] > 0.95
+
+
+def test_copies_that_link_all_the_patients_do_not_part_a_patient():
+    rng = default_rng(0)
+    once = pd.DataFrame(rng.normal(size=(300, 4))).add_prefix("x")
+    once["y"], who = rng.integers(2, size=300), rng.integers(80, size=600)
+    study = classify(pd.concat([once, once]).assign(patient_id=who)).study
+    assert pd.Series(study.part).groupby(who).nunique().max() == 1
 
 
 def test_a_subject_entered_twice_under_two_ids_stays_on_one_side():

@@ -22,8 +22,10 @@ from byhand.tables.table import Column
 TEST, FOLDS = -1, 5
 COMMON = 20  # matches expected by chance: one more hardly matters, and none is no luck
 MOSTLY, PROBED_ROWS = 0.5, 500
-FINEST = 2  # so many columns of many values are enough to know a copy by
-MOST_LINKED = 0.1  # of the rows in one group, or the splits could not be even
+FEWEST_TO_MATCH = 3  # numeric columns of many values: in fewer, a price or route recurs
+MOST_LINKED = (
+    0.1  # of the rows may join the largest group, or the splits could not be even
+)
 NAMING = roles.Role.IDENTIFIER, roles.Role.TEXT, roles.Role.MIXED
 
 
@@ -82,8 +84,8 @@ def cases(X: Points, y: Indices, numeric: list[bool]) -> Indices:
     """A copy may differ in its coarser columns, such as the export it came from."""
     values = pd.DataFrame(X[:PROBED_ROWS]).nunique().to_numpy() * numeric
     fine = np.argsort(-values, kind="stable")[: (values > roles.FEW_VALUES).sum()]
-    widths = {len(fine), min(len(fine), FINEST)} - {0, X.shape[1]}
-    views = [X, *(X[:, np.sort(fine[:width])] for width in sorted(widths))]
+    widths = {len(fine), FEWEST_TO_MATCH} if len(fine) >= FEWEST_TO_MATCH else set()
+    views = [X, *(X[:, np.sort(fine[:w])] for w in sorted(widths - {X.shape[1]}))]
     return min((copies(view, y) for view in views), key=np.max)
 
 
@@ -134,11 +136,11 @@ def identifiers(data: Selection, y: Indices, rows: Indices) -> Iterator[Column]:
 
 
 def with_copies(
-    subjects: Indices, copied: Indices, y: Indices, asked: str | None
+    subjects: Indices, copied: Indices, y: Indices, personal: bool
 ) -> Indices | None:
     """Subjects that share a copy become one, unless that links too many rows.
 
-    Then the subjects stay as they are; or None, if the copies say more about the class.
+    Then it is the subjects as they are, or None if the copies are to stay whole.
     """
     across = pd.Series(subjects).groupby(copied).transform("nunique") > 1
     parted = agreement(np.where(across, copied, -1), y)
@@ -148,9 +150,10 @@ def with_copies(
     graph = coo_array((np.ones(n), (subjects, n + copied)), shape=(2 * n, 2 * n))
     components = csgraph.connected_components(graph)[1]
     linked = pd.factorize(components[subjects], sort=True)[0]
-    if size_of(linked).max() <= max(MOST_LINKED * n, size_of(subjects).max()):
+    if np.bincount(linked).max() <= np.bincount(subjects).max() + MOST_LINKED * n:
         return linked
-    return subjects if asked or agreement(subjects, y).sum() >= parted.sum() else None
+    says_more = agreement(subjects, y).sum() >= parted.sum()
+    return subjects if personal or says_more else None
 
 
 def by_subject(
@@ -165,6 +168,8 @@ def by_subject(
     for column in [data.table.column(asked)] if asked else identifiers(data, y, rows):
         labels = np.array(read_labels(column.cells)[0], object)
         ids = pd.factorize(labels[data.used], sort=True)[0]
+        if asked and ids.max() == len(y) - 1:
+            return ids, asked, []  # the user says that equal rows are separate cases
         found.append((agreement(ids, y), column, ids))
     for agree, column, ids in sorted(found, key=lambda item: -item[0].sum()):
         repeats = (ids >= 0) & (size_of(ids + 1) > 1)
@@ -172,12 +177,12 @@ def by_subject(
         if alike(np.column_stack([merged, groups])).max() == merged.max():
             continue  # its rows are together already
         # The five values of store_id are kinds of row, and no one asks about a sixth.
-        personal = asked or roles.PEOPLE.intersection(roles.words_of(column))
+        personal = bool(asked or roles.PEOPLE.intersection(roles.words_of(column)))
         kinds = ids.max() < roles.FEW_VALUES and not personal and agree.mean() < MOSTLY
         each_class = pd.Series(merged).groupby(y).nunique().median()
         testable = (merged.max() + 1 if asked else each_class) >= FEWEST_PER_CLASS
         usable = testable and not kinds and not subject
-        if usable and (both := with_copies(merged, groups, y, asked)) is not None:
+        if usable and (both := with_copies(merged, groups, y, personal)) is not None:
             groups, subject = both, column.name
         elif asked or is_telling(agree):
             parted.append(column.name)
