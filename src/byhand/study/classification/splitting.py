@@ -23,9 +23,7 @@ TEST, FOLDS = -1, 5
 COMMON = 20  # matches expected by chance: one more hardly matters, and none is no luck
 MOSTLY, PROBED_ROWS = 0.5, 500
 FEWEST_TO_MATCH = 3  # numeric columns of many values: in fewer, a price or route recurs
-MOST_LINKED = (
-    0.1  # of the rows may join the largest group, or the splits could not be even
-)
+MOST_LINKED = 0.1  # of the rows may join the largest group, or splits are uneven
 NAMING = roles.Role.IDENTIFIER, roles.Role.TEXT, roles.Role.MIXED
 
 
