@@ -1,4 +1,4 @@
-"""The estimators as scikit-learn, threads and other processes meet them."""
+"""The estimators as scikit-learn and other processes meet them."""
 
 import pickle
 import sys

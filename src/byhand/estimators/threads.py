@@ -22,6 +22,7 @@ from threadpoolctl import ThreadpoolController
 
 from ..arrays import Indices
 from .kernels import allocating, helper, instruction, kernel
+from .simd import INT64
 
 CORES = cpu_count()
 SHORTEST_PIECE, LONGEST_PIECE = 15_000, 50_000_000  # cycles; Ctrl-C waits for a piece
@@ -29,7 +30,6 @@ SPINS = 2000  # about half a millisecond
 # A pool is an array. Its first row describes the job, and each other row a worker.
 BUSY, CODE, ARGUMENTS, N, PIECES, FRONT, BACK, UNCLAIMED, UNFINISHED, FLAGS = range(10)
 ASLEEP, LOCK = range(2)
-INT64 = ir.IntType(64)
 PIECE = ir.FunctionType(INT64, [INT64] * 3)  # (arguments, start, stop) -> flags
 
 

@@ -57,7 +57,7 @@ def drawn(study: Clustering, Z: Points) -> Points:
     prepared, d = study.prepared, Z.shape[1]
     if d > 2 or prepared.one_hot:
         return Z
-    plain = Z if study.whitening is None else Z @ np.linalg.inv(study.whitening)
+    plain = study.unwhitened(Z)
     base = [np.log(10) if j in prepared.offsets else 1 for j in range(d)]
     return (plain * prepared.spread + prepared.centre) / base @ np.eye(d, 2)
 

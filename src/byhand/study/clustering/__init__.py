@@ -102,6 +102,9 @@ class Clustering:
         Z = self.prepared(X)
         return Z if self.whitening is None else Z @ self.whitening
 
+    def unwhitened(self, Z: Points) -> Points:
+        return Z if self.whitening is None else Z @ np.linalg.inv(self.whitening)
+
     @cached_property
     def Z(self) -> Points:
         return self.placed(self.data.X[self.order])[np.argsort(self.order)]

@@ -66,7 +66,7 @@ def traits(study: Clustering) -> list[Trait]:
 
 def standing(study: Clustering) -> Points:
     """Each cluster's mean of each prepared column, in deviations from that of all."""
-    Z = study.Z if study.whitening is None else study.Z @ np.linalg.inv(study.whitening)
+    Z = study.unwhitened(study.Z)
     away = means(Z, study.labels) - Z.mean(axis=0)
     return (away / Z.std(axis=0).clip(1e-300)).round(6)
 
