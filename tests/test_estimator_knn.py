@@ -244,6 +244,30 @@ def test_the_index_waits_until_queries_repay_it_and_changes_no_answer(metric):
     )
 
 
+@pytest.mark.parametrize(
+    ("n", "d", "outlier", "kept"),
+    [(1024, 20, 1, True), (5001, 40, 1, True), (2500, 300, 1e9, True), (1999, 20, 1e20, False)],
+)  # fmt: skip
+def test_one_query_after_another_keeps_tiles_and_changes_no_answer(n, d, outlier, kept):
+    X, y, queries, _ = ratings(n, d, n)
+    X = np.vstack([X, outlier * X[:1]]).astype(float)
+    model = KNeighborsClassifier(3).fit(X, [*y, 0])
+    rows = knn.squared_distances(queries, X).argsort(axis=1, kind="stable")[:, :3]
+    for query, expected in zip(queries, rows, strict=True):
+        assert np.array_equal(model.kneighbors([query])[1], [expected])
+    assert np.array_equal(model.kneighbors(queries)[1], rows)
+    stages = model._index.as_given, model._index.merged
+    assert any(len(brute.rows.tiles) for _, brute in stages) == kept
+
+
+@pytest.mark.parametrize("labels", [[0, 1, 3], [-1, 0, 2], [1, 2], [*range(128)]])
+def test_whole_labels_need_not_count_from_zero(labels):
+    y = np.array(labels, np.int8)
+    model = KNeighborsClassifier(1).fit(column(*labels), y)
+    y[:] = 0
+    assert model.predict(column(*labels)).tolist() == labels
+
+
 def test_a_failed_fit_leaves_the_model_as_it_was():
     model = KNeighborsClassifier(1).fit(column(0, 10), ["a", "b"])
     with pytest.raises(ValueError, match="NaN"):

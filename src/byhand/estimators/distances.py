@@ -32,10 +32,10 @@ def new_tile(rows: int, dtype: Any) -> np.ndarray:
     return memory[skip : skip + rows * WIDTH].reshape(rows, WIDTH)
 
 
-def new_tiles(count: int, rows: int) -> np.ndarray:
+def new_tiles(count: int, rows: int, dtype: Any = F64) -> np.ndarray:
     """Many come from NumPy, which asks the system for large pages."""
     zeros = new_tile if count * rows < 2**14 else new_tile.py_func
-    return zeros(count * rows, F64).reshape(count, rows, WIDTH)
+    return zeros(count * rows, dtype).reshape(count, rows, WIDTH)
 
 
 @kernel
@@ -142,7 +142,9 @@ def pairwise(a: int, b: int, X: Points, origin: Values, Y: Points, out: Points) 
 @allocating
 def typical(X: Points) -> Values:
     """For each column, a middling value that occurs in it: a median of medians."""
-    tree = np.empty((40, X.shape[1]))  # ternary, with 27 rows of X as its leaves
+    tree = np.empty(
+        (40, X.shape[1]), X.dtype
+    )  # ternary, with 27 rows of X as its leaves
     for i in range(27):
         for j in range(X.shape[1]):
             tree[13 + i, j] = X[i * len(X) // 27, j]

@@ -56,7 +56,7 @@ def find_origin(pool: Indices, data: Data, totals: Points, mass: float) -> tuple
 
 def recentre(X: Points, weights: Values) -> tuple[Data, float]:
     """X with its origin, and its columns' mean variance; unless it is out of range."""
-    data = Data(X, weights, np.empty(X.shape[1]), typical(X))
+    data = Data(X, weights, np.empty(X.shape[1]), typical(X).astype(float))
     totals = np.zeros((min(X.size // 2**15 + 1, 32), 4, X.shape[1] + HALF))
     size, variance = find_origin(pool_for(X.size), data, totals, weights.sum())
     if not SMALLEST * X.size < size < LARGEST:

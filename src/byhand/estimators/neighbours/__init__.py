@@ -21,6 +21,15 @@ from .voting import Ballot
 WEIGHTS = "uniform", "distance"
 
 
+def numbered(labels: Labels) -> tuple[Labels, Indices]:
+    """The classes, and each label's place among them. np.unique is far slower."""
+    ordered = np.sort(labels)
+    kinds = np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+    if kinds.dtype.kind == "i" and (kinds[0], kinds[-1]) == (0, len(kinds) - 1):
+        return kinds, labels
+    return kinds, kinds.searchsorted(labels)
+
+
 class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
     """Exact K-Nearest Neighbours. docs/estimators.md gives the rule for ties.
 
@@ -58,9 +67,7 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
             check_consistent_length(points, labels := column_or_1d(y, warn=True))
             assert_all_finite(labels, input_name="y")
             check_classification_targets(labels)
-        ordered = np.sort(labels)  # on few labels, np.unique is five times as slow
-        kinds = np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
-        classes = kinds.searchsorted(labels)
+        kinds, classes = numbered(labels)
         index = Index(points, classes, IS_MANHATTAN[self.metric])
         validation.record_columns(self, X)
         self._index, self.classes_, self.n_samples_fit_ = index, kinds, len(points)

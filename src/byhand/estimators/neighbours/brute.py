@@ -18,6 +18,8 @@ from .candidates import Candidates, clear, finish, new_candidates, offer, offer_
 
 FEW_QUERIES = 64  # fewer repay no thread to themselves, so threads share the rows
 SLAB_NUMBERS = 2**16  # so many stay in the second cache
+PASSES_FOR_TILES = 8  # of few queries each; by then they have cost as much
+NO_TILES = np.empty((0, 0, WIDTH), F32)
 
 
 class Rows(NamedTuple):
@@ -25,16 +27,20 @@ class Rows(NamedTuple):
     ids: Indices  # those to be searched
     metric: int
     pivot: Values  # in the type of X
+    tiles: Points  # the prefilter's, for all the ids; empty unless they are kept
 
 
 @allocating
 def share_of(job: tuple, i: int) -> tuple[Rows, Points, Candidates]:
     """The i-th of n shares of the lists: for some queries, or for some of the rows."""
-    n, (X, ids, metric, pivot), queries, (keys, listed, states, reach, whole) = job
+    n, (X, ids, metric, pivot, kept), queries, lists = job
+    keys, listed, states, reach, whole = lists
     first, last = i * len(states) // n, (i + 1) * len(states) // n
-    part, size = first // len(queries), -(-len(ids) * len(queries) // len(states))
+    part, parts = first // len(queries), len(states) // len(queries)
+    tiles = -(-len(ids) // WIDTH)
+    a, b = part * tiles // parts, (part + 1) * tiles // parts
     own = keys[first:last], listed[first:last], states[first:last]
-    rows = Rows(X, ids[part * size :][:size], metric, pivot)
+    rows = Rows(X, ids[a * WIDTH : b * WIDTH], metric, pivot, kept[a:b])
     asked = queries[first % len(queries) :][: last - first]
     return rows, asked, Candidates(*own, reach, whole)
 
@@ -91,15 +97,17 @@ def scan_floors(
         if not packed[q, d] < CEILING:
             return False
     for s in range(slabs):  # by prime strides, or sorted rows would each beat the last
-        ids = rows.ids[s * 2654435761 % slabs * size :][:size]
-        tiles = slab[: -(-len(ids) // WIDTH)]
-        if not fill_slab(rows, ids, tiles):
+        at = s * 2654435761 % slabs * len(slab)
+        ids, kept = rows.ids[at * WIDTH :][:size], rows.tiles[at:][: len(slab)]
+        tiles = kept if len(kept) else slab[: -(-len(ids) // WIDTH)]
+        if not (len(kept) or fill_slab(rows, ids, tiles)):
             return False
         for first in range(0, count, 6):
-            for tile in tiles:
-                distances.dot_products(tile, packed[first : first + 6], tile[d + 2 :])
+            six = packed[first : first + 6]
+            for t, tile in enumerate(tiles):
+                distances.dot_products(tile, six, slab[t, d + 2 :])
             for q in range(first, min(first + 6, count)):
-                offer_slab(lists, q, tiles[:, d + 2 + q - first], ids)
+                offer_slab(lists, q, slab[: len(tiles), d + 2 + q - first], ids)
     for q, state in enumerate(lists.states):  # from floors to exact distances
         finish(lists, q)
         ids = lists.ids[q, : state.count]
@@ -123,14 +131,25 @@ def prefilter(a: int, b: int, job: tuple) -> int:
 class BruteForce:
     def __init__(self, X: Points, ids: Indices, metric: int) -> None:
         n, d, self.ids = len(ids), X.shape[1], ids
-        self.rows = Rows(X, ids, metric, distances.typical(X).astype(X.dtype))
+        self.rows, self.passes = Rows(X, ids, metric, distances.typical(X), NO_TILES), 0
         self.cycles = n * (d + 3) / (24 if metric == SQUARED else 4)
         self.room_for_ties = 1024  # generous, since asking again scans every row again
 
+    def keep_tiles(self) -> None:
+        """Few queries wait for memory, and float32 tiles are half as much to read."""
+        rows, count = self.rows, -(-len(self.ids) // WIDTH)
+        if rows.X.dtype == F64 and rows.metric == SQUARED:
+            tiles = distances.new_tiles(count, len(rows.pivot) + 2, F32)
+            if fill_slab(rows, rows.ids, tiles):
+                self.rows = rows._replace(tiles=tiles)
+
     def search(self, queries: Points, reach: int, room: int) -> Candidates:
         count, n = len(queries), len(self.ids)
+        self.passes += (few := count < FEW_QUERIES)
+        if few and self.passes == PASSES_FOR_TILES:
+            self.keep_tiles()
         pool = pool_for(cycles := (count + 16) * self.cycles + 200 * count * reach)
-        by_rows = count < FEW_QUERIES and n > 32 * reach * len(pool)
+        by_rows = few and n > 32 * reach * len(pool)
         lists = new_candidates(count * len(pool) if by_rows else count, reach, room, n)
         shares = min(len(pool), len(lists.states))
         job = pool, shares, cycles, (shares, self.rows, queries, lists)

@@ -7,14 +7,9 @@ from ..kernels import kernel
 from ..threads import parallel
 from .candidates import in_order, room_to_sort
 
-# For each row: the first like it, the next or -1, and their number if it is the first.
-FIRST, FOLLOWING, COUNTS = range(3)
-
-
-def all_distinct(n: int) -> Indices:
-    duplicates = np.empty((3, n), np.int32)
-    duplicates[FIRST], duplicates[FOLLOWING], duplicates[COUNTS] = np.arange(n), -1, 1
-    return duplicates
+# For each row: how far back the first like it is, how far ahead the next, and for the
+# first, how many follow. So zeros stand for rows that all differ.
+BACK, AHEAD, OTHERS = range(3)
 
 
 @kernel
@@ -22,7 +17,7 @@ def link(
     words: Indices, classes: Indices, salts: Indices, table: Indices, chains: Indices
 ) -> None:
     """A hash table holds the latest row in each slot. A collision leaves rows apart."""
-    (first, following, counts), width = chains, words.shape[1]
+    (back, ahead, others), width = chains, words.shape[1]
     for i in range(len(words)):
         total, j = np.uint64(classes[i]) * salts[-1], 0
         for column in range(width):
@@ -32,14 +27,15 @@ def link(
         while previous >= 0 and j < width and words[i, j] == words[previous, j]:
             j += 1
         if j == width and classes[i] == classes[previous]:
-            first[i], following[previous], counts[i] = first[previous], i, 0
-            counts[first[i]] += 1
+            back[i], ahead[previous] = back[previous] + i - previous, i - previous
+            others[i - back[i]] += 1
 
 
 def find_duplicates(X: Points, classes: Indices) -> Indices:
     table = np.full(2 * len(X) + 1024, -1, np.int32)
+    duplicates = np.zeros((3, len(X)), np.int32)
     salts = np.random.PCG64(0).random_raw(2 * X.shape[1] + 1)
-    link(X.view(np.uint32), classes, salts, table, duplicates := all_distinct(len(X)))
+    link(X.view(np.uint32), classes, salts, table, duplicates)
     return duplicates
 
 
@@ -55,8 +51,8 @@ def unfold(a: int, b: int, batch: tuple, found: tuple) -> int:
         while front < end and listed < ids.shape[1]:
             keys[query, listed], ids[query, listed] = near[front], rows[front]
             listed += not (leave_out and rows[front] == query)
-            row, at = duplicates[FOLLOWING, rows[front]], front
-            if row < 0:
+            row, at = rows[front] + duplicates[AHEAD, rows[front]], front
+            if row == rows[front]:
                 front += 1
                 continue
             # The next duplicate takes its turn among the equally near.

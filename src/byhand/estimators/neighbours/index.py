@@ -14,7 +14,7 @@ from ..distances import MANHATTAN, SQUARED
 from ..threads import share
 from ..validation import in_range
 from .brute import FEW_QUERIES, BruteForce
-from .duplicates import COUNTS, all_distinct, find_duplicates, unfold
+from .duplicates import BACK, find_duplicates, unfold
 from .kdtree import KDTree
 from .voting import Ballot, poll_all
 
@@ -35,12 +35,12 @@ class Index:
     @cached_property
     def as_given(self) -> tuple[Indices, BruteForce]:
         ids = np.arange(len(self.X), dtype=np.uint32)
-        return all_distinct(len(ids)), BruteForce(self.X, ids, self.metric)
+        return np.zeros((3, len(ids)), np.int32), BruteForce(self.X, ids, self.metric)
 
     @cached_property
     def merged(self) -> tuple[Indices, BruteForce]:
         duplicates = find_duplicates(self.X, self.classes)
-        distinct = duplicates[COUNTS].nonzero()[0].astype(np.uint32)
+        distinct = np.flatnonzero(duplicates[BACK] == 0).astype(np.uint32)
         return duplicates, BruteForce(self.X, distinct, self.metric)
 
     @cached_property

@@ -13,7 +13,7 @@ from ...arrays import Indices, Points, Values
 from ..kernels import helper, kernel
 from ..threads import parallel
 from .candidates import in_order, room_to_sort
-from .duplicates import COUNTS, FIRST
+from .duplicates import BACK, OTHERS
 
 UNDECIDED = -1  # the list is too short to tell; ask again with a longer one
 
@@ -112,9 +112,9 @@ def poll(voters: Voters, ballot: Ballot, tally: Tally, query: int) -> bool:
 def poll_next(q: int, batch: tuple, ballot: Ballot, tally: Tally, room: tuple) -> bool:
     (lists, asked, leave_out, duplicates), (keys, ids) = batch, room
     end, rows, counts = in_order(lists, q, len(asked), keys, ids), ids[0], ids[1]
-    own = duplicates[FIRST, asked[q]] if leave_out else -1
+    own = asked[q] - duplicates[BACK, asked[q]] if leave_out else -1
     for i in range(end):
-        counts[i] = duplicates[COUNTS, rows[i]] - (rows[i] == own)
+        counts[i] = duplicates[OTHERS, rows[i]] + (rows[i] != own)
         rows[i] = ballot.classes[rows[i]]
     voters = Voters(keys[0, :end], rows, counts, lists.whole)
     lists.states[q].count = end and poll(voters, ballot, tally, asked[q])
