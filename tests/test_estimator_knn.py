@@ -246,8 +246,13 @@ def test_the_index_waits_until_queries_repay_it_and_changes_no_answer(metric):
 
 @pytest.mark.parametrize(
     ("n", "d", "outlier", "kept"),
-    [(1024, 20, 1, True), (5001, 40, 1, True), (2500, 300, 1e9, True), (1999, 20, 1e20, False)],
-)  # fmt: skip
+    [
+        (1024, 20, 1, True),
+        (5001, 40, 1, True),
+        (2500, 300, 1e9, True),
+        (1999, 20, 1e20, False),
+    ],
+)
 def test_one_query_after_another_keeps_tiles_and_changes_no_answer(n, d, outlier, kept):
     X, y, queries, _ = ratings(n, d, n)
     X = np.vstack([X, outlier * X[:1]]).astype(float)
