@@ -19,7 +19,7 @@ from .candidates import Candidates, clear, finish, new_candidates, offer, offer_
 FEW_QUERIES = 64  # fewer repay no thread to themselves, so threads share the rows
 SLAB_NUMBERS = 2**16  # so many stay in the second cache
 PASSES_FOR_TILES = 8  # of few queries each; by then they have cost as much
-NO_TILES = np.empty((0, 0, WIDTH), F32)
+NO_TILES: np.ndarray = np.empty((0, 0, WIDTH), F32)
 
 
 class Rows(NamedTuple):

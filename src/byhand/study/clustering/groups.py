@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.random import Generator
 from scipy.spatial.distance import cdist
-from scipy.special import xlogy
 
 from byhand.arrays import Indices, Points, Values
 from byhand.estimators.kmeans import KMeans
@@ -19,6 +18,7 @@ EMPTY = 4.5  # rows that an empty stretch must have room for, at its sides' dens
 BINS, SPANS = 24, (1, 2, 3, 5, 7, 10, 13, 16)
 STARTS, WIDTHS = np.array([(i, w) for w in SPANS for i in range(BINS + 1 - w)]).T
 ENDS = STARTS + WIDTHS
+BEFORE = STARTS[:, None] >= ENDS  # for each stretch, those that lie before it
 
 
 def means(X: Points, labels: Indices) -> Points:
@@ -47,6 +47,10 @@ def jittered(column: Values, rng: Generator) -> Values:
     return column + (steps * (counts > 1))[which] * rng.normal(0, 0.5, len(column))
 
 
+def log_likelihood(counts: Values, widths: Indices) -> Values:
+    return counts * np.log(np.maximum(counts, 1) / widths)
+
+
 def valley(along: Values, low: float, high: float, margin: float = 0) -> float:
     """How clearly some stretch from low to high is thinner than one on each side.
 
@@ -57,15 +61,16 @@ def valley(along: Values, low: float, high: float, margin: float = 0) -> float:
         return 0
     edges = np.linspace(low - margin, high + margin, BINS + 1)
     below = np.searchsorted(np.sort(along), edges, "right")
-    counts = below[ENDS] - below[STARTS]
+    counts = (below[ENDS] - below[STARTS]).astype(float)
     middles = np.flatnonzero((edges[STARTS] >= low) & (edges[ENDS] <= high))
-    thin, width = counts[middles, None], WIDTHS[middles, None]
-    fit, both = xlogy(counts, counts / WIDTHS), thin + counts
-    ratio = 2 * (fit[middles, None] + fit - xlogy(both, both / (width + WIDTHS)))
-    ratio[thin / width > SHALLOW * counts / WIDTHS] = 0
-    left = (ratio * (STARTS[middles, None] >= ENDS)).max(axis=1)
-    right = (ratio * (ENDS[middles, None] <= STARTS)).max(axis=1)
-    return float(np.sqrt(np.minimum(left, right).max(initial=0)))
+    denser = (counts / WIDTHS)[middles, None] <= SHALLOW * counts / WIDTHS
+    left, right = denser & BEFORE[middles], denser & BEFORE.T[middles]
+    dips = left.any(axis=1) & right.any(axis=1)
+    thin, width = counts[middles[dips], None], WIDTHS[middles[dips], None]
+    ratio = log_likelihood(thin, width) + log_likelihood(counts, WIDTHS)
+    ratio -= log_likelihood(thin + counts, width + WIDTHS)
+    weaker = np.minimum(*((ratio * side[dips]).max(axis=1) for side in (left, right)))
+    return float(np.sqrt(2 * weaker.max(initial=0)))
 
 
 def discriminant(X: Points, second: np.ndarray) -> Values:
