@@ -18,11 +18,13 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, database=None
 )
 settings.load_profile("seeded")
+# For the workers, which already fill the cores: idle threads would only spin.
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_WAIT_POLICY="PASSIVE")
 # One worker makes `built` while another has Numba compile, so that neither is waited
 # for or done twice. The longest files follow, and the short ones fill the end.
 FIRST = (
     "render", "estimator_api", "estimator_kmeans", "estimator_knn", "install",
-    "live_pages", "settings", "standalone_notebook", "pages", "assignment",
+    "live_pages", "standalone_notebook", "pages", "assignment",
     "nothing_lost",
 )  # fmt: skip
 

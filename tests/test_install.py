@@ -4,11 +4,11 @@ import os
 import re
 import sys
 import zipfile
-from html import unescape
 
 import nbformat
 import pytest
-from pypdf import PdfReader
+from other_tables import SHIPPED, geyser, labelled
+from sklearn.datasets import load_wine
 
 from byhand.publish import commands, project
 
@@ -17,10 +17,13 @@ from helpers import (
     ROOT,
     byhand,
     copy_project,
-    keep_complete_rows,
     keep_pages,
+    pdf_text,
     run,
+    settle_on,
     snapshot,
+    text_of,
+    unzipped,
 )
 
 NBVAL = "-m", "pytest", "--nbval", "--nbval-current-env", "notebooks"
@@ -62,47 +65,86 @@ def assert_is_a_whole_project(root):
     assert found["src/byhand/cli.py"] == (ROOT / "src/byhand/cli.py").read_bytes()
 
 
-def test_round_trip_from_a_wheel_with_other_data_and_a_cover(from_wheel, tmp_path):
-    root = tmp_path / "mon étude (copy 2)"
+@pytest.fixture(scope="module")
+def handed_in(from_wheel, tmp_path_factory):
+    """From the wheel: K-Means on the geyser, the wines classified, and no KNN."""
+    root = tmp_path_factory.mktemp("handed_in") / "mon étude (copy 2)"
     assert byhand("new", root, **from_wheel).returncode == 0
     assert_is_a_whole_project(root)
-
-    keep_complete_rows(root)
-    keep_pages(root, "kmeans", "choosing_k")
+    wine = labelled(root, load_wine(as_frame=True).frame, "wine")
+    wine |= {"TARGET": "target", "STANDARDISE": True, "SPLITS": 30}
+    settle_on(root / "notebooks/kmeans.ipynb", **geyser(root))
+    settle_on(root / "notebooks/iris.ipynb", **wine)
+    settle_on(root / "notebooks/choosing_k.ipynb", RESTARTS=3)
+    keep_pages(root, "kmeans", "choosing_k", "iris", "live", "practice")
     lines = "".join(f"{key}: {value}\r\n" for key, value in COVER.items())
     (root / "cover.txt").write_text(lines, "utf-8-sig", newline="")
     done = byhand("submit", cwd=root, **from_wheel)
-    assert done.returncode == 0 and "cover.txt" not in done.stderr, done.stderr
-    assert (
-        str(from_wheel["PYTHONPATH"]) not in done.stderr and "src/" not in done.stderr
-    )
+    assert done.returncode == 0, done.stderr
+    for unwanted in "warn", "cover.txt", "src/", from_wheel["PYTHONPATH"].lower():
+        assert unwanted not in done.stderr.lower()
+    return root, done.stderr
 
-    pdf = " ".join(
-        p.extract_text() for p in PdfReader(root / "submission/report.pdf").pages
-    )
-    texts = [pdf]
-    for page in (
-        "_site/index.html",
-        "_site/notebooks/kmeans.html",
-        "submission/report.html",
-    ):
-        body = (root / page).read_text("utf-8").partition("<body>")[2]
-        texts.append(unescape(re.sub(r"(?s)<script.*?</script>|<[^>]*>", "", body)))
-    for text in (" ".join(text.split()) for text in texts):
-        assert all(value in text for value in COVER.values())
-        assert "Student number: 12:345" in text
-        assert "333 penguins" in text and "154.85" in text
-        assert not re.search(r"\b(342|344|157\.8)", text)
-    assert all(number in pdf for number in ("243.17", "0.539", "0.519"))
-    assert (
-        "project/src/byhand/cli.py"
-        in zipfile.ZipFile(root / "submission/project.zip").namelist()
-    )
 
-    # The student's `make test`: only the listed chapters, against their new outputs.
-    keep_pages(root, "choosing_k")
-    done = run(sys.executable, *NBVAL, cwd=root, **from_wheel)
-    assert done.returncode == 0 and "kmeans" not in done.stdout, done.stdout
+class TestAHandInOnOtherTables:
+    def test_nothing_speaks_of_the_shipped_tables(self, handed_in):
+        pages = list((handed_in[0] / "_site").rglob("*.html"))
+        assert sorted(page.stem for page in pages) == [
+            "choosing_k", "index", "iris", "kmeans", "live", "practice", "report",
+        ]  # fmt: skip
+        for page in pages:
+            assert not SHIPPED.search(text_of(page)) and "?@" not in text_of(page), page
+        zipped = unzipped(handed_in[0] / "submission/project.zip")
+        assert not {"data/penguins.csv", "data/iris.csv"} & set(zipped)
+        assert "src/byhand/cli.py" in zipped
+
+    def test_an_unlabelled_table(self, handed_in):
+        text = text_of(handed_in[0] / "submission/report.html")
+        assert "puts 272 eruptions into clusters of" in text and "purity" not in text
+        assert "The rules agree" in text and "We take k = 2" in text
+
+    def test_standardising_rescues_the_wines(self, handed_in):
+        text = text_of(handed_in[0] / "_site/notebooks/iris.html")
+        (scaled,) = re.findall(r"([\d.]+)% on average", text)
+        (raw,) = re.findall(r"the mean is ([\d.]+)%", text)
+        assert float(scaled) > 94 and float(raw) < 76
+        assert "better on 0 of the splits" in text
+
+    def test_dropped_chapters_leave_no_row_and_no_pointer(self, handed_in):
+        root, log = handed_in
+        assert "Running knn" not in log
+        notebook = nbformat.read(root / "submission/report.ipynb", 4)
+        for text in (
+            text_of(root / "_site/index.html"),
+            pdf_text(root / "submission/report.pdf"),
+            " ".join(c.source for c in notebook.cells if c.cell_type == "markdown"),
+        ):
+            assert "Write K-Means" in text and "Try it on real data" in text
+            gone = "Write KNN|Nearest Neighbours|Going further|Is it the best|live page"
+            assert not re.search(gone, text)
+        zipped = unzipped(root / "submission/project.zip")
+        assert not [name for name in zipped if name.startswith("file/knn")]
+
+    def test_a_dropped_chapter_is_text_but_its_code_is_handed_in(self, handed_in):
+        html = (handed_in[0] / "_site/notebooks/iris.html").read_text("utf-8")
+        assert "we wrap the KNN functions in" in html
+        zipped = unzipped(handed_in[0] / "submission/project.zip")
+        borrowed = zipped["notebooks/knn.ipynb"]
+        assert b"def knn_predict(" in borrowed and b"image/png" not in borrowed
+
+    def test_the_cover_is_shown_as_typed(self, handed_in):
+        root, _ = handed_in
+        pages = "_site/index", "_site/notebooks/kmeans", "submission/report"
+        texts = [text_of(root / f"{page}.html") for page in pages]
+        for text in *texts, pdf_text(root / "submission/report.pdf"):
+            assert all(value in text for value in COVER.values())
+            assert "Student number: 12:345" in text and "272 eruptions" in text
+
+    def test_the_students_own_test_reruns_only_the_listed(self, handed_in, from_wheel):
+        root, _ = handed_in
+        keep_pages(root, "choosing_k")
+        done = run(sys.executable, *NBVAL, cwd=root, **from_wheel)
+        assert done.returncode == 0 and "kmeans" not in done.stdout, done.stdout
 
 
 def test_new_from_a_git_url(copy, tmp_path):

@@ -2,13 +2,12 @@
 
 import re
 
-import nbformat
 import numpy as np
 import pandas as pd
 import pytest
 from cells import chapters_in, run_chapter
-from numpy.random import default_rng
-from sklearn.datasets import load_digits, load_wine
+from other_tables import SHIPPED, geyser, labelled
+from sklearn.datasets import load_digits
 
 from byhand.dataset import read_columns
 from byhand.errors import UserError
@@ -17,17 +16,10 @@ from byhand.publish.project import read_menu
 
 from helpers import (
     DATA,
-    byhand,
-    copy_project,
-    keep_pages,
-    pdf_text,
+    keep_complete_rows,
     penguins,
-    settle_on,
-    text_of,
-    unzipped,
 )
 
-SHIPPED = re.compile(r"(?i)penguin|palmer|bird|species|flipper|\biris|flower|petal")
 QUICK = {
     "choosing_k": {"RESTARTS": 3, "K_MAX": 3},
     "kmeans_failures": {"TRIALS": 10},
@@ -36,85 +28,13 @@ QUICK = {
 }
 
 
-def geyser(root):
-    """The settings for an unlabelled table with semicolons and decimal commas."""
-    rng = default_rng(0)
-    long = rng.random(272) < 0.64
-    columns = {
-        "eruptions": rng.normal(2 + 2.3 * long, 0.3).round(2),
-        "waiting": rng.normal(54 + 26 * long, 6).round(),
-    }
-    pd.DataFrame(columns).to_csv(root / "geyser.csv", sep=";", decimal=",")
-    table = {"DATA": "../geyser.csv", "COLUMNS": list(columns), "NOUN": "eruption"}
-    return table | {"K": 2, "SPECIES": None}
-
-
-def labelled(root, frame, noun):
-    """The settings for one of scikit-learn's tables, whose classes are numbers."""
-    frame.to_csv(root / f"{noun}.csv", index=False)
-    return {"DATA": f"../{noun}.csv", "COLUMNS": list(frame)[:-1], "NOUN": noun}
-
-
-@pytest.fixture(scope="module")
-def handed_in(tmp_path_factory):
-    """K-Means on the geyser, and the wines classified, with no KNN chapter."""
-    root = copy_project(tmp_path_factory.mktemp("handed_in"))
-    wine = labelled(root, load_wine(as_frame=True).frame, "wine")
-    wine |= {"TARGET": "target", "STANDARDISE": True, "SPLITS": 30}
-    settle_on(root / "notebooks/kmeans.ipynb", **geyser(root))
-    settle_on(root / "notebooks/iris.ipynb", **wine)
-    settle_on(root / "notebooks/choosing_k.ipynb", RESTARTS=3)
-    keep_pages(root, "kmeans", "choosing_k", "iris", "live", "practice")
-    done = byhand("submit", cwd=root)
-    assert done.returncode == 0 and "warn" not in done.stderr.lower(), done.stderr
-    return root, done.stderr
-
-
 @pytest.mark.slow
-class TestAHandInOnOtherTables:
-    def test_nothing_speaks_of_the_shipped_tables(self, handed_in):
-        pages = list((handed_in[0] / "_site").rglob("*.html"))
-        assert sorted(page.stem for page in pages) == [
-            "choosing_k", "index", "iris", "kmeans", "live", "practice", "report",
-        ]  # fmt: skip
-        for page in pages:
-            assert not SHIPPED.search(text_of(page)) and "?@" not in text_of(page), page
-        zipped = unzipped(handed_in[0] / "submission/project.zip")
-        assert not {"data/penguins.csv", "data/iris.csv"} & set(zipped)
-
-    def test_an_unlabelled_table(self, handed_in):
-        text = text_of(handed_in[0] / "submission/report.html")
-        assert "puts 272 eruptions into clusters of" in text and "purity" not in text
-        assert "The rules agree" in text and "We take k = 2" in text
-
-    def test_standardising_rescues_the_wines(self, handed_in):
-        text = text_of(handed_in[0] / "_site/notebooks/iris.html")
-        (scaled,) = re.findall(r"([\d.]+)% on average", text)
-        (raw,) = re.findall(r"the mean is ([\d.]+)%", text)
-        assert float(scaled) > 94 and float(raw) < 76
-        assert "better on 0 of the splits" in text
-
-    def test_dropped_chapters_leave_no_row_and_no_pointer(self, handed_in):
-        root, log = handed_in
-        assert "Running knn" not in log
-        notebook = nbformat.read(root / "submission/report.ipynb", 4)
-        for text in (
-            text_of(root / "_site/index.html"),
-            pdf_text(root / "submission/report.pdf"),
-            " ".join(c.source for c in notebook.cells if c.cell_type == "markdown"),
-        ):
-            assert "Write K-Means" in text and "Try it on real data" in text
-            gone = "Write KNN|Nearest Neighbours|Going further|Is it the best|live page"
-            assert not re.search(gone, text)
-        zipped = unzipped(root / "submission/project.zip")
-        assert not [name for name in zipped if name.startswith("file/knn")]
-
-    def test_a_dropped_chapter_is_text_but_its_code_is_handed_in(self, handed_in):
-        html = (handed_in[0] / "_site/notebooks/iris.html").read_text("utf-8")
-        assert "we wrap the KNN functions in" in html
-        zipped = unzipped(handed_in[0] / "submission/project.zip")
-        borrowed = zipped["notebooks/knn.ipynb"]
-        assert b"def knn_predict(" in borrowed and b"image/png" not in borrowed
+def test_the_numbers_follow_an_edit_to_the_data(tmp_path):
+    keep_complete_rows(folder := chapters_in(tmp_path))
+    first, second = (run_chapter(folder, c).text for c in ("kmeans", "choosing_k"))
+    assert "333 penguins" in first and "154.85" in first
+    assert all(number in second for number in ("243.17", "0.539", "0.519"))
+    assert not re.search(r"\b(342|344|157\.8)", first + second)
 
 
 @pytest.mark.slow
