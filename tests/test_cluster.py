@@ -231,8 +231,10 @@ def test_one_cloud_shows_two_other_k_as_asking_would_give_them():
     others = [s for s in sections if s.title.startswith("Another division")]
     assert len(others) == 2
     for section in others:
-        sizes = byhand.cluster(frame, k=int(section.title[-1])).study.sizes
+        asked = byhand.cluster(frame, k=int(section.title[-1]))
+        sizes, titled = asked.study.sizes, {s.title: s for s in asked.sections}
         assert re.findall(r"(\d+) rows:", text_of(section)) == [*map(str, sizes)]
+        assert section.parts[-1] == titled["Profiles"].parts[-1]
 
 
 def test_new_rows_are_prepared_like_the_old_and_join_the_nearest_centroid():

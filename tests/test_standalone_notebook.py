@@ -48,6 +48,7 @@ def rerun(tmp_path):
         client = NotebookClient(
             notebook, kernel, resources=where, coalesce_streams=True
         )
+        client.shutdown_kernel = "immediate"
         client.execute(cleanup_kc=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
         del notebook.cells[0]
         return notebook

@@ -82,6 +82,31 @@ def test_passengers_who_are_merely_alike_are_no_copies(seed):
     assert "in case they are copies" in findings(twice)
 
 
+def test_each_class_has_wilsons_interval_for_its_recall():
+    rng, y = default_rng(0), np.arange(400) % 2
+    result = study(y[:, None] + rng.normal(size=(400, 2)), y, weights=False)
+    table = classify_report.mistakes(result).body()
+    for c, row in enumerate(result.confusion):
+        low, high = binomtest(row[c], row.sum()).proportion_ci(method="wilson")
+        assert result.interval(result.y[result.test] == c) == pytest.approx([low, high])
+        assert f"{low:.0%} to {high:.0%}" in table
+
+
+def test_a_class_that_lies_on_one_side_of_the_split_is_named():
+    rng, who = default_rng(0), np.arange(200) // 5
+    frame = pd.DataFrame({"x": rng.normal(size=200), "patient": who, "y": who % 2})
+    said = set()
+    for patient in range(4):
+        frame.loc[who == patient, "y"] = 7 + patient
+        result = byhand.classify(frame, "y", subject="patient").study
+        for side, rows in ("test", result.test), ("training", result.train):
+            absent = set(result.classes) - set(result.classes[result.y[rows]])
+            found = re.search(f"No {side} row is of class (.*?)\\.", findings(result))
+            assert set(re.findall(r"\d+", found[1] if found else "")) == absent
+            said |= {side} if absent else set()
+    assert said == {"test", "training"}
+
+
 def test_a_noisy_display_is_tested_on_the_digits_that_it_often_shows():
     rng, y = default_rng(0), np.arange(1000) % 10
     digits = rng.permutation(128)[:10, None] >> np.arange(7) & 1
@@ -302,7 +327,8 @@ def test_a_rare_class_is_named_and_a_stray_one_set_aside():
     assert "never predicts 1 of the 2 classes for a test row: rare" in text
     assert "Set aside 1 row" in text and "stray" in text
     cells = re.findall("<td.*>(.*)</td>", classify_report.mistakes(result).body())
-    assert cells == ["common", "100% of 20", "91% of 22", "rare", "0% of 2", "no rows"]
+    assert cells[:4] == ["common", "100% of 20", "84% to 100%", "91% of 22"]
+    assert cells[4:] == ["rare", "0% of 2", "0% to 66%", "no rows"]
 
 
 @pytest.mark.parametrize("classes", [[0, 1], [False, True], ["a", "b"]])

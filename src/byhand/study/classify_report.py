@@ -38,6 +38,16 @@ def weak_spot(study: Classification) -> str:
     return only(right[worst] < tested[worst], hardest)
 
 
+def about_absent_classes(study: Classification) -> list[str]:
+    """All the rows of a class may belong to one subject, and so lie on one side."""
+    sides = {"test": study.test, "training": study.train}
+    return [
+        f"No {side} row is of class {names(absent, 12)}."
+        for side, rows in sides.items()
+        if (absent := np.delete(study.classes, study.y[rows]).tolist())
+    ]
+
+
 def about_rare_class(study: Classification) -> str:
     if study.rare is None:
         return ""
@@ -90,6 +100,7 @@ def findings(study: Classification, new: Prediction | None = None) -> Section:
         {"KNN does clearly better." if beats_baseline(study) else verdict}""",
         about_leaks(study),
         weak_spot(study),
+        *about_absent_classes(study),
         about_rare_class(study),
         about_groups(study),
         only(study.parted, parted),
@@ -151,18 +162,23 @@ def mistakes(study: Classification) -> Section:
         "Grid of counts, by true class and predicted class.",
     )
     rows = [
-        [classes[c], *(of_all(right, n) for n in (tested[c], said[c]))]
+        [classes[c], of_all(right, tested[c]), span(study, c), of_all(right, said[c])]
         for c, right in enumerate(confusion.diagonal())
     ]
     text = say("""A class's **recall** is the share of its test rows that are found. Its
         **precision** is the share that are right, of the rows predicted as it.
         `result.rows` has each row's prediction, from a model that had not seen it.""")
-    table = grid(["Class", "Recall", "Precision"], rows)
+    table = grid(["Class", "Recall", "Its 95% interval", "Precision"], rows)
     return Section("Where it goes wrong", [text, table, figure])
 
 
 def of_all(right: int, rows: int) -> str:
     return f"{right / rows:.0%} of {rows:,}" if rows else "no rows"
+
+
+def span(study: Classification, c: int) -> str:
+    rows = study.y[study.test] == c
+    return "{:.0%} to {:.0%}".format(*study.interval(rows)) if rows.any() else ""
 
 
 def predictions(new: Prediction) -> Section:

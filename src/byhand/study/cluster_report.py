@@ -99,6 +99,12 @@ def pictures(study: Clustering) -> Section:
     return Section("The clusters", [text, scatter, *film])
 
 
+def curve(values: dict[int, float], name: str, k: int, caption: str) -> Exhibit:
+    ring = only(k in values, " The ring marks the k that we take.")
+    alt = f"Line chart of the {name} against the number of clusters."
+    return Exhibit(choosing.curve(values, name, k), caption + ring, alt)
+
+
 def choice(study: Clustering) -> Section:
     scores = study.scores
     sampled = f"These scores are for a sample of {scores.rows:,} rows."
@@ -111,15 +117,15 @@ def choice(study: Clustering) -> Section:
         does. It is near 1 for rows deep inside their clusters, and near 0 for rows on a
         border. {only(scores.rows < len(study.Z), sampled)}""",
     )
-    elbow = Exhibit(
-        choosing.curve(scores.wss, "WSS", study.k),
-        "The elbow plot. The ring marks the k that we take.",
-        "Line chart of the within-cluster sum of squares against k.",
-    )
     each = scores.silhouette.items()
     rows = [(k, steps.amount(scores.wss[k]), f"{score:.3f}") for k, score in each]
-    parts = text, elbow, grid(["k", "WSS", "Silhouette"], rows)
-    return Section("How many clusters?", [*parts])
+    parts: list[Prose | Exhibit] = [text]
+    parts.append(curve(scores.wss, "WSS", study.k, "The elbow plot."))
+    if rows:
+        caption = "The mean silhouette at each k."
+        parts.append(curve(scores.silhouette, "Silhouette", study.k, caption))
+        parts.append(grid(["k", "WSS", "Silhouette"], rows))
+    return Section("How many clusters?", parts)
 
 
 def profiles(study: Clustering) -> Section:
@@ -136,7 +142,8 @@ def profiles(study: Clustering) -> Section:
 def alternative(study: Clustering) -> Section:
     opening = say(f"`k={study.k}` makes this the result.")
     title = f"Another division: k = {study.k}"
-    return Section(title, [opening, bullets(*descriptions(study))])
+    medians = profiles(study).parts[-1]
+    return Section(title, [opening, bullets(*descriptions(study)), medians])
 
 
 def categories(study: Clustering) -> list[Section]:

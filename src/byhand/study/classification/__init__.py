@@ -139,14 +139,14 @@ class Classification:
         truth, said = self.y[self.test], self.on_test["winner"]
         return confusion_matrix(truth, said, labels=range(len(self.classes)))
 
-    def interval(self) -> list[float]:
-        """Wilson's 95% interval for the accuracy.
+    def interval(self, among: Any = slice(None)) -> list[float]:
+        """Wilson's 95% interval for the accuracy, on all the test rows or on some.
 
         The rows of a group tend to be right or wrong together, so they count for the
         effective number of Korn and Graubard, and at least for one row a group.
         """
-        right = self.on_test["winner"] == self.y[self.test]
-        groups = np.unique(self.groups[self.test], return_inverse=True)[1]
+        right = self.on_test["winner"][among] == self.y[self.test[among]]
+        groups = np.unique(self.groups[self.test[among]], return_inverse=True)[1]
         sizes, p = np.bincount(groups), float(right.mean())
         n, free = len(right) ** 2 / float(sizes @ sizes), len(sizes) - 1
         variance = ((np.bincount(groups, right - p) / len(right)) ** 2).sum()
