@@ -30,10 +30,11 @@ quick: $(TOOLS)
 	$(RUN) python -m pytest -q -n logical --dist loadfile -m "not slow"
 
 # The OPENBLAS variables, where a machine sets them, would slow scikit-learn unfairly.
+# `make bench BLAS=SkylakeX` names a kernel on purpose.
 bench: $(READY)
 	-$(RUN) python -m pip install --quiet -e ".[bench]"
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE OMP_NUM_THREADS=2 OPENBLAS_NUM_THREADS=2 \
-	  NUMBA_NUM_THREADS=2 $(RUN) python benchmarks/run.py
+	  NUMBA_NUM_THREADS=2 $(if $(BLAS),OPENBLAS_CORETYPE=$(BLAS)) $(RUN) python benchmarks/run.py
 
 $(TOOLS): $(READY) tests/checks.mk
 	"$(NEEDED)" install --yes -p ./.conda --override-channels -c conda-forge \

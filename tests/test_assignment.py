@@ -223,7 +223,8 @@ def test_only_the_chapters_that_are_handed_in_need_be_checked(root):
 
 
 def test_the_fingerprints_are_those_of_our_functions():
-    assert {saved.fingerprint(PROJECT, name) for name in EXERCISES} == saved.SUPPLIED
+    numbers = {name: saved.fingerprint(PROJECT, name) for name in EXERCISES}
+    assert set(numbers.values()) == saved.SUPPLIED, f"SUPPLIED should hold {numbers}"
 
 
 def test_the_cover_credits_byhand_and_the_author_each_with_their_own(copy):

@@ -322,3 +322,8 @@ def test_flags_and_ratings_come_near_ten_starts(values, shape, k):
         theirs = cluster.KMeans(k, n_init=10, random_state=1).fit(points).inertia_
     ours = [KMeans(k, random_state=seed).fit(points).inertia_ for seed in range(20)]
     assert np.mean(ours) < 1.005 * theirs
+
+
+def test_inertia_takes_the_lightest_weights_as_given():
+    model = KMeans(2).fit([[0], [10], [11]], sample_weight=[1e200, 1, 1])
+    assert model.inertia_ == 0.5

@@ -20,7 +20,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 import byhand
 from byhand.errors import UserError
 from byhand.study import classify_report
-from byhand.study.classification import distances
+from byhand.study.classification import distances, wilson
 
 from helpers import DATA, T
 from samples import BIRDS, FEATURES, saved
@@ -101,10 +101,36 @@ def test_a_class_that_lies_on_one_side_of_the_split_is_named():
         result = byhand.classify(frame, "y", subject="patient").study
         for side, rows in ("test", result.test), ("training", result.train):
             absent = set(result.classes) - set(result.classes[result.y[rows]])
-            found = re.search(f"No {side} row is of class (.*?)\\.", findings(result))
+            found = re.search(f"The {side} rows lack (.*?):", findings(result))
             assert set(re.findall(r"\d+", found[1] if found else "")) == absent
             said |= {side} if absent else set()
+        assert "never predicts" not in findings(result)
     assert said == {"test", "training"}
+
+
+def cohort(subjects_by_class):
+    """Ten visits each, which lie close together and tell nothing of the class."""
+    rng, y = default_rng(0), np.repeat(range(len(subjects_by_class)), subjects_by_class)
+    who = np.arange(len(y)).repeat(10)
+    X = rng.normal(size=(len(y), 3))[who] + rng.normal(0, 0.1, (len(who), 3))
+    return pd.DataFrame(X).add_prefix("x").assign(subject=who, y=y[who])
+
+
+def test_a_few_rare_classes_do_not_part_the_subjects():
+    result = byhand.classify(cohort([10, 10, 2, 1, 1]), "y", weights=False).study
+    assert result.subject == "subject" and result.summary()["accuracy"] < 0.8
+
+
+def test_an_interval_over_few_subjects_belongs_to_the_score():
+    rows = default_rng(0).permutation(240)
+    frame = cohort([12, 12]).assign(x0=lambda f: f.x0.to_numpy()[rows])
+    result = byhand.classify(frame, "y", weights=False).study
+    for c, row in enumerate(result.confusion):
+        low, high = result.interval(result.y[result.test] == c)
+        assert 0 < row[c] < row.sum() and 0 < low < row[c] / row.sum() < high < 1
+    for end in wilson(0.58, 6.4):  # from which the score is 1.96 standard errors away
+        error = np.sqrt(end * (1 - end) / 6.4)
+        assert abs(0.58 - end) / error == pytest.approx(1.96, abs=1e-3)
 
 
 def test_a_noisy_display_is_tested_on_the_digits_that_it_often_shows():

@@ -29,7 +29,8 @@ def about_leaks(study: Classification) -> str:
 
 def weak_spot(study: Classification) -> str:
     right, tested = study.confusion.diagonal(), study.confusion.sum(axis=1)
-    if never := study.classes[~study.confusion.any(axis=0)].tolist():
+    could = (tested > 0) & np.isin(range(len(tested)), study.y[study.train])
+    if never := study.classes[could & ~study.confusion.any(axis=0)].tolist():
         return f"""**KNN never predicts {len(never)} of the {len(tested)} classes** for
             a test row: {names(never, 12)}."""
     worst = ((tested - right) / np.maximum(tested, 1)).argmax()
@@ -42,7 +43,7 @@ def about_absent_classes(study: Classification) -> list[str]:
     """All the rows of a class may belong to one subject, and so lie on one side."""
     sides = {"test": study.test, "training": study.train}
     return [
-        f"No {side} row is of class {names(absent, 12)}."
+        f"The {side} rows lack {names(absent, 12)}: too few separate cases."
         for side, rows in sides.items()
         if (absent := np.delete(study.classes, study.y[rows]).tolist())
     ]
@@ -88,7 +89,8 @@ def findings(study: Classification, new: Prediction | None = None) -> Section:
     summary, (low, high) = study.summary(), study.interval()
     verdict = "**KNN is not clearly better than that.**"
     parted = f"""**Rows with the same {names(study.parted)} tend to share a class, and
-        are on both sides of the split.** A new one may score lower."""
+        are on both sides of the split.** A new one may score lower. `subject=` keeps
+        them together."""
     aside = len(study.set_aside.data.X) if study.set_aside else 0
     warnings = new.data.warnings[: shared.MOST_WARNINGS] if new else []
     found = bullets(
@@ -165,9 +167,11 @@ def mistakes(study: Classification) -> Section:
         [classes[c], of_all(right, tested[c]), span(study, c), of_all(right, said[c])]
         for c, right in enumerate(confusion.diagonal())
     ]
-    text = say("""A class's **recall** is the share of its test rows that are found. Its
-        **precision** is the share that are right, of the rows predicted as it.
-        `result.rows` has each row's prediction, from a model that had not seen it.""")
+    grouped = "Rows that stay together count for less in the intervals."
+    text = say(f"""A class's **recall** is the share of its test rows that are found.
+        Its **precision** is the share that are right, of the rows predicted as it.
+        `result.rows` has each row's prediction, from a model that had not seen it.
+        {only(study.groups.max() + 1 < len(study.y), grouped)}""")
     table = grid(["Class", "Recall", "Its 95% interval", "Precision"], rows)
     return Section("Where it goes wrong", [text, table, figure])
 

@@ -14,7 +14,7 @@ from byhand.progress import tell
 from byhand.prose import Prose, grid, say, table
 from byhand.study.clustering import Assignment, Clustering
 from byhand.study.clustering.groups import means
-from byhand.study.clustering.k_criteria import RESAMPLES, STABLE
+from byhand.study.clustering.k_criteria import RESAMPLES, STABLE, USUAL
 from byhand.study.clustering.profiles import crosstabs, most_telling, traits
 from byhand.study.report.cluster_findings import descriptions, findings, other_ks
 from byhand.study.sections import (
@@ -109,9 +109,9 @@ def choice(study: Clustering) -> Section:
     scores = study.scores
     sampled = f"These scores are for a sample of {scores.rows:,} rows."
     text = say(
-        """To find **dense regions**, we cut the rows into many small pieces, and merge
-        neighbours unless the rows thin out between them. If most resamples give one
-        number of regions, and K-Means can follow them, that is k.""",
+        f"""To find **dense regions**, we cut the rows into many small pieces, and merge
+        neighbours unless the rows thin out between them. If {USUAL:.0%} of resamples
+        give one number of regions, and K-Means can follow them, that is k.""",
         f"""Otherwise a sharp **elbow** decides: a k after which the within-cluster sum
         of squares (WSS) falls much more slowly. Failing that, the mean **silhouette**
         does. It is near 1 for rows deep inside their clusters, and near 0 for rows on a
@@ -140,7 +140,7 @@ def profiles(study: Clustering) -> Section:
 
 
 def alternative(study: Clustering) -> Section:
-    opening = say(f"`k={study.k}` makes this the result.")
+    opening = say(f"`k={study.k}` makes this the result. The table is as in Profiles.")
     title = f"Another division: k = {study.k}"
     medians = profiles(study).parts[-1]
     return Section(title, [opening, bullets(*descriptions(study)), medians])

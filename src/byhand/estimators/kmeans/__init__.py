@@ -90,7 +90,7 @@ class KMeans(
         used: Any = slice(None)
         if count < len(points):  # `recentre` checks the range of the others
             points, used = in_range(points), weights > 0
-        weights /= (unit := weights.max())  # so that no product with one can overflow
+        weights /= weights.max()  # so that no product with one can overflow
         data, variance = recentre(points[used], np.maximum(weights[used], LIGHTEST))
         settings = max_iter, self.tol * variance, isinstance(self.init, str)
         fits = (lloyd(data, start, *settings) for start in self._starts(data, k))
@@ -102,7 +102,9 @@ class KMeans(
         self._origin: Values = data.origin
         self._centres: Points = best.centres
         self.cluster_centers_: Points = best.centres + data.origin
-        self.inertia_: float = best.wss * float(unit)
+        # The fit saw rescaled weights, with the lightest raised.
+        wss = best.wss if sample_weight is None else -self.score(X, None, sample_weight)
+        self.inertia_: float = wss
         self.labels_: Indices = labels
         self.n_iter_, self._n_features_out = best.n_iter, k
         return self

@@ -15,6 +15,7 @@ from ..kernels import allocating, kernel
 from ..simd import WIDTH, bits, fill, load, store
 from ..threads import parallel, pool_for
 from .candidates import Candidates, clear, finish, new_candidates, offer, offer_slab
+from .kdtree import MOST_TREE_FEATURES
 
 FEW_QUERIES = 64  # fewer repay no thread to themselves, so threads share the rows
 SLAB_NUMBERS = 2**16  # so many stay in the second cache
@@ -138,7 +139,8 @@ class BruteForce:
     def keep_tiles(self) -> None:
         """Few queries wait for memory, and float32 tiles are half as much to read."""
         rows, count = self.rows, -(-len(self.ids) // WIDTH)
-        if rows.X.dtype == F64 and rows.metric == SQUARED:
+        wide = len(rows.pivot) > MOST_TREE_FEATURES  # or a tree may soon take over
+        if wide and rows.X.dtype == F64 and rows.metric == SQUARED:
             tiles = distances.new_tiles(count, len(rows.pivot) + 2, F32)
             if fill_slab(rows, rows.ids, tiles):
                 self.rows = rows._replace(tiles=tiles)

@@ -15,12 +15,11 @@ from ..threads import share
 from ..validation import in_range
 from .brute import FEW_QUERIES, BruteForce
 from .duplicates import BACK, find_duplicates, unfold
-from .kdtree import KDTree
+from .kdtree import MOST_TREE_FEATURES, KDTree
 from .voting import Ballot, poll_all
 
 BATCH_ENTRIES = 1_200_000  # the most candidates held at once
 BATCH_CYCLES = 2e9  # brute force notices Ctrl-C only between batches
-MOST_TREE_FEATURES = 15
 TREE_CYCLES = 200  # to build it, for each row
 
 

@@ -15,6 +15,7 @@ from ..simd import WIDTH, bits, fill, least, load, lowest_bit, store, where
 from ..threads import parallel, share
 from .candidates import Candidates, clear, finish, new_candidates, offer
 
+MOST_TREE_FEATURES = 15
 FAR = 1e300  # beyond any distance, but short of a box that is absent or done with
 
 

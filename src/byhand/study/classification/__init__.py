@@ -35,6 +35,13 @@ def natural_order(label: str) -> tuple[str, str]:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), label), label
 
 
+def wilson(p: float, n: float) -> list[float]:
+    """SciPy's takes whole counts, and an effective number of rows is seldom whole."""
+    extra = stats.norm.ppf(0.975) ** 2 / n
+    reach = np.sqrt(extra * (p * (1 - p) + extra / 4)) * np.array([-1, 1])
+    return np.abs((p + extra / 2 + reach) / (1 + extra)).round(12).tolist()
+
+
 class Classification:
     def __init__(
         self,
@@ -153,8 +160,7 @@ class Classification:
         if free and variance:
             variance *= (1 + 1 / free) * (stats.t.ppf(0.975, free) / 1.96) ** 2
             n = min(max(p * (1 - p) / variance, n), len(right))
-        trials = stats.binomtest(round(p * round(n)), round(n))
-        return np.round(trials.proportion_ci(method="wilson"), 12).tolist()
+        return wilson(p, n)
 
     @cached_property
     def weights(self) -> dict[str, float]:

@@ -177,7 +177,9 @@ def by_subject(
         # The five values of store_id are kinds of row, and no one asks about a sixth.
         personal = bool(asked or roles.PEOPLE.intersection(roles.words_of(column)))
         kinds = ids.max() < roles.FEW_VALUES and not personal and agree.mean() < MOSTLY
-        each_class = pd.Series(merged).groupby(y).nunique().median()
+        # In the typical class or the typical row's, so no odd class decides for all.
+        counts = pd.Series(merged).groupby(y).nunique()
+        each_class = max(counts.median(), counts[y].median())
         testable = (merged.max() + 1 if asked else each_class) >= FEWEST_PER_CLASS
         usable = testable and not kinds and not subject
         if usable and (both := with_copies(merged, groups, y, personal)) is not None:

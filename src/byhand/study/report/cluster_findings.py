@@ -35,7 +35,7 @@ def verdict(study: Clustering) -> str:
     spike = "But some are parted only by a spike of equal values, such as zeros."
     return f"""**The {k} clusters are one division among several: k is uncertain.**
         In {resamples}, the number of dense regions is {shown}.
-        In {study.support or "none"} of them, the regions are these clusters.
+        The regions are these clusters in {study.support or "none"} of them.
         {only(study.groups.spikes, spike)}"""
 
 
@@ -48,6 +48,7 @@ def rule(study: Clustering) -> str:
         why = "where the elbow plot bends sharply"
     else:
         why = "which has the best silhouette"
+        why += only(k == max(scores.wss), ". No larger k was tried")
     asked = f"We take **k = {study.k}** as you asked. Left to itself, the data gives"
     return f"{asked} {k}, {why}." if study.asked_k else f"We take **k = {k}**, {why}."
 
