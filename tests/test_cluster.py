@@ -237,6 +237,12 @@ def test_one_cloud_shows_two_other_k_as_asking_would_give_them():
         assert section.parts[-1] == titled["Profiles"].parts[-1]
 
 
+@pytest.mark.parametrize("k", [9, 15])
+def test_an_asked_k_has_no_say_in_what_the_data_gives(k):
+    X = default_rng(0).random((400, 6))
+    assert f"the data gives {study(X).k}," in findings(study(X, k=k))
+
+
 def test_new_rows_are_prepared_like_the_old_and_join_the_nearest_centroid():
     X, _ = GROUPS["three beside noise"]
     frame = pd.DataFrame(X, columns=["a", "b"])

@@ -104,7 +104,7 @@ def test_a_class_that_lies_on_one_side_of_the_split_is_named():
             found = re.search(f"The {side} rows lack (.*?):", findings(result))
             assert set(re.findall(r"\d+", found[1] if found else "")) == absent
             said |= {side} if absent else set()
-        assert "never predicts" not in findings(result)
+        assert not re.search(r"never predicts|hardest class is [7-9]", findings(result))
     assert said == {"test", "training"}
 
 
@@ -119,6 +119,23 @@ def cohort(subjects_by_class):
 def test_a_few_rare_classes_do_not_part_the_subjects():
     result = byhand.classify(cohort([10, 10, 2, 1, 1]), "y", weights=False).study
     assert result.subject == "subject" and result.summary()["accuracy"] < 0.8
+
+
+@pytest.mark.parametrize("spell", [int, "P{}".format])
+def test_a_dozen_patients_are_subjects_and_no_feature(spell):
+    frame = cohort([6, 6])
+    frame["patient"] = frame.pop("subject").map(spell)
+    result = byhand.classify(frame, "y", weights=False).study
+    assert result.subject == "patient" and "patient" not in result.data.features
+    kinds = frame.rename(columns={"patient": "patient type"})
+    assert byhand.classify(kinds, "y", weights=False).study.subject is None
+
+
+def test_a_subject_that_never_repeats_may_have_a_blank():
+    twice = pd.concat([cohort([3, 3]).drop(columns="subject")] * 2, ignore_index=True)
+    twice["record"] = [None, *range(1, 120)]
+    result = byhand.classify(twice, "y", subject="record", weights=False).study
+    assert len(set(result.groups)) == 120 and "one side" not in findings(result)
 
 
 def test_an_interval_over_few_subjects_belongs_to_the_score():

@@ -33,10 +33,11 @@ def weak_spot(study: Classification) -> str:
     if never := study.classes[could & ~study.confusion.any(axis=0)].tolist():
         return f"""**KNN never predicts {len(never)} of the {len(tested)} classes** for
             a test row: {names(never, 12)}."""
-    worst = ((tested - right) / np.maximum(tested, 1)).argmax()
+    missed = could * (tested - right) / np.maximum(tested, 1)
+    worst = missed.argmax()
     hardest = f"""The hardest class is {names([study.classes[worst]])}: KNN finds
         {right[worst]:,} of its {counted(tested[worst], "test row")}."""
-    return only(right[worst] < tested[worst], hardest)
+    return only(missed.any(), hardest)
 
 
 def about_absent_classes(study: Classification) -> list[str]:
@@ -67,10 +68,10 @@ def about_rare_class(study: Classification) -> str:
 
 def about_groups(study: Classification) -> str:
     tested = counted(len(np.unique(study.groups[study.test])), "separate test case")
-    if study.subject:
+    copies = len(study.y) - study.groups.max() - 1
+    if study.subject and copies:
         return f"""Rows with the same {names([study.subject])} stay on one side of
             every split. So the score is for a new one, and rests on {tested}."""
-    copies = len(study.y) - study.groups.max() - 1
     copied = f"""Rows that are equal, at least in their most varied numbers, stay on
         one side of every split in case they are copies: {counted(copies, "repeat")} in
         all. So the score rests on {tested}."""
@@ -89,8 +90,8 @@ def findings(study: Classification, new: Prediction | None = None) -> Section:
     summary, (low, high) = study.summary(), study.interval()
     verdict = "**KNN is not clearly better than that.**"
     parted = f"""**Rows with the same {names(study.parted)} tend to share a class, and
-        are on both sides of the split.** A new one may score lower. `subject=` keeps
-        them together."""
+        are on both sides of the split.** A new one may score lower.
+        {only(not study.asked_subject, "`subject=` keeps them together.")}"""
     aside = len(study.set_aside.data.X) if study.set_aside else 0
     warnings = new.data.warnings[: shared.MOST_WARNINGS] if new else []
     found = bullets(

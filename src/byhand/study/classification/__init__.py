@@ -54,6 +54,7 @@ class Classification:
     ) -> None:
         assert data.y is not None
         self.data, self.asked_k, self.standardise = data, k, standardise
+        self.asked_subject = subject
         self.classes = np.array(sorted(set(data.y), key=natural_order), object)
         if len(self.classes) < 2:
             raise UserError(f"the target has one class, {self.classes[0]!r}.")
@@ -156,9 +157,10 @@ class Classification:
         groups = np.unique(self.groups[self.test[among]], return_inverse=True)[1]
         sizes, p = np.bincount(groups), float(right.mean())
         n, free = len(right) ** 2 / float(sizes @ sizes), len(sizes) - 1
-        variance = ((np.bincount(groups, right - p) / len(right)) ** 2).sum()
-        if free and variance:
-            variance *= (1 + 1 / free) * (stats.t.ppf(0.975, free) / 1.96) ** 2
+        # The jackknife's, since the usual variance is too low if group sizes differ.
+        shifts = np.bincount(groups, right - p) / (len(right) - sizes).clip(min=1)
+        if free and (variance := shifts @ shifts * free / len(sizes)):
+            variance *= (stats.t.ppf(0.975, free) / 1.96) ** 2
             n = min(max(p * (1 - p) / variance, n), len(right))
         return wilson(p, n)
 

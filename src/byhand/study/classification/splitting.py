@@ -109,7 +109,7 @@ def acts_as_subject(ids: Indices, X: Points, others: list[bool], y: Indices) -> 
     or one of those, such as the day, numbers them.
     """
     agree, some = agreement(ids, y), np.arange(len(y))[:PROBED_ROWS]
-    if ids.max() < roles.FEW_VALUES or not any(others) or not is_telling(agree):
+    if not any(others) or not is_telling(agree):
         return False
     close = np.mean(ids[nearest(rest := X[:, others], some)] == ids[some]) > MOSTLY
     signs = int(close) + (agree.sum() >= MOSTLY * len(y))
@@ -127,10 +127,13 @@ def identifiers(data: Selection, y: Indices, rows: Indices) -> Iterator[Column]:
         others = [name != column.name for name in data.features]
         if column.name in data.left_out and roles.role_of(column) in NAMING:
             yield column
-        elif column.is_numeric and (values > np.floor(values)).any():
-            continue
-        elif acts_as_subject(pd.factorize(values[lines])[0], X, others, y[rows]):
-            yield column
+        elif not (column.is_numeric and (values > np.floor(values)).any()):
+            ids = pd.factorize(values[lines])[0]
+            # A few values of `patient` are people. Those of `patient type` are not.
+            person = "".join(roles.words_of(column)) in roles.PEOPLE
+            fewest = 2 * FEWEST_PER_CLASS if person else roles.FEW_VALUES + 1
+            if ids.max() + 1 >= fewest and acts_as_subject(ids, X, others, y[rows]):
+                yield column
 
 
 def with_copies(
@@ -166,8 +169,9 @@ def by_subject(
     for column in [data.table.column(asked)] if asked else identifiers(data, y, rows):
         labels = np.array(read_labels(column.cells)[0], object)
         ids = pd.factorize(labels[data.used], sort=True)[0]
-        if asked and ids.max() == len(y) - 1:
-            return ids, asked, []  # the user says that equal rows are separate cases
+        if asked and ids.max() + 1 == np.sum(ids >= 0) > MOSTLY * len(y):
+            # It never repeats: the user says that equal rows are separate cases.
+            return rows.argsort(), asked, []
         found.append((agreement(ids, y), column, ids))
     for agree, column, ids in sorted(found, key=lambda item: -item[0].sum()):
         repeats = (ids >= 0) & (size_of(ids + 1) > 1)

@@ -113,7 +113,7 @@ class Clustering:
     def scores(self) -> KScores:
         tell("Weighing the number of clusters")
         sample = self.Z[self.order[: sample_size(self.Z)]]
-        return KScores(sample, [*self.groups.counts, self.asked_k or 1], self.seed)
+        return KScores(sample, self.groups.counts, self.asked_k, self.seed)
 
     @cached_property
     def chosen_k(self) -> int:

@@ -177,10 +177,14 @@ def find_groups(prepared: Preparation, X: Points, seed: int, whiten: bool) -> Gr
 class KScores:
     """K-Means on a sample at each k worth trying, and how good each division is."""
 
-    def __init__(self, Z: Points, more: list[int], seed: int) -> None:
+    def __init__(
+        self, Z: Points, more: list[int], asked: int | None, seed: int
+    ) -> None:
         few = range(1, min(FEW_CLUSTERS, max(4, len(Z) // 15)) + 1)
         most = min(len(Z) - 1, len(np.unique(Z, axis=0)), MOST_CLUSTERS)
-        ks = sorted(k for k in {*few, *more} if k <= most)
+        # A k that was asked for is scored, but has no say in what the data gives.
+        self.candidates = {k for k in (*few, *more) if k <= most}
+        ks = sorted(k for k in {*self.candidates, asked or 1} if k <= most)
         fits = {k: k_means(Z, k, seed) for k in ks}
         self.rows, self.wss = len(Z), {k: fit.inertia_ for k, fit in fits.items()}
         scores = silhouette_scores(Z, [fits[k].labels_ for k in ks[1:]])
@@ -188,10 +192,11 @@ class KScores:
 
     def is_elbow(self, k: int) -> bool:
         """Does the WSS fall sharply up to this k, and slowly after it?"""
-        before, at, after = (self.wss.get(k + step) for step in (-1, 0, 1))
+        near = k - 1, k, k + 1
+        before, at, after = (j in self.candidates and self.wss[j] for j in near)
         return bool(before and at and after and before / at > (at / after) ** SHARP)
 
     def ranked(self) -> list[int]:
         """Elbows first, then by silhouette."""
-        rank = {k: (self.is_elbow(k), score) for k, score in self.silhouette.items()}
-        return sorted(rank, key=rank.__getitem__, reverse=True)
+        ks = sorted(self.candidates - {1})
+        return sorted(ks, key=lambda k: (not self.is_elbow(k), -self.silhouette[k]))

@@ -47,8 +47,8 @@ def rule(study: Clustering) -> str:
     elif scores.is_elbow(k):
         why = "where the elbow plot bends sharply"
     else:
-        why = "which has the best silhouette"
-        why += only(k == max(scores.wss), ". No larger k was tried")
+        why = "which has the best silhouette of the candidates"
+        why += only(k == max(scores.candidates), ", but is also the largest of them")
     asked = f"We take **k = {study.k}** as you asked. Left to itself, the data gives"
     return f"{asked} {k}, {why}." if study.asked_k else f"We take **k = {k}**, {why}."
 
