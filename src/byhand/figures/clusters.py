@@ -1,7 +1,7 @@
 """Scatter plots of clusterings."""
 
 from collections.abc import Mapping, Sequence
-from typing import Protocol
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -18,17 +18,13 @@ from byhand.figures.style import INK, name_axes, panels, picture, scatter
 BADGE = {"boxstyle": "circle", "fc": "white", "lw": 2}
 
 
-class Step(Protocol):
-    """A state of Lloyd's algorithm. The last one is the result."""
+class Step(NamedTuple):
+    """A state of Lloyd's algorithm, with the fields of the chapter's own Step."""
 
-    @property
-    def kind(self) -> str: ...
-    @property
-    def wss(self) -> float: ...
-    @property
-    def labels(self) -> Labels: ...
-    @property
-    def centroids(self) -> Points: ...
+    kind: str
+    centroids: Points
+    labels: Labels
+    wss: float
 
 
 def add_centroid_key(ax: Axes) -> None:

@@ -1,13 +1,12 @@
 """What the report says about a clustering."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from byhand.arrays import Indices, Points
 from byhand.estimators.kmeans import KMeans
 from byhand.figures import choosing, clusters, frames, steps
+from byhand.figures.clusters import Step
 from byhand.figures.plane import Plane
 from byhand.figures.style import shortened
 from byhand.progress import tell
@@ -30,13 +29,6 @@ from byhand.study.sections import (
 PLOTTED_ROWS = 1500
 MOST_ROUNDS = 12  # of the animation
 CROSSTABS, LEVELS = 6, 12  # tables shown, and rows in each
-
-
-class Step(NamedTuple):
-    kind: str
-    centroids: Points
-    labels: Indices
-    wss: float
 
 
 def lloyd_steps(Z: Points, centroids: Points) -> list[Step]:
