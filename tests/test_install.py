@@ -132,13 +132,14 @@ class TestAHandInOnOtherTables:
         borrowed = zipped["notebooks/knn.ipynb"]
         assert b"def knn_predict(" in borrowed and b"image/png" not in borrowed
 
-    def test_the_cover_is_shown_as_typed(self, handed_in):
+    def test_every_output_has_the_cover_as_typed_and_no_old_number(self, handed_in):
         root, _ = handed_in
         pages = "_site/index", "_site/notebooks/kmeans", "submission/report"
         texts = [text_of(root / f"{page}.html") for page in pages]
         for text in *texts, pdf_text(root / "submission/report.pdf"):
             assert all(value in text for value in COVER.values())
             assert "Student number: 12:345" in text and "272 eruptions" in text
+            assert not re.search(r"\b(342|344|157\.8)", text)  # the penguins' numbers
 
     def test_the_students_own_test_reruns_only_the_listed(self, handed_in, from_wheel):
         root, _ = handed_in

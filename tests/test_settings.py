@@ -14,11 +14,7 @@ from byhand.errors import UserError
 from byhand.prose import Noun, finding, table
 from byhand.publish.project import read_menu
 
-from helpers import (
-    DATA,
-    keep_complete_rows,
-    penguins,
-)
+from helpers import DATA, keep_complete_rows, penguins
 
 QUICK = {
     "choosing_k": {"RESTARTS": 3, "K_MAX": 3},

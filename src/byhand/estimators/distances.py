@@ -142,9 +142,7 @@ def pairwise(a: int, b: int, X: Points, origin: Values, Y: Points, out: Points) 
 @allocating
 def typical(X: Points) -> Values:
     """For each column, a middling value that occurs in it: a median of medians."""
-    tree = np.empty(
-        (40, X.shape[1]), X.dtype
-    )  # ternary, with 27 rows of X as its leaves
+    tree = np.empty((40, X.shape[1]), X.dtype)  # ternary, with 27 rows as its leaves
     for i in range(27):
         for j in range(X.shape[1]):
             tree[13 + i, j] = X[i * len(X) // 27, j]

@@ -68,7 +68,7 @@ def about_rare_class(study: Classification) -> str:
 
 def about_groups(study: Classification) -> str:
     tested = counted(len(np.unique(study.groups[study.test])), "separate test case")
-    copies = len(study.y) - study.groups.max() - 1
+    copies = study.repeats
     if study.subject and copies:
         return f"""Rows with the same {names([study.subject])} stay on one side of
             every split. So the score is for a new one, and rests on {tested}."""
@@ -172,7 +172,7 @@ def mistakes(study: Classification) -> Section:
     text = say(f"""A class's **recall** is the share of its test rows that are found.
         Its **precision** is the share that are right, of the rows predicted as it.
         `result.rows` has each row's prediction, from a model that had not seen it.
-        {only(study.groups.max() + 1 < len(study.y), grouped)}""")
+        {only(study.repeats, grouped)}""")
     table = grid(["Class", "Recall", "Its 95% interval", "Precision"], rows)
     return Section("Where it goes wrong", [text, table, figure])
 

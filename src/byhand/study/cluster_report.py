@@ -120,22 +120,27 @@ def choice(study: Clustering) -> Section:
     return Section("How many clusters?", parts)
 
 
-def profiles(study: Clustering) -> Section:
-    cut = only(study.Z.shape[1] > MOST_LISTED, f"The table stops after {MOST_LISTED}.")
-    text = say(f"""Each cluster's medians, in the table's own units, or its share of a
-        value. The features that differ most come first. {cut}""")
+def profile_table(study: Clustering) -> Prose:
     every, top = traits(study), most_telling(study)[:MOST_LISTED]
     members = {f"Cluster {c + 1}": study.labels == c for c in range(study.k)}
     members["All"] = study.labels >= 0
     rows = [[every[j].title, *map(every[j].shown, members.values())] for j in top]
-    return Section("Profiles", [text, grid(["Feature", *members], rows)])
+    return grid(["Feature", *members], rows)
+
+
+def profiles(study: Clustering) -> Section:
+    cut = only(study.Z.shape[1] > MOST_LISTED, f"The table stops after {MOST_LISTED}.")
+    text = say(f"""Each cluster's medians, in the table's own units, or its share of a
+        value. The features that differ most come first. {cut}""")
+    return Section("Profiles", [text, profile_table(study)])
 
 
 def alternative(study: Clustering) -> Section:
     opening = say(f"`k={study.k}` makes this the result. The table is as in Profiles.")
     title = f"Another division: k = {study.k}"
-    medians = profiles(study).parts[-1]
-    return Section(title, [opening, bullets(*descriptions(study)), medians])
+    return Section(
+        title, [opening, bullets(*descriptions(study)), profile_table(study)]
+    )
 
 
 def categories(study: Clustering) -> list[Section]:

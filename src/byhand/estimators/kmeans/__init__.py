@@ -90,8 +90,8 @@ class KMeans(
         used: Any = slice(None)
         if count < len(points):  # `recentre` checks the range of the others
             points, used = in_range(points), weights > 0
-        weights /= weights.max()  # so that no product with one can overflow
-        data, variance = recentre(points[used], np.maximum(weights[used], LIGHTEST))
+        scaled = weights[used] / weights.max()  # so that no product with one overflows
+        data, variance = recentre(points[used], np.maximum(scaled, LIGHTEST))
         settings = max_iter, self.tol * variance, isinstance(self.init, str)
         fits = (lloyd(data, start, *settings) for start in self._starts(data, k))
         best = min(fits, key=by_wss)
@@ -102,9 +102,10 @@ class KMeans(
         self._origin: Values = data.origin
         self._centres: Points = best.centres
         self.cluster_centers_: Points = best.centres + data.origin
-        # The fit saw rescaled weights, with the lightest raised.
-        wss = best.wss if sample_weight is None else -self.score(X, None, sample_weight)
-        self.inertia_: float = wss
+        self.inertia_: float = best.wss
+        if sample_weight is not None:  # the fit saw them scaled, the lightest raised
+            given = data._replace(X=points, weights=weights)
+            self.inertia_ = float(errors(given, best.centres, labels).sum())
         self.labels_: Indices = labels
         self.n_iter_, self._n_features_out = best.n_iter, k
         return self

@@ -79,6 +79,11 @@ class Classification:
         self.learn = partial(Distances, data, y, self.groups, scaled=standardise)
         self.distances = self.learn(self.train)
 
+    @property
+    def repeats(self) -> int:
+        """How many rows are not the first of their group."""
+        return len(self.y) - int(self.groups.max()) - 1
+
     @cached_property
     def folds(self) -> list[tuple[Distances, Indices]]:
         """For each fold, what the other folds teach, and its own rows."""
