@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from numpy.random import default_rng
 from sklearn.decomposition import PCA
 
-from byhand.figures import clusters, steps
+from byhand.figures import choosing, clusters, steps
 from byhand.figures.plane import Plane
 
 import kmeans
@@ -70,3 +70,9 @@ def test_a_border_is_equally_far_from_its_two_nearest_centroids(centroids, count
     for ends in edges:
         apart = np.sort(kmeans.squared_distances(ends, np.unique(centroids, axis=0)))
         assert np.allclose(apart[:, 0], apart[:, 1])
+
+
+def test_a_curve_is_broken_where_k_was_not_measured():
+    ax = Figure().add_subplot()
+    choosing.draw_curve(ax, {1: 9.0, 2: 4.0, 5: 1.0}, None, "")
+    assert np.array_equal(ax.lines[0].get_ydata(), [9, 4, np.nan, np.nan, 1], True)

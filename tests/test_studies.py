@@ -168,7 +168,7 @@ def test_ratings_score_as_a_new_row_would():
     X = default_rng(0).integers(1, 6, (1500, 3))
     result = study(X, X.sum(axis=1) % 2)
     assert result.summary()["accuracy"] > 0.98
-    assert "copies" not in findings(result)
+    assert "in case they are copies" not in findings(result)
     rooms = np.tile([1, 2, 5, 6], 15)
     assert study(rooms, rooms > 3).summary()["accuracy"] == 1
 
@@ -497,6 +497,35 @@ def test_a_subjects_rows_stay_on_one_side(name, form, people, flipped):
     assert (np.ptp(result.part.reshape(people, 10), axis=1) == 0).all()
     assert result.summary()["accuracy"] < 0.75
     assert f"same {name} stay on one side" in findings(result)
+
+
+def unmarked_repeats(kind):
+    """Random classes, on rows that repeat in a way that no column gives away."""
+    if kind == "visits":
+        return visits(60, 10, 0.05)[1]
+    once = visits(200, 1, 0)[1][["x0", "x1", "y"]]
+    if kind == "exports":
+        return pd.concat(once.assign(export=name) for name in "abc")
+    many = pd.concat([once[:80]] * 25)
+    return many.assign(y=many.y ^ (default_rng(0).random(2000) < 0.05))
+
+
+@pytest.mark.parametrize("kind", ["visits", "exports", "mislabelled copies"])
+def test_repeats_that_nothing_identifies_show_in_the_blocked_accuracy(kind):
+    result = classify(unmarked_repeats(kind), weights=kind == "exports")
+    blocked = result.summary()["blocked_accuracy"]
+    assert blocked == pytest.approx(0.5, abs=0.12)
+    assert f"held out, it falls to {blocked:.0%}" in findings(result.study)
+    assert f"scores {blocked:.1%}" in classify_report.choice(result.study).body()
+
+
+def test_blocking_costs_smooth_classes_little_and_needs_rows_that_differ():
+    birds = classify(PENGUINS, "species").study
+    assert birds.blocked_accuracy > 0.9 and "similar rows" not in findings(birds)
+    rooms = np.tile([1, 2, 5, 6], 15)
+    few = study(rooms, rooms > 3)
+    assert few.summary()["blocked_accuracy"] is None
+    assert "blocked" not in classify_report.choice(few).body()
 
 
 @pytest.mark.parametrize("form", [int, "M{}".format])

@@ -15,7 +15,8 @@ K_AXIS = "Number of clusters, k"
 
 
 def draw_curve(ax: Axes, curve: Curve, chosen: int | None, ring_name: str) -> None:
-    ax.plot(list(curve), list(curve.values()), "o-", color=BLUE)
+    ks = range(min(curve), max(curve) + 1)  # no line crosses one that was not measured
+    ax.plot(ks, [curve.get(k, np.nan) for k in ks], "o-", color=BLUE)
     if chosen is not None and chosen in curve:
         style.ring(ax, np.array([[chosen, curve[chosen]]]), ring_name, size=170)
     ax.grid(axis="y")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from byhand.figures import accuracy
-from byhand.prose import counted, grid, listed, literal, say
+from byhand.prose import Prose, counted, grid, listed, literal, say
 from byhand.study import sections as shared
 from byhand.study.classification import Classification, Prediction
 from byhand.study.sections import MOST_LISTED, Exhibit, Section, bullets, names, only
@@ -25,6 +25,18 @@ def about_leaks(study: Classification) -> str:
         {found[best]:.0%} right. {only(others, f"So, alone, can {names(others, 3)}.")}
         Leave out with `exclude=` what is not known beforehand for a new row, and name
         with `subject=` a column that says whose row it is."""
+
+
+def about_near_copies(study: Classification) -> str:
+    """Smooth classes lose little by blocking: this takes a third of the gain."""
+    summary, score = study.summary(), study.blocked_accuracy
+    bar = min(study.interval()[0], (2 * summary["accuracy"] + summary["baseline"]) / 3)
+    if score is None or score >= bar or not beats_baseline(study):
+        return ""
+    return f"""**The score rests on very similar rows.** With whole regions of the
+        training rows held out, it falls to **{score:.0%}**. If similar rows are
+        copies, or repeated measurements of one subject, expect about that for a new
+        one, and name the column that identifies them with `subject=`."""
 
 
 def weak_spot(study: Classification) -> str:
@@ -89,9 +101,10 @@ def how_chosen(study: Classification) -> str:
 def findings(study: Classification, new: Prediction | None = None) -> Section:
     summary, (low, high) = study.summary(), study.interval()
     verdict = "**KNN is not clearly better than that.**"
+    remedy = "`subject=` keeps together those of a column with three values or more."
     parted = f"""**Rows with the same {names(study.parted)} tend to share a class, and
         are on both sides of the split.** A new one may score lower.
-        {only(not study.asked_subject, "`subject=` keeps them together.")}"""
+        {only(not study.asked_subject, remedy)}"""
     aside = len(study.set_aside.data.X) if study.set_aside else 0
     warnings = new.data.warnings[: shared.MOST_WARNINGS] if new else []
     found = bullets(
@@ -101,6 +114,7 @@ def findings(study: Classification, new: Prediction | None = None) -> Section:
         f"""The baseline, always giving the majority class of the training rows
         ({names([study.classes[study.majority]])}), scores {summary["baseline"]:.1%}.
         {"KNN does clearly better." if beats_baseline(study) else verdict}""",
+        about_near_copies(study),
         about_leaks(study),
         weak_spot(study),
         *about_absent_classes(study),
@@ -113,6 +127,15 @@ def findings(study: Classification, new: Prediction | None = None) -> Section:
         *(f"**Rows to predict:** {shared.noted(warning)}" for warning in warnings),
     )
     return Section("Findings", [found])
+
+
+def blocked(study: Classification) -> Prose:
+    if (score := study.blocked_accuracy) is None:
+        return say()
+    return say(f"""A harder test, **blocked cross-validation**, cuts
+        {len(study.distances.sample):,} training rows into regions by K-Means, and
+        predicts each region from the others. It scores {score:.1%}, which is a guide
+        for rows unlike any seen so far.""")
 
 
 def choice(study: Classification) -> Section:
@@ -133,7 +156,7 @@ def choice(study: Classification) -> Section:
         "Cross-validated accuracy against k, on the training rows.",
         "Line chart of cross-validated accuracy against k, for each distance.",
     )
-    return Section("How many neighbours, and how near?", [text, figure])
+    return Section("How many neighbours, and how near?", [text, figure, blocked(study)])
 
 
 def weights(study: Classification) -> Section:

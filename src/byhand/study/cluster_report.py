@@ -100,6 +100,7 @@ def curve(values: dict[int, float], name: str, k: int, caption: str) -> Exhibit:
 def choice(study: Clustering) -> Section:
     scores = study.scores
     sampled = f"These scores are for a sample of {scores.rows:,} rows."
+    asked = "The k that you asked for is scored too, but was no candidate."
     text = say(
         f"""To find **dense regions**, we cut the rows into many small pieces, and merge
         neighbours unless the rows thin out between them. If {USUAL:.0%} of resamples
@@ -107,7 +108,8 @@ def choice(study: Clustering) -> Section:
         f"""Otherwise a sharp **elbow** decides: a k after which the within-cluster sum
         of squares (WSS) falls much more slowly. Failing that, the mean **silhouette**
         does. It is near 1 for rows deep inside their clusters, and near 0 for rows on a
-        border. {only(scores.rows < len(study.Z), sampled)}""",
+        border. {only(scores.rows < len(study.Z), sampled)}
+        {only(scores.wss.keys() - scores.candidates, asked)}""",
     )
     each = scores.silhouette.items()
     rows = [(k, steps.amount(scores.wss[k]), f"{score:.3f}") for k, score in each]

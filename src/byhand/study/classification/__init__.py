@@ -28,6 +28,7 @@ RARE = 0.25  # of the largest class's size
 LEAK = 0.15  # the share of the baseline's errors that is left, with one feature alone
 # The class that wins, its share of the vote, and the rare class's share.
 VOTE = np.dtype([("winner", int), ("share", float), ("rare", float)])
+Fold = tuple[Distances, Indices, Indices]  # and the rows to learn from, and to score
 
 
 def natural_order(label: str) -> tuple[str, str]:
@@ -90,25 +91,39 @@ class Classification:
         masks = (self.part[self.train] == f for f in np.unique(self.part[self.train]))
         return [(self.learn(self.train[~own]), self.train[own]) for own in masks]
 
+    def cross_validated(self, folds: list[Fold], name: str) -> Values:
+        """The accuracy with this distance at k = 1, 2, and so on."""
+        ks = range(1, min(TRIED_K, *(len(train) for _, train, _ in folds)) + 1)
+        X, y, right = self.data.X, self.y, np.zeros(len(ks))
+        for distances, train, held in folds:
+            A, B = (distances.points(X[rows], name) for rows in (train, held))
+            shares = accuracy_by_k(A, y[train], B, y[held], ks, metric=METRICS[name])
+            right += np.round(shares * len(held))
+        return right / sum(len(held) for *_, held in folds)
+
     @cached_property
     def validation(self) -> dict[str, Values]:
-        """For each distance, the cross-validated accuracy at k = 1, 2, and so on."""
+        """The curve of each distance that is worth its time."""
         tell("Cross-validating k and the distance")
-        X, y, columns = self.data.X, self.y, len(self.distances.feature)
-        metrics = METRICS if self.weighs else {PLAIN: METRICS[PLAIN]}
-        if len(y) ** 2 * columns > MANHATTAN_WORK:
-            metrics = {name: m for name, m in metrics.items() if m == "euclidean"}
-        size = min(VALIDATED_ROWS, CELLS_AT_ONCE // columns)
+        names, columns = [*METRICS] if self.weighs else [PLAIN], self.distances.feature
+        if len(self.y) ** 2 * len(columns) > MANHATTAN_WORK:
+            names = [name for name in names if METRICS[name] == "euclidean"]
+        size = min(VALIDATED_ROWS, CELLS_AT_ONCE // len(columns))
         folds = [(d, d.train[:size], held[: size // 4]) for d, held in self.folds]
         self.validated = sum(len(held) for *_, held in folds)
-        ks = range(1, min(TRIED_K, *(len(train) for _, train, _ in folds)) + 1)
-        right = {name: np.zeros(len(ks)) for name in metrics}
-        for distances, train, held in folds:
-            for name, metric in metrics.items():
-                A, B = (distances.points(X[rows], name) for rows in (train, held))
-                shares = accuracy_by_k(A, y[train], B, y[held], ks, metric=metric)
-                right[name] += np.round(shares * len(held))
-        return {name: counts / self.validated for name, counts in right.items()}
+        return {name: self.cross_validated(folds, name) for name in names}
+
+    @cached_property
+    def blocked_accuracy(self) -> float | None:
+        """With whole regions held out, so that no row meets a near copy of itself."""
+        distances, rows = self.distances, self.distances.sample
+        Z = distances.points(self.data.X[rows], self.distance)
+        regions = splitting.regions(Z, len(self.classes))
+        masks = (regions == r for r in np.unique(regions))
+        folds = [(distances, rows[~own], rows[own]) for own in masks]
+        return (
+            float(self.cross_validated(folds, self.distance).max()) if folds else None
+        )
 
     @cached_property
     def distance(self) -> str:
@@ -202,6 +217,7 @@ class Classification:
             "classes": self.classes.tolist(),
             "accuracy": float(np.mean(truth == votes["winner"])),
             "interval": self.interval(),
+            "blocked_accuracy": self.blocked_accuracy,
             "baseline": float(np.mean(truth == self.majority)),
             "auc": roc_auc_score(is_rare, votes["rare"]) if is_rare.any() else None,
         }

@@ -13,13 +13,14 @@ from scipy.sparse import coo_array, csgraph
 from sklearn.preprocessing import StandardScaler
 
 from byhand.arrays import Indices, Points, Values
+from byhand.estimators.kmeans import KMeans
 from byhand.estimators.neighbours import KNeighborsClassifier
 from byhand.tables import roles
 from byhand.tables.labels import read_labels
 from byhand.tables.selection import FEWEST_PER_CLASS, Selection
 from byhand.tables.table import Column
 
-TEST, FOLDS = -1, 5
+TEST, FOLDS, REGIONS = -1, 5, 20
 COMMON = 20  # matches expected by chance: one more hardly matters, and none is no luck
 MOSTLY, PROBED_ROWS = 0.5, 500
 FEWEST_TO_MATCH = 3  # numeric columns of many values: in fewer, a price or route recurs
@@ -200,3 +201,11 @@ def grouped_split(groups: Indices, y: Indices, rng: Generator) -> Indices:
     stratum = pd.Series(rarity[y]).groupby(groups).min().to_numpy()
     turn = np.lexsort((rng.random(len(stratum)), stratum)).argsort()
     return np.where(turn % 4 == 1, TEST, turn % FOLDS)[groups]
+
+
+def regions(Z: Points, classes: int) -> Indices:
+    """Each row's fold by where it lies. Empty if too few rows differ."""
+    count = max(REGIONS, 4 * classes)  # so that no class is held out whole
+    if alike(Z.astype(np.float32)).max() < 2 * count:
+        return np.zeros(0, int)
+    return KMeans(count, random_state=0).fit_predict(Z) % REGIONS
