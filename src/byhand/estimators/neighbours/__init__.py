@@ -98,11 +98,7 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
         The winner of a tied vote is raised by one unit in the last place, so that the
         largest share always names the predicted class.
         """
-        *_, winners, votes = self._vote(X, [self.n_neighbors], tally=True)
-        shares = np.divide(votes, votes.sum(axis=1, keepdims=True), out=votes)
-        (tied,) = (shares.argmax(axis=1) != winners[:, 0]).nonzero()
-        shares[tied, winners[tied, 0]] = np.nextafter(shares[tied].max(axis=1), 1)
-        return shares
+        return self._vote(X, [self.n_neighbors], tally=True).shares
 
     def kneighbors(
         self,

@@ -79,7 +79,7 @@ class Index:
                 waiting.append((again, 8 * reach, 8 * room))
 
     def vote(self, X: Points | None, ks: list[int], weigh: bool, tally: bool) -> Ballot:
-        """The winner at each of the rising ks and, if asked, the votes at the last."""
+        """The winner at each of the rising ks and, if asked, the shares at the last."""
         n, width = len(self.X if X is None else X), self.n_classes
         power = (1.0 if self.manhattan else 0.5) if weigh else 0.0
         blanks = np.empty((n, len(ks)), np.int32), np.zeros((n, width if tally else 0))

@@ -24,13 +24,13 @@ class Ballot(NamedTuple):
     ks: Indices  # rising
     power: float  # a vote counts 1 / key ** power
     winners: Indices  # by query and k
-    votes: Points  # by query and class, at the last k; empty if not wanted
+    shares: Points  # by query and class, at the last k; empty if not wanted
 
 
 class Tally(NamedTuple):
     """By class. `votes` and `shell` are all zero between queries."""
 
-    votes: Values
+    votes: Values  # and last, their total
     shell: Indices
     running: Indices  # the classes with any votes
     tied: Indices
@@ -84,6 +84,16 @@ def elect(voters: Voters, tally: Tally, running: int) -> int:
 
 
 @helper
+def share_out(votes: Values, running: Indices, winner: int, shares: Values) -> None:
+    """The winner of a tie is raised by the least step, so that `argmax` finds it."""
+    for c in running:
+        shares[c] = votes[c] / votes[-1]
+    for c in running:
+        if c < winner and shares[c] == shares[winner]:
+            shares[winner] = np.nextafter(shares[c], 1)
+
+
+@helper
 def poll(voters: Voters, ballot: Ballot, tally: Tally, query: int) -> bool:
     """Hold one query's vote at each k. False if its list is too short for that."""
     votes, shell = tally.votes, tally.shell
@@ -93,6 +103,7 @@ def poll(voters: Voters, ballot: Ballot, tally: Tally, query: int) -> bool:
             end, key = count_shell(voters, start, shell), voters.keys[start]
             distance = key if ballot.power == 1 else np.sqrt(key)
             weight = (not touching) / distance if ballot.power and key > 0 else 1.0
+            votes[-1] += weight * voters.counts[start:end].sum()
             for c in voters.classes[start:end]:
                 tally.running[running] = c
                 running += votes[c] == 0 and weight * shell[c] > 0
@@ -101,9 +112,11 @@ def poll(voters: Voters, ballot: Ballot, tally: Tally, query: int) -> bool:
             start, touching = end, touching or (key == 0 and heard > 0)
         ballot.winners[query, m] = elect(voters, tally, running)
         decided &= ballot.winners[query, m] != UNDECIDED
+    if ballot.shares.size:
+        winner = ballot.winners[query, -1]
+        share_out(votes, tally.running[:running], winner, ballot.shares[query])
+    votes[-1] = 0
     for c in tally.running[:running]:
-        if ballot.votes.size:
-            ballot.votes[query, c] = votes[c]
         votes[c] = 0
     return decided
 
@@ -126,7 +139,7 @@ def poll_all(a: int, b: int, batch: tuple, ballot: Ballot) -> int:
     """Returns 1 if a query must be asked again."""
     room, again = room_to_sort(batch[0], len(batch[1])), 0
     blank = np.zeros((3, ballot.n_classes + 1), np.int64)
-    tally = Tally(np.zeros(ballot.n_classes), blank[0], blank[1], blank[2])
+    tally = Tally(np.zeros(ballot.n_classes + 1), blank[0], blank[1], blank[2])
     for q in range(a, b):
         again |= poll_next(q, batch, ballot, tally, room)
     return again
