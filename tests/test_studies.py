@@ -11,6 +11,7 @@ from numpy.random import default_rng
 from scipy.optimize import approx_fprime
 from scipy.stats import binomtest
 from sklearn.compose import make_column_transformer
+from sklearn.datasets import make_classification
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
@@ -521,11 +522,37 @@ def test_repeats_that_nothing_identifies_show_in_the_blocked_accuracy(kind):
 
 def test_blocking_costs_smooth_classes_little_and_needs_rows_that_differ():
     birds = classify(PENGUINS, "species").study
-    assert birds.blocked_accuracy > 0.9 and "similar rows" not in findings(birds)
+    assert birds.blocked_accuracy > 0.9 and "near copies" not in findings(birds)
     rooms = np.tile([1, 2, 5, 6], 15)
     few = study(rooms, rooms > 3)
     assert few.summary()["blocked_accuracy"] is None
     assert "blocked" not in classify_report.choice(few).body()
+
+
+def test_blocking_keeps_subjects_whole_and_gives_no_advice_on_them():
+    who, frame = visits(12, 50, 0)
+    result = classify(frame.assign(y=who % 2, patient=who), subject="patient").study
+    assert result.blocked_accuracy < 0.7 and "near copies" not in findings(result)
+
+
+def test_the_blocked_accuracy_is_that_of_the_k_in_use():
+    summary = classify(PENGUINS, "species", k=258).summary()
+    assert summary["blocked_accuracy"] <= summary["baseline"] + 0.02
+
+
+def test_neither_a_compact_class_nor_a_long_table_passes_for_copies():
+    X, y = default_rng(0).normal(size=(1000, 10)), np.arange(1000) >= 700
+    assert study(np.where(y[:, None], X / 5 + 3, X), y).blocked_accuracy == 1
+    X, y = make_classification(
+        40_000, 12, n_informative=12, n_redundant=0, n_classes=4,
+        n_clusters_per_class=8, random_state=0,
+    )  # fmt: skip
+    assert "near copies" not in findings(study(X, y, k=15))
+
+
+def test_a_few_mistakes_are_not_rounded_away():
+    shown = map(classify_report.percent, [1, 0.99984, 0.9994, 0.999996])
+    assert list(shown) == ["100.0%", "99.98%", "99.9%", "99.9996%"]
 
 
 @pytest.mark.parametrize("form", [int, "M{}".format])

@@ -9,6 +9,14 @@ from byhand.study.classification import Classification, Prediction
 from byhand.study.sections import MOST_LISTED, Exhibit, Section, bullets, names, only
 
 DRAWN = 20  # classes in the confusion matrix
+BLOCKING_COSTS = 0.05  # of accuracy, or a third of the gain, even with no near copies
+
+
+def percent(share: float, places: int = 1) -> str:
+    """With more decimals where a few mistakes would pass for none."""
+    while share < 1 and round(100 * share, places) == 100:
+        places += 1
+    return f"{share:.{places}%}"
 
 
 def beats_baseline(study: Classification) -> bool:
@@ -28,15 +36,15 @@ def about_leaks(study: Classification) -> str:
 
 
 def about_near_copies(study: Classification) -> str:
-    """Smooth classes lose little by blocking: this takes a third of the gain."""
     summary, score = study.summary(), study.blocked_accuracy
-    bar = min(study.interval()[0], (2 * summary["accuracy"] + summary["baseline"]) / 3)
-    if score is None or score >= bar or not beats_baseline(study):
+    if score is None or study.subject or not beats_baseline(study):
         return ""
-    return f"""**The score rests on very similar rows.** With whole regions of the
+    usual = max(BLOCKING_COSTS, (summary["accuracy"] - summary["baseline"]) / 3)
+    warning = f"""**The score may rest on near copies.** With whole regions of the
         training rows held out, it falls to **{score:.0%}**. If similar rows are
         copies, or repeated measurements of one subject, expect about that for a new
         one, and name the column that identifies them with `subject=`."""
+    return only(score < min(study.interval()[0], summary["accuracy"] - usual), warning)
 
 
 def weak_spot(study: Classification) -> str:
@@ -109,10 +117,11 @@ def findings(study: Classification, new: Prediction | None = None) -> Section:
     warnings = new.data.warnings[: shared.MOST_WARNINGS] if new else []
     found = bullets(
         f"""**KNN predicts {literal(study.data.target)} rightly for
-        {summary["accuracy"]:.1%}** of {counted(len(study.test), "test row")},
-        with a 95% interval from {low:.1%} to {high:.1%}.""",
+        {percent(summary["accuracy"])}** of {counted(len(study.test), "test row")},
+        with a 95% interval from {percent(low)} to {percent(high)}.""",
         f"""The baseline, always giving the majority class of the training rows
-        ({names([study.classes[study.majority]])}), scores {summary["baseline"]:.1%}.
+        ({names([study.classes[study.majority]])}), scores
+        {percent(summary["baseline"])}.
         {"KNN does clearly better." if beats_baseline(study) else verdict}""",
         about_near_copies(study),
         about_leaks(study),
@@ -132,10 +141,10 @@ def findings(study: Classification, new: Prediction | None = None) -> Section:
 def blocked(study: Classification) -> Prose:
     if (score := study.blocked_accuracy) is None:
         return say()
-    return say(f"""A harder test, **blocked cross-validation**, cuts
-        {len(study.distances.sample):,} training rows into regions by K-Means, and
-        predicts each region from the others. It scores {score:.1%}, which is a guide
-        for rows unlike any seen so far.""")
+    return say(f"""A harder test, **blocked cross-validation**, cuts the training
+        rows into regions by K-Means, and predicts each region from the others. On
+        {len(study.distances.sample):,} rows it scores {percent(score)}, which is a
+        guide for rows unlike any seen so far.""")
 
 
 def choice(study: Classification) -> Section:
@@ -201,12 +210,13 @@ def mistakes(study: Classification) -> Section:
 
 
 def of_all(right: int, rows: int) -> str:
-    return f"{right / rows:.0%} of {rows:,}" if rows else "no rows"
+    return f"{percent(right / rows, 0)} of {rows:,}" if rows else "no rows"
 
 
 def span(study: Classification, c: int) -> str:
     rows = study.y[study.test] == c
-    return "{:.0%} to {:.0%}".format(*study.interval(rows)) if rows.any() else ""
+    ends = study.interval(rows) if rows.any() else []
+    return " to ".join(percent(end, 0) for end in ends)
 
 
 def predictions(new: Prediction) -> Section:

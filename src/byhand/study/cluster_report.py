@@ -100,7 +100,7 @@ def curve(values: dict[int, float], name: str, k: int, caption: str) -> Exhibit:
 def choice(study: Clustering) -> Section:
     scores = study.scores
     sampled = f"These scores are for a sample of {scores.rows:,} rows."
-    asked = "The k that you asked for is scored too, but was no candidate."
+    asked = "Some k are scored only because of the one that you asked for."
     text = say(
         f"""To find **dense regions**, we cut the rows into many small pieces, and merge
         neighbours unless the rows thin out between them. If {USUAL:.0%} of resamples

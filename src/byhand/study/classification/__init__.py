@@ -28,7 +28,6 @@ RARE = 0.25  # of the largest class's size
 LEAK = 0.15  # the share of the baseline's errors that is left, with one feature alone
 # The class that wins, its share of the vote, and the rare class's share.
 VOTE = np.dtype([("winner", int), ("share", float), ("rare", float)])
-Fold = tuple[Distances, Indices, Indices]  # and the rows to learn from, and to score
 
 
 def natural_order(label: str) -> tuple[str, str]:
@@ -91,39 +90,25 @@ class Classification:
         masks = (self.part[self.train] == f for f in np.unique(self.part[self.train]))
         return [(self.learn(self.train[~own]), self.train[own]) for own in masks]
 
-    def cross_validated(self, folds: list[Fold], name: str) -> Values:
-        """The accuracy with this distance at k = 1, 2, and so on."""
-        ks = range(1, min(TRIED_K, *(len(train) for _, train, _ in folds)) + 1)
-        X, y, right = self.data.X, self.y, np.zeros(len(ks))
-        for distances, train, held in folds:
-            A, B = (distances.points(X[rows], name) for rows in (train, held))
-            shares = accuracy_by_k(A, y[train], B, y[held], ks, metric=METRICS[name])
-            right += np.round(shares * len(held))
-        return right / sum(len(held) for *_, held in folds)
-
     @cached_property
     def validation(self) -> dict[str, Values]:
-        """The curve of each distance that is worth its time."""
+        """For each distance, the cross-validated accuracy at k = 1, 2, and so on."""
         tell("Cross-validating k and the distance")
-        names, columns = [*METRICS] if self.weighs else [PLAIN], self.distances.feature
-        if len(self.y) ** 2 * len(columns) > MANHATTAN_WORK:
-            names = [name for name in names if METRICS[name] == "euclidean"]
-        size = min(VALIDATED_ROWS, CELLS_AT_ONCE // len(columns))
+        X, y, columns = self.data.X, self.y, len(self.distances.feature)
+        metrics = METRICS if self.weighs else {PLAIN: METRICS[PLAIN]}
+        if len(y) ** 2 * columns > MANHATTAN_WORK:
+            metrics = {name: m for name, m in metrics.items() if m == "euclidean"}
+        size = min(VALIDATED_ROWS, CELLS_AT_ONCE // columns)
         folds = [(d, d.train[:size], held[: size // 4]) for d, held in self.folds]
         self.validated = sum(len(held) for *_, held in folds)
-        return {name: self.cross_validated(folds, name) for name in names}
-
-    @cached_property
-    def blocked_accuracy(self) -> float | None:
-        """With whole regions held out, so that no row meets a near copy of itself."""
-        distances, rows = self.distances, self.distances.sample
-        Z = distances.points(self.data.X[rows], self.distance)
-        regions = splitting.regions(Z, len(self.classes))
-        masks = (regions == r for r in np.unique(regions))
-        folds = [(distances, rows[~own], rows[own]) for own in masks]
-        return (
-            float(self.cross_validated(folds, self.distance).max()) if folds else None
-        )
+        ks = range(1, min(TRIED_K, *(len(train) for _, train, _ in folds)) + 1)
+        right = {name: np.zeros(len(ks)) for name in metrics}
+        for distances, train, held in folds:
+            for name, metric in metrics.items():
+                A, B = (distances.points(X[rows], name) for rows in (train, held))
+                shares = accuracy_by_k(A, y[train], B, y[held], ks, metric=metric)
+                right[name] += np.round(shares * len(held))
+        return {name: counts / self.validated for name, counts in right.items()}
 
     @cached_property
     def distance(self) -> str:
@@ -144,9 +129,12 @@ class Classification:
         rare = np.flatnonzero(fit & (sizes <= RARE * sizes.max()))
         return min(rare.tolist(), key=sizes.__getitem__, default=None)
 
-    def predict(self, distances: Distances, X: Points) -> np.ndarray:
-        """A VOTE for each row."""
-        train, name, votes = distances.train, self.distance, np.empty(len(X), VOTE)
+    def predict(
+        self, distances: Distances, X: Points, among: Any = slice(None)
+    ) -> np.ndarray:
+        """A VOTE for each row, from all the rows that taught the distances, or some."""
+        train, name = distances.train[among], self.distance
+        votes = np.empty(len(X), VOTE)
         model = KNeighborsClassifier(min(self.k, len(train)), metric=METRICS[name])
         model.fit(distances.points(self.data.X[train], name), self.y[train])
         widest = max(len(self.classes), len(distances.feature))
@@ -160,6 +148,18 @@ class Classification:
     @cached_property
     def on_test(self) -> np.ndarray:
         return self.predict(self.distances, self.data.X[self.test])
+
+    @cached_property
+    def blocked_accuracy(self) -> float | None:
+        """With whole regions held out, so that no row meets a near copy of itself."""
+        X, y, train, right = self.data.X, self.y, self.train, list[bool]()
+        Z = self.distances.points(X[train], self.distance)
+        folds = splitting.by_region(Z, y[train], self.groups[train])
+        for fold in np.unique(folds[:SAMPLE]) if folds.any() else []:
+            held = train[:SAMPLE][folds[:SAMPLE] == fold]
+            votes = self.predict(self.distances, X[held], folds != fold)
+            right += list(votes["winner"] == y[held])
+        return float(np.mean(right)) if right else None
 
     @cached_property
     def confusion(self) -> Indices:

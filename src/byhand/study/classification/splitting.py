@@ -15,6 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from byhand.arrays import Indices, Points, Values
 from byhand.estimators.kmeans import KMeans
 from byhand.estimators.neighbours import KNeighborsClassifier
+from byhand.study.classification.distances import SAMPLE
 from byhand.tables import roles
 from byhand.tables.labels import read_labels
 from byhand.tables.selection import FEWEST_PER_CLASS, Selection
@@ -203,9 +204,14 @@ def grouped_split(groups: Indices, y: Indices, rng: Generator) -> Indices:
     return np.where(turn % 4 == 1, TEST, turn % FOLDS)[groups]
 
 
-def regions(Z: Points, classes: int) -> Indices:
-    """Each row's fold by where it lies. Empty if too few rows differ."""
-    count = max(REGIONS, 4 * classes)  # so that no class is held out whole
-    if alike(Z.astype(np.float32)).max() < 2 * count:
-        return np.zeros(0, int)
-    return KMeans(count, random_state=0).fit_predict(Z) % REGIONS
+def by_region(Z: Points, y: Indices, groups: Indices) -> Indices:
+    """A fold for each row, of rows in random order. All 0 if too few rows differ."""
+    count, sample = max(REGIONS, 4 * len(set(y))), Z[:SAMPLE]
+    if alike(sample.astype(np.float32)).max() < 2 * count:
+        return np.zeros_like(y)
+    folds = KMeans(count, random_state=0).fit(sample).predict(Z) % REGIONS
+    # A class that lies in one place must be learned there, so its rows are spread.
+    is_compact = size_of(y * REGIONS + folds) > MOSTLY * size_of(y)
+    folds = np.where(is_compact, np.arange(len(y)) % REGIONS, folds)
+    folds = pd.Series(folds).groupby(groups).transform("first")
+    return pd.factorize(folds)[0]

@@ -182,9 +182,10 @@ class KScores:
     ) -> None:
         few = range(1, min(FEW_CLUSTERS, max(4, len(Z) // 15)) + 1)
         most = min(len(Z) - 1, len(np.unique(Z, axis=0)), MOST_CLUSTERS)
-        # A k that was asked for is scored, but has no say in what the data gives.
+        # A k that was asked for, and those beside it, have no say in the data's choice.
         self.candidates = {k for k in (*few, *more) if k <= most}
-        ks = sorted(k for k in {*self.candidates, asked or 1} if k <= most)
+        near = range(asked - 1, asked + 2) if asked else ()
+        ks = sorted(k for k in {*self.candidates, *near} if 1 <= k <= most)
         fits = {k: k_means(Z, k, seed) for k in ks}
         self.rows, self.wss = len(Z), {k: fit.inertia_ for k, fit in fits.items()}
         scores = silhouette_scores(Z, [fits[k].labels_ for k in ks[1:]])
