@@ -162,15 +162,6 @@ def replacing(
     ]
 
 
-def write(
-    folder: Path, files: Mapping[str, bytes], inputs: Sequence[Path]
-) -> list[Path]:
-    """Put all the files in place at once. Returns earlier results that remain."""
-    check(folder, list(files), inputs)  # again: one may have been saved since
-    put(replacing(folder, files))
-    return [folder / name for name in read_manifest(folder) if name not in files]
-
-
 def backups(folder: Path, names: Iterable[str], backup_dir: Path) -> list[Change]:
     """Copies of the user's files that stand where these names are to go."""
     found = ((path, content_of(path)) for path in in_the_way(folder, names))

@@ -79,8 +79,10 @@ def report(command: str, settings: dict[str, Any], out: Path | None) -> None:
         files["predictions.csv"] = rows.as_csv(result.new)
 
     other = notebook.is_for_another_table(folder, settings)
-    for stale in outputs.write(folder, files, sources):
-        tell(f"{stale} is from an earlier run.")
+    outputs.check(folder, list(files), sources)  # again: one may have been saved since
+    outputs.put(outputs.replacing(folder, files))
+    for stale in sorted(outputs.read_manifest(folder).keys() - files):
+        tell(f"{folder / stale} is from an earlier run.")
     if other:
         tell(f"These replace the results for another table in {folder}.")
     tell(f"Open {folder / 'report.html'}")
