@@ -532,7 +532,13 @@ def test_blocking_costs_smooth_classes_little_and_needs_rows_that_differ():
 def test_blocking_keeps_subjects_whole_and_gives_no_advice_on_them():
     who, frame = visits(12, 50, 0)
     result = classify(frame.assign(y=who % 2, patient=who), subject="patient").study
-    assert result.blocked_accuracy < 0.7 and "near copies" not in findings(result)
+    assert result.blocked_accuracy < 0.7 and "subject=" not in findings(result)
+
+
+@pytest.mark.parametrize("ids", [np.arange(600) % 599, np.arange(600) % 59])
+def test_a_subject_that_misses_the_visits_does_not_hide_them(ids):
+    result = classify(visits(100, 6, 0)[1].assign(batch=ids), subject="batch").study
+    assert result.blocked_accuracy < 0.65 and "near copies" in findings(result)
 
 
 def test_the_blocked_accuracy_is_that_of_the_k_in_use():

@@ -9,7 +9,7 @@ from byhand.study.classification import Classification, Prediction
 from byhand.study.sections import MOST_LISTED, Exhibit, Section, bullets, names, only
 
 DRAWN = 20  # classes in the confusion matrix
-BLOCKING_COSTS = 0.05  # of accuracy, or a third of the gain, even with no near copies
+BLOCKING_COSTS = 0.1  # of accuracy, or a third of the gain, even with no near copies
 
 
 def percent(share: float, places: int = 1) -> str:
@@ -25,25 +25,30 @@ def beats_baseline(study: Classification) -> bool:
     return study.interval()[0] > baseline
 
 
+def about_naming(study: Classification) -> str:
+    advice = "If a column says whose row it is, name it with `subject=`."
+    return only(not study.asked_subject, advice)
+
+
 def about_leaks(study: Classification) -> str:
     if not (found := study.leaking_features()):
         return ""
     best, *others = sorted(found, key=found.__getitem__, reverse=True)
     return f"""**{names([best])} alone nearly gives the class**: it gets
-        {found[best]:.0%} right. {only(others, f"So, alone, can {names(others, 3)}.")}
-        Leave out with `exclude=` what is not known beforehand for a new row, and name
-        with `subject=` a column that says whose row it is."""
+        {percent(found[best], 0)} right.
+        {only(others, f"So, alone, can {names(others, 3)}.")} Leave out with `exclude=`
+        what is not known beforehand for a new row. {about_naming(study)}"""
 
 
 def about_near_copies(study: Classification) -> str:
     summary, score = study.summary(), study.blocked_accuracy
-    if score is None or study.subject or not beats_baseline(study):
+    if score is None or not beats_baseline(study):
         return ""
     usual = max(BLOCKING_COSTS, (summary["accuracy"] - summary["baseline"]) / 3)
     warning = f"""**The score may rest on near copies.** With whole regions of the
         training rows held out, it falls to **{score:.0%}**. If similar rows are
-        copies, or repeated measurements of one subject, expect about that for a new
-        one, and name the column that identifies them with `subject=`."""
+        copies, or repeated measurements that the split took for separate cases, expect
+        about that for a new case. {about_naming(study)}"""
     return only(score < min(study.interval()[0], summary["accuracy"] - usual), warning)
 
 

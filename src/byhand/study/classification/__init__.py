@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.random import Generator
 from scipy import stats
 from sklearn.metrics import confusion_matrix, roc_auc_score
@@ -149,17 +150,24 @@ class Classification:
     def on_test(self) -> np.ndarray:
         return self.predict(self.distances, self.data.X[self.test])
 
+    def scored_by(self, folds: Indices) -> float:
+        """The accuracy on the training sample, with each fold held out in turn."""
+        rows, right = self.distances.sample, 0
+        for fold in np.unique(folds[:SAMPLE]):
+            held = rows[folds[:SAMPLE] == fold]
+            votes = self.predict(self.distances, self.data.X[held], folds != fold)
+            right += int(np.sum(votes["winner"] == self.y[held]))
+        return right / len(rows)
+
     @cached_property
     def blocked_accuracy(self) -> float | None:
         """With whole regions held out, so that no row meets a near copy of itself."""
-        X, y, train, right = self.data.X, self.y, self.train, list[bool]()
-        Z = self.distances.points(X[train], self.distance)
-        folds = splitting.by_region(Z, y[train], self.groups[train])
-        for fold in np.unique(folds[:SAMPLE]) if folds.any() else []:
-            held = train[:SAMPLE][folds[:SAMPLE] == fold]
-            votes = self.predict(self.distances, X[held], folds != fold)
-            right += list(votes["winner"] == y[held])
-        return float(np.mean(right)) if right else None
+        Z = self.distances.points(self.data.X[self.train], self.distance)
+        ways = [splitting.by_region(Z, self.y[self.train])]
+        if self.subject:  # may span regions, so each kind is kept whole in turn
+            subjects = pd.Series(ways[0]).groupby(self.groups[self.train])
+            ways.append(subjects.transform("first").to_numpy())
+        return min((self.scored_by(f) for f in ways if np.ptp(f)), default=None)
 
     @cached_property
     def confusion(self) -> Indices:

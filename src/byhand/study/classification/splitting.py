@@ -204,7 +204,7 @@ def grouped_split(groups: Indices, y: Indices, rng: Generator) -> Indices:
     return np.where(turn % 4 == 1, TEST, turn % FOLDS)[groups]
 
 
-def by_region(Z: Points, y: Indices, groups: Indices) -> Indices:
+def by_region(Z: Points, y: Indices) -> Indices:
     """A fold for each row, of rows in random order. All 0 if too few rows differ."""
     count, sample = max(REGIONS, 4 * len(set(y))), Z[:SAMPLE]
     if alike(sample.astype(np.float32)).max() < 2 * count:
@@ -212,6 +212,4 @@ def by_region(Z: Points, y: Indices, groups: Indices) -> Indices:
     folds = KMeans(count, random_state=0).fit(sample).predict(Z) % REGIONS
     # A class that lies in one place must be learned there, so its rows are spread.
     is_compact = size_of(y * REGIONS + folds) > MOSTLY * size_of(y)
-    folds = np.where(is_compact, np.arange(len(y)) % REGIONS, folds)
-    folds = pd.Series(folds).groupby(groups).transform("first")
-    return pd.factorize(folds)[0]
+    return np.where(is_compact, np.arange(len(y)) % REGIONS, folds)
