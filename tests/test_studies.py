@@ -169,7 +169,7 @@ def test_ratings_score_as_a_new_row_would():
     X = default_rng(0).integers(1, 6, (1500, 3))
     result = study(X, X.sum(axis=1) % 2)
     assert result.summary()["accuracy"] > 0.98
-    assert "in case they are copies" not in findings(result)
+    assert "copies" not in findings(result)
     rooms = np.tile([1, 2, 5, 6], 15)
     assert study(rooms, rooms > 3).summary()["accuracy"] == 1
 
@@ -527,6 +527,12 @@ def test_blocking_costs_smooth_classes_little_and_needs_rows_that_differ():
     few = study(rooms, rooms > 3)
     assert few.summary()["blocked_accuracy"] is None
     assert "blocked" not in classify_report.choice(few).body()
+
+
+def test_an_offset_does_not_change_the_blocked_accuracy():
+    frame = visits(60, 10, 0)[1]
+    near, far = (study(frame.drop(columns="y") + t, frame.y) for t in (0, 10 * T))
+    assert far.blocked_accuracy == pytest.approx(near.blocked_accuracy, abs=0.05)
 
 
 def test_blocking_keeps_subjects_whole_and_gives_no_advice_on_them():

@@ -146,7 +146,7 @@ def findings(study: Classification, new: Prediction | None = None) -> Section:
 def blocked(study: Classification) -> Prose:
     if (score := study.blocked_accuracy) is None:
         return say()
-    return say(f"""A harder test, **blocked cross-validation**, cuts the training
+    return say(f"""A second test, **blocked cross-validation**, cuts the training
         rows into regions by K-Means, and predicts each region from the others. On
         {len(study.distances.sample):,} rows it scores {percent(score)}, which is a
         guide for rows unlike any seen so far.""")

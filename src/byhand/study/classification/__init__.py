@@ -162,10 +162,12 @@ class Classification:
     @cached_property
     def blocked_accuracy(self) -> float | None:
         """With whole regions held out, so that no row meets a near copy of itself."""
-        Z = self.distances.points(self.data.X[self.train], self.distance)
-        ways = [splitting.by_region(Z, self.y[self.train])]
-        if self.subject:  # may span regions, so each kind is kept whole in turn
-            subjects = pd.Series(ways[0]).groupby(self.groups[self.train])
+        X, train, points = self.data.X, self.train, self.distances.points
+        if np.median(splitting.by_chance(X[self.distances.sample])) >= 1:
+            return None  # as with ratings: a new row would meet its equal too
+        ways = [splitting.by_region(points(X[train], self.distance), self.y[train])]
+        if self.subject and self.repeats:  # one may span regions: keep it whole as well
+            subjects = pd.Series(ways[0]).groupby(self.groups[train])
             ways.append(subjects.transform("first").to_numpy())
         return min((self.scored_by(f) for f in ways if np.ptp(f)), default=None)
 

@@ -207,7 +207,7 @@ def grouped_split(groups: Indices, y: Indices, rng: Generator) -> Indices:
 def by_region(Z: Points, y: Indices) -> Indices:
     """A fold for each row, of rows in random order. All 0 if too few rows differ."""
     count, sample = max(REGIONS, 4 * len(set(y))), Z[:SAMPLE]
-    if alike(sample.astype(np.float32)).max() < 2 * count:
+    if alike(sample).max() < 2 * count:
         return np.zeros_like(y)
     folds = KMeans(count, random_state=0).fit(sample).predict(Z) % REGIONS
     # A class that lies in one place must be learned there, so its rows are spread.
