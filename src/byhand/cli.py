@@ -16,9 +16,9 @@ from byhand.progress import logger, tell
 
 
 def new(options: argparse.Namespace) -> None:
-    from byhand.publish import commands
+    from byhand.publish.new import new
 
-    commands.new(options.folder, options.blank)
+    new(options.folder, options.blank)
 
 
 def own_project(*arguments: str) -> Path:

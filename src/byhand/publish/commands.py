@@ -1,4 +1,4 @@
-"""The work of `byhand new`, `render` and `submit`."""
+"""The work of `byhand render` and `submit`."""
 
 import textwrap
 from collections.abc import Collection, Iterator, Sequence
@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 
 from byhand import outputs
 from byhand.errors import UserError
-from byhand.practice.blank import blank
 from byhand.practice.saved import Results, check_project, provenance
 from byhand.progress import tell
 from byhand.publish import project, quarto
@@ -19,15 +18,6 @@ from byhand.publish.project import Page, read_cover, read_menu
 from byhand.publish.usage import Usage
 
 BACKUP_DIR = ".byhand-kept"
-
-
-def new(target: Path, is_blank: bool) -> None:
-    if target.exists() and (not target.is_dir() or any(target.iterdir())):
-        raise UserError(f"{target} already exists, and is left alone. Pick a new name.")
-    files = blank(project.new_files()) if is_blank else project.new_files()
-    outputs.put((target.absolute() / name, content) for name, content in files.items())
-    task = "write the functions in notebooks/" if is_blank else "run `byhand render`"
-    tell(f"Created {target}. Go there and {task}.")
 
 
 def some(names: Collection[str]) -> str:
