@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from byhand.study.api import classify, cluster
     from byhand.tables.frame import read_table
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Loaded on first use, so that neither --help nor the chapters wait for Numba.
 _HOMES = {
