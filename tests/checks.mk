@@ -16,7 +16,7 @@ static: $(TOOLS)
 	$(RUN) ruff format --check --exclude notebooks .
 	$(RUN) python -m mypy
 	$(RUN) biome ci --config-path style/live/lint.json style/live src/byhand/live/runtime
-	$(RUN) biome lint --config-path style/live/lint.json style/page.js style/player.js
+	$(RUN) biome lint --config-path style/live/lint.json style/web/page.js style/web/player.js
 	$(RUN) actionlint .github/workflows/report.yml
 
 suite: $(TOOLS) $(AXE) $(BARE)

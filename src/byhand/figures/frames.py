@@ -57,7 +57,7 @@ def data_url(frame: Frame) -> str:
 
 
 def player(slider: str, runs: Mapping[str, Sequence[Frame]], autoplay: bool) -> str:
-    """The JSON that style/player.js plays."""
+    """The JSON that style/web/player.js plays."""
     stored = [
         {
             "name": name,

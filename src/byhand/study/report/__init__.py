@@ -31,7 +31,7 @@ PAGE = """\
 def page(title: str, sections: list[Section]) -> str:
     """One offline file in the chapters' style."""
     style, *scripts = (
-        (template() / "style" / name).read_text("utf-8")
+        (template() / "style" / "web" / name).read_text("utf-8")
         for name in ("report.css", "player.js", "page.js")
     )
     links, body = [], []

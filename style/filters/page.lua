@@ -80,7 +80,7 @@ function Pandoc(doc)
     Image = add_frames, CodeBlock = scroll_printout, Table = scroll_table, Math = scroll_math,
     Inlines = hold_punctuation,
   })
-  if has_player then doc.blocks:insert(script("style/player.js")) end
-  doc.blocks:insert(script("style/page.js"))
+  if has_player then doc.blocks:insert(script("style/web/player.js")) end
+  doc.blocks:insert(script("style/web/page.js"))
   return doc
 end

@@ -16,7 +16,7 @@
 #show raw: set text(font: "DejaVu Sans Mono")
 #show figure.caption: set text(size: 9.5pt, fill: soft)
 #show figure: it => block(width: 100%, above: 1.1em, below: 1.1em, it)
-#set figure(numbering: none) // style/chapters.lua numbers them
+#set figure(numbering: none) // style/filters/chapters.lua numbers them
 #set table(inset: (x: 6pt, y: 4pt), stroke: (_, y) => (bottom: if y == 0 { 0.7pt } else { 0.3pt + luma(200) }))
 #show table: set text(size: 9.5pt)
 #show table: set par(justify: false)
