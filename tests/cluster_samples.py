@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.random import default_rng
 
 import byhand
-from byhand.study import cluster_report
+from byhand.study.report import cluster_report
 
 
 def study(X, **settings):

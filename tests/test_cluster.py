@@ -10,8 +10,9 @@ from sklearn import metrics
 from sklearn.preprocessing import StandardScaler
 
 import byhand
-from byhand.study import cluster_report, clustering
+from byhand.study.clustering import analysis as clustering
 from byhand.study.clustering.profiles import crosstabs
+from byhand.study.report import cluster_report
 
 from cluster_samples import around, findings, lattice, study, text_of, votes
 from helpers import DATA, penguins

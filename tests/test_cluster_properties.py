@@ -12,8 +12,8 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import StandardScaler
 
 import byhand
-from byhand.study import cluster_report
 from byhand.study.clustering.k_criteria import AGREEING, SHARP, STABLE
+from byhand.study.report import cluster_report
 
 from cluster_samples import around, findings, study, text_of, votes
 from helpers import DATA

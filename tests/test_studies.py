@@ -20,8 +20,9 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import byhand
 from byhand.errors import UserError
-from byhand.study import classify_report
-from byhand.study.classification import distances, wilson
+from byhand.study.classification import distances
+from byhand.study.classification.analysis import wilson
+from byhand.study.report import classify_report
 
 from helpers import DATA, T
 from samples import BIRDS, FEATURES, saved

@@ -13,12 +13,13 @@ from numpy.random import default_rng
 from byhand.errors import UserError
 from byhand.progress import tell
 from byhand.prose import counted, listed
-from byhand.study import COLUMNS, classify_report, cluster_report, options_of
 from byhand.study.classification import Classification, Prediction
 from byhand.study.clustering import Assignment, Clustering
-from byhand.study.report import page
+from byhand.study.options import COLUMNS, options_of
+from byhand.study.report import classify_report, cluster_report
+from byhand.study.report.page import page
 from byhand.study.report.rows import added_columns
-from byhand.study.sections import Section
+from byhand.study.report.sections import Section
 from byhand.tables.frame import as_frame, from_frame
 from byhand.tables.labels import clean
 from byhand.tables.selection import Selection, select

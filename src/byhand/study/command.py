@@ -13,9 +13,10 @@ from typing import Any
 from byhand import outputs
 from byhand.errors import UserError
 from byhand.progress import logger, tell
-from byhand.study import FLAG, OPTIONS, api, flag, options_of
+from byhand.study import api
+from byhand.study.options import FLAG, OPTIONS, flag, options_of
 from byhand.study.report import notebook, rows
-from byhand.study.sections import SETTING
+from byhand.study.report.sections import SETTING
 
 LARGE = 10_000_000  # bytes, which take a while to read
 FILES = {"result.rows": "rows.csv", "result.predictions": "predictions.csv"}

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.stats import chi2_contingency
 
 from byhand.arrays import Points, Values
-from byhand.study.clustering import Clustering
+from byhand.study.clustering.analysis import Clustering
 from byhand.study.clustering.groups import means
 from byhand.tables import roles
 from byhand.tables.roles import DESCRIPTIVE, OUR_OWN, Role

@@ -8,7 +8,7 @@ from byhand.prose import counted, listed, literal
 from byhand.study.clustering import Assignment, Clustering, profiles
 from byhand.study.clustering.k_criteria import STABLE
 from byhand.study.clustering.profiles import Trait
-from byhand.study.sections import Section, bullets, in_brief, names, noted, only
+from byhand.study.report.sections import Section, bullets, in_brief, names, noted, only
 from byhand.tables.roles import is_scale
 
 TELLING = 0.4  # standard deviations from the other rows

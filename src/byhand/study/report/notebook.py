@@ -8,8 +8,8 @@ from typing import Any
 import nbformat
 from nbformat import v4
 
-from byhand.study import OPTIONS
 from byhand.study.api import Result
+from byhand.study.options import OPTIONS
 
 NAME = "analysis.ipynb"
 INTRODUCTION = """\

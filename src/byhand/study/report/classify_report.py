@@ -4,9 +4,16 @@ import numpy as np
 
 from byhand.figures import accuracy
 from byhand.prose import Prose, counted, grid, listed, literal, say
-from byhand.study import sections as shared
 from byhand.study.classification import Classification, Prediction
-from byhand.study.sections import MOST_LISTED, Exhibit, Section, bullets, names, only
+from byhand.study.report import sections as shared
+from byhand.study.report.sections import (
+    MOST_LISTED,
+    Exhibit,
+    Section,
+    bullets,
+    names,
+    only,
+)
 
 DRAWN = 20  # classes in the confusion matrix
 BLOCKING_COSTS = 0.1  # of accuracy, or a third of the gain, even with no near copies

@@ -16,7 +16,7 @@ from byhand.study.clustering.groups import means
 from byhand.study.clustering.k_criteria import RESAMPLES, STABLE, USUAL
 from byhand.study.clustering.profiles import crosstabs, most_telling, traits
 from byhand.study.report.cluster_findings import descriptions, findings, other_ks
-from byhand.study.sections import (
+from byhand.study.report.sections import (
     MOST_LISTED,
     Exhibit,
     Section,
