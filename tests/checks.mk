@@ -15,8 +15,8 @@ static: $(TOOLS)
 	$(RUN) ruff check --extend-exclude notebooks .
 	$(RUN) ruff format --check --exclude notebooks .
 	$(RUN) python -m mypy
-	$(RUN) biome ci --config-path style/live/lint.json style/live src/byhand/live/runtime
-	$(RUN) biome lint --config-path style/live/lint.json style/web/page.js style/web/player.js
+	$(RUN) biome ci --config-path tests/lint.json src/byhand/live
+	$(RUN) biome lint --config-path tests/lint.json style/web/page.js style/web/player.js
 	$(RUN) actionlint .github/workflows/report.yml
 
 suite: $(TOOLS) $(AXE) $(BARE)

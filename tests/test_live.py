@@ -13,7 +13,9 @@ import pytest
 from live_site import opening
 
 from byhand.errors import UserError
-from byhand.live import Opening, assets, bridge, contents, runtime
+from byhand.live import Opening, assets, bridge
+from byhand.live.runtime import download, store
+from byhand.live.site_files import contents
 from byhand.practice.exercises import EXERCISES
 
 import kmeans
@@ -75,7 +77,7 @@ def test_the_code_imports_numpy_and_the_standard_library_alone(data):
 def test_without_the_runtime_the_rest_is_built_and_one_line_says_so(
     tmp_path, monkeypatch, caplog
 ):
-    monkeypatch.setattr(runtime, "HOME", tmp_path)
+    monkeypatch.setattr(store, "HOME", tmp_path)
     with caplog.at_level(logging.INFO, "byhand"):
         built = assets(PROJECT, None)
     (line,) = caplog.messages
@@ -97,13 +99,13 @@ def test_a_download_with_another_hash_is_refused_and_leaves_nothing(
     tmp_path, monkeypatch
 ):
     def deliver(folder, *command):
-        name, version = next(iter(runtime.PINS["npm"])).split("@")
+        name, version = next(iter(download.PINS["npm"])).split("@")
         (folder / f"{name}-{version}.tgz").write_text("something else")
 
-    monkeypatch.setattr(runtime, "HOME", tmp_path)
-    monkeypatch.setattr(runtime, "call", deliver)
+    monkeypatch.setattr(store, "HOME", tmp_path)
+    monkeypatch.setattr(download, "call", deliver)
     with pytest.raises(UserError, match="pinned hash"):
-        runtime.fetch()
+        store.fetch()
     assert list(tmp_path.iterdir()) == []
 
 

@@ -15,7 +15,8 @@ from live_site import opening, render
 from numpy.random import RandomState
 from playwright.sync_api import expect
 
-from byhand.live import assets, runtime
+from byhand.live import assets
+from byhand.live.runtime import store
 from byhand.practice.exercises import EXERCISES
 from byhand.publish.project import lay_out
 
@@ -41,7 +42,7 @@ def bare(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def site(bare):
-    need(runtime.folder().is_dir(), "the runtime, from `python -m byhand.live`")
+    need(store.folder().is_dir(), "the runtime, from `python -m byhand.live`")
     folder = shutil.copytree(bare, bare.with_name("whole"))
     lay_out(assets(PROJECT, opening()._replace(axis_names=[MARKUP, "Flipper"])), folder)
     return folder
@@ -331,7 +332,7 @@ def test_without_the_runtime_a_page_says_what_to_run(
     bare, visit, tmp_path, monkeypatch, name
 ):
     assert "python -m byhand.live" in (bare / name).read_text("utf-8")
-    monkeypatch.setattr(runtime, "HOME", tmp_path)
+    monkeypatch.setattr(store, "HOME", tmp_path)
     lay_out(assets(PROJECT, None), shutil.copytree(bare, tmp_path / "site"))
     page = visit(tmp_path / "site" / name, 390)
     expect(page.get_by_text("python -m byhand.live")).to_be_visible()

@@ -4,7 +4,7 @@ import logging
 import sys
 
 from byhand.errors import UserError
-from byhand.live.runtime import fetch
+from byhand.live.runtime.store import fetch
 
 if __name__ == "__main__":
     logging.basicConfig(level=logging.INFO, format="%(message)s")

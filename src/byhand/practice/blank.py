@@ -15,7 +15,7 @@ from byhand.prose import POINTER
 
 CORE = "kmeans", "choosing_k", "knn", "iris"
 # These show our code or its results.
-LEFT_OUT = "*.ipynb file/* live.qmd practice.qmd style/live/* docs/live.* benchmarks/*"
+LEFT_OUT = "*.ipynb file/* live.qmd practice.qmd src/byhand/live/static/* docs/live.* benchmarks/*"
 MENU = r"(?m)^chapter-menu:.*\n((#.*\n|\r?\n)*[ -].*\n?)*"
 FOLDED = {"jupyter": {"source_hidden": True}}
 SEE_HINT = "  # README.md has a hint"
