@@ -14,7 +14,7 @@ from byhand import read_table
 from byhand.errors import UserError
 from byhand.tables import cells
 from byhand.tables.frame import from_frame
-from byhand.tables.numbers import Numbers
+from byhand.tables.readings import Numbers
 from byhand.tables.selection import select, select_alike
 from byhand.tables.table import load_table
 
@@ -191,7 +191,7 @@ def test_any_amount_in_any_convention(cents, marks):
         ("w,x\n5 kg,1\n6 kg,2\n300 g,3\n", "line 4, .*300 g"),
         ('x,y\n"1,250",1\n950,2\n', "line 2, .*`decimal="),
         ("x;y\n1.250;1\n950;2\n", "line 2, .*`decimal="),
-        ("fans,x\n950,1\n12K,2\n30K,3\n", "line 2, .*950"),
+        ("heat,x\n295.5,1\n300K,2\n310K,3\n", "line 2, .*295.5"),
         ("Monat;Umsatz\n01.2024;843\n02.2024;1.529\n", "line 3, .*`decimal="),
         ("id,x\n1,39,1\n2,40,5\n3,41,2\n", "line 2 has 3 cells"),
         ('"name","x"\n"Al",39,1\n"Bo",40,5\n', "line 2 has 3 cells"),

@@ -1,1 +1,11 @@
-"""A user's file to a checked table."""
+"""Turns a user's file into a checked table.
+
+`table.load_table` takes these steps, and `frame.read_table` returns a DataFrame:
+
+1. `cells` or `workbook` splits the file into rows of cells.
+2. `layout` finds the table among those rows, with the help of `headers` and `totals`.
+3. `ragged` deals with rows that have more cells than the header.
+4. `readings` reads each column as numbers, and `numbers` parses each cell for it.
+
+Then `roles` says what each column is, and `selection` which are used.
+"""

@@ -1,4 +1,4 @@
-"""Delimited text to rows of cells, each with its line number."""
+"""Splits delimited text into rows of cells, each with its line number."""
 
 import csv
 import re
@@ -12,105 +12,156 @@ from byhand.errors import UserError
 from byhand.tables.numbers import is_number
 
 MOST_BYTES = 400_000_000
-MOST_ROWS, MOST_COLUMNS, MOST_CELLS = 2_000_000, 1_000, 25_000_000
+MOST_ROWS = 2_000_000
+MOST_COLUMNS = 1_000
+MOST_CELLS = 25_000_000
 LONGEST = 5_000_000  # characters in a line, or in a quoted cell
 PREAMBLE = 100  # lines allowed above and below the rows, for titles and notes
+SAMPLE_CHARACTERS = 20_000  # that are looked at to tell what kind of file it is
 
 SEPARATORS = [",", ";", "\t", "|"]
+LINE = re.compile(r"[^\r\n]+\r?\n?|\r?\n|\r")
+CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x1a]")
 UNCLOSED = 'line {} opens a " and does not close it.'
 
-Row = tuple[int, list[str]]
+Row = tuple[int, list[str]]  # a line number, and the cells on that line
 
 
 class Cells(NamedTuple):
-    rows: list[Row]  # blank ones left out
+    """The rows of a file, and what was learned about its format."""
+
+    rows: list[Row]  # without the blank ones
     separator: str  # empty for a workbook
     notes: list[str]
-    starts_quoted: bool = False  # most lines do
+    starts_quoted: bool = False  # whether most lines start with a quote
 
 
 def check_size(rows: int, columns: int) -> None:
+    """Raise an error if a table of this shape is over one of the limits."""
+    data_rows = rows - PREAMBLE
     for count, most, what in (
-        (rows - PREAMBLE, MOST_ROWS, "rows"),
+        (data_rows, MOST_ROWS, "rows"),
         (columns, MOST_COLUMNS, "columns"),
-        ((rows - PREAMBLE) * columns, MOST_CELLS, "cells"),
+        (data_rows * columns, MOST_CELLS, "cells"),
     ):
         if count > most:
             raise UserError(f"the table is over the limit of {most:,} {what}.")
 
 
 def lines_of(text: str) -> Iterator[str]:
-    """One at a time, since io.StringIO would take four bytes for every character."""
-    for number, line in enumerate(re.finditer(r"[^\r\n]+\r?\n?|\r?\n|\r", text), 1):
+    """Yield the lines of the text, each with its line break."""
+    # io.StringIO would do this too, but it takes four bytes for every character.
+    for number, line in enumerate(LINE.finditer(text), 1):
         if line.end() - line.start() > LONGEST:
             raise UserError(f"line {number} is over {LONGEST:,} characters, the limit.")
         yield line[0]
 
 
-def records(text: str, separator: str, padded: bool) -> Iterator[Row]:
+def records(text: str, separator: str, skip_padding: bool) -> Iterator[Row]:
+    """Yield each row that is not blank, with the line on which it starts."""
     csv.field_size_limit(LONGEST)
-    reader = csv.reader(lines_of(text), delimiter=separator, skipinitialspace=padded)
-    line, widest, rows = 1, 0, max(text.count("\n"), text.count("\r"))
+    lines = lines_of(text)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=skip_padding)
+    line_count = max(text.count("\n"), text.count("\r"))
+    line = 1
+    widest = 0
     try:
         for cells in reader:
             if len(cells) > widest:
-                check_size(rows, widest := len(cells))
-            if reader.line_num > line:
+                widest = len(cells)
+                check_size(line_count, widest)
+            spans_lines = reader.line_num > line
+            if spans_lines:
                 check_quotes(cells, separator, line)
             if "".join(cells).strip():
                 yield line, cells
             line = reader.line_num + 1
-    except csv.Error:  # only a quote takes a cell past the end of a line
+    except csv.Error:
+        # A cell is over the limit though no line is, so a quote must be open.
         raise UserError(UNCLOSED.format(line)) from None
 
 
 def check_quotes(cells: list[str], separator: str, line: int) -> None:
-    """A cell may hold line breaks, but not whole rows that an open quote swallowed."""
+    """Raise an error if an unclosed quote has swallowed whole rows into one cell.
+
+    A cell may hold line breaks. A line inside it is taken for a swallowed row if it has
+    as many cells as a row, and one of them is a number.
+    """
+    width = max(2, len(cells))
     for cell in cells:
-        inner = (text.split(separator) for text in cell.splitlines()[1:1000])
-        rows = sum(
-            len(p) >= max(2, len(cells)) and any(map(is_number, p)) for p in inner
-        )
-        if rows > 1 or (rows and cell[-1] in "\r\n"):
+        swallowed = 0
+        for inner_line in cell.splitlines()[1:1000]:
+            pieces = inner_line.split(separator)
+            if len(pieces) >= width and any(map(is_number, pieces)):
+                swallowed += 1
+        ends_with_break = cell.endswith(("\r", "\n"))
+        if swallowed > 1 or (swallowed and ends_with_break):
             raise UserError(UNCLOSED.format(line))
+
+
+def decoded_as(content: bytes, encoding: str) -> str:
+    """Decode the bytes in the encoding that the user named."""
+    try:
+        return content.decode(encoding).removeprefix("\ufeff")
+    except LookupError:
+        raise UserError(f"`encoding=` knows no {encoding!r}.") from None
+    except UnicodeError:
+        raise UserError(f"this is not {encoding} text.") from None
 
 
 def decoded(
     content: bytes, encoding: str | None, usual: str | None
 ) -> tuple[str, list[str]]:
-    """The text, with a note if its encoding is an assumption."""
+    """Return the text, with a note if its encoding is an assumption.
+
+    Without an `encoding`, text that is not Unicode is read in the `usual` encoding, or
+    else in Windows-1252.
+    """
     if encoding:
-        try:
-            return content.decode(encoding).removeprefix("\ufeff"), []
-        except LookupError:
-            raise UserError(f"`encoding=` knows no {encoding!r}.") from None
-        except UnicodeError:
-            raise UserError(f"this is not {encoding} text.") from None
+        return decoded_as(content, encoding), []
     guess = UnicodeDammit(content, user_encodings=["utf-8", usual or "windows-1252"])
-    text, name = guess.unicode_markup or "", guess.original_encoding or "utf-8"
-    foreign = None if name.startswith("utf") else re.search(r"[^\0-\x7f]", text)
-    if not foreign:
+    text = guess.unicode_markup or ""
+    name = guess.original_encoding or "utf-8"
+    if name.startswith("utf"):
         return text, []
-    near = text[max(0, foreign.start() - 20) : foreign.start() + 20]
-    word = next(w for w in re.split(r'[ \t\r\n,;|"]', near) if foreign[0] in w)
+    not_ascii = re.search(r"[^\0-\x7f]", text)
+    if not not_ascii:
+        return text, []
+    nearby = text[max(0, not_ascii.start() - 20) : not_ascii.start() + 20]
+    words = re.split(r'[ \t\r\n,;|"]', nearby)
+    example = next(word for word in words if not_ascii[0] in word)
     return text, [
-        f"The file is not Unicode, so it was read as {name}, which gives {word!r}. "
+        f"The file is not Unicode, so it was read as {name}, which gives {example!r}. "
         "If that is garbled, set `encoding=`."
     ]
 
 
-def read_text(text: str, notes: list[str]) -> Cells:
-    spread = text[:: 1 + len(text) // 20_000]  # a PDF begins as text
-    if len(re.findall(r"[\x00-\x08\x0e-\x1a]", spread)) > len(spread) / 30:
-        raise UserError("this is a binary file. Save the table as CSV, TSV or xlsx.")
-    lines = text[:20_000].replace("\0", "").splitlines()[:PREAMBLE]
-    sample = "\n".join(re.sub(" +", " ", line.strip(" ")) for line in lines)
-    # A space separates only where nothing else could: it also pads and groups digits.
-    others = sum(any(mark in line for mark in SEPARATORS) for line in lines)
-    candidates = SEPARATORS if others > len(lines) / 4 else [*SEPARATORS, " "]
+def is_binary(text: str) -> bool:
+    """Tell whether the text has too many control characters to be a table."""
+    # The sample is spread over the whole file, because a PDF begins as text.
+    sample = text[:: 1 + len(text) // SAMPLE_CHARACTERS]
+    return len(CONTROL_CHARACTER.findall(sample)) > len(sample) / 30
+
+
+def guess_separator(sample: str, lines: list[str]) -> str:
+    """Return the character that separates the cells in a sample of these lines."""
+    # A space also pads cells and groups digits, so it is tried only if few lines hold
+    # any other separator.
+    separated = sum(any(mark in line for mark in SEPARATORS) for line in lines)
+    candidates = SEPARATORS if separated > len(lines) / 4 else [*SEPARATORS, " "]
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=candidates)
-    separator = (dialect and dialect.delimiter) or ","
-    # Spaces are kept as typed, unless they separate or would hide a quote.
-    padded = separator == " " or separator + ' "' in sample
-    quoted = 2 * sum(line.startswith('"') for line in lines) > len(lines)
-    return Cells(list(records(text, separator, padded)), separator, notes, quoted)
+    return dialect.delimiter if dialect and dialect.delimiter else ","
+
+
+def read_text(text: str, notes: list[str]) -> Cells:
+    """Split the text into rows of cells, by whichever separator it uses."""
+    if is_binary(text):
+        raise UserError("this is a binary file. Save the table as CSV, TSV or xlsx.")
+    lines = text[:SAMPLE_CHARACTERS].replace("\0", "").splitlines()[:PREAMBLE]
+    sample = "\n".join(re.sub(" +", " ", line.strip(" ")) for line in lines)
+    separator = guess_separator(sample, lines)
+    # Spaces are kept as typed, unless they separate or would hide an opening quote.
+    skip_padding = separator == " " or separator + ' "' in sample
+    rows = list(records(text, separator, skip_padding))
+    quoted_lines = sum(line.startswith('"') for line in lines)
+    return Cells(rows, separator, notes, starts_quoted=quoted_lines > len(lines) / 2)

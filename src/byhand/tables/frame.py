@@ -1,4 +1,4 @@
-"""A table as a DataFrame, and a DataFrame as a table."""
+"""Converts a table to a DataFrame, and a DataFrame to a table."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,19 +9,30 @@ import pandas as pd
 from byhand.errors import UserError
 from byhand.tables.cells import check_size
 from byhand.tables.labels import read_labels
-from byhand.tables.numbers import Numbers
+from byhand.tables.readings import Numbers
 from byhand.tables.roles import Role, is_code, role_of
 from byhand.tables.table import DECIMALS, Column, Table, about, as_table, load_table
 
 
+def holds_text(column: Column) -> bool:
+    """Tell whether a column is better kept as text than turned into numbers."""
+    if not column.is_numeric or is_code(column):
+        return True
+    # Among identifiers, a cell such as 136A is no typo.
+    has_words = bool(np.isinf(column.values).any())
+    return has_words and role_of(column) in (Role.IDENTIFIER, Role.COUNTER, Role.DATES)
+
+
 def as_series(column: Column) -> pd.Series:
-    if np.isnan(column.values).all() and len(set(column.cells)) == 1:
+    """Return a column as integers, floats or text, with NaN for its gaps."""
+    is_empty = np.isnan(column.values).all() and len(set(column.cells)) == 1
+    if is_empty:
         return pd.Series(column.values)
-    naming = Role.IDENTIFIER, Role.COUNTER, Role.DATES  # 136A is no typo among those
-    mixed = np.isinf(column.values).any() and role_of(column) in naming
-    if not column.is_numeric or is_code(column) or mixed:
-        return pd.Series(read_labels(column.cells)[0], dtype="str")
+    if holds_text(column):
+        labels, _ = read_labels(column.cells)
+        return pd.Series(labels, dtype="str")
     values = column.numbers()
+    # Beyond 2**53, a float no longer holds every whole number exactly.
     whole = (values % 1 == 0).all() and np.abs(values).max() < 2**53
     return pd.Series(values.astype(np.int64) if whole else values)
 
@@ -52,7 +63,7 @@ def read_table(
 
 
 def as_frame(table: Table) -> pd.DataFrame:
-    """Every column. One with a faulty number stays as it was typed."""
+    """Return every column. One with a faulty number stays as it was typed."""
     series = {}
     for column in table.columns:
         try:
@@ -62,17 +73,24 @@ def as_frame(table: Table) -> pd.DataFrame:
     return pd.DataFrame(series)
 
 
+def as_numbers(series: pd.Series) -> Numbers:
+    """Read a DataFrame's column. Its numbers are taken as they are, and text parsed."""
+    cells = series.astype("str").fillna("").tolist()
+    if series.dtype.kind in "iuf":
+        return Numbers(cells, stored=series.to_numpy(float, na_value=np.nan))
+    return Numbers(cells)
+
+
 def from_frame(frame: pd.DataFrame, decimal: str | None = None) -> Table:
-    """An index of text is a column too, since it names the rows."""
-    with about(path := Path("DataFrame")):
+    """Make a table of a DataFrame. An index that names the rows becomes a column."""
+    path = Path("DataFrame")
+    with about(path):
         if frame.empty:
             raise UserError("it is empty.")
         check_size(*frame.shape)
-    items, read = list(frame.items()), []
+    columns = list(frame.items())
     if pd.api.types.is_string_dtype(frame.index) and frame.index.is_unique:
-        items.append((frame.index.name or "row name", frame.index.to_series()))
-    for name, s in items:
-        stored = s.to_numpy(float, na_value=np.nan) if s.dtype.kind in "iuf" else None
-        read.append((str(name), Numbers(s.astype("str").fillna("").tolist(), stored)))
+        columns.append((frame.index.name or "row name", frame.index.to_series()))
+    readings = [(str(name), as_numbers(series)) for name, series in columns]
     rows = frame.index.to_flat_index().rename("row")
-    return as_table(path, read, rows, DECIMALS.get(str(decimal)))
+    return as_table(path, readings, rows, DECIMALS.get(str(decimal)))

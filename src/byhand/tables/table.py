@@ -1,4 +1,4 @@
-"""A file as named columns: their cells as typed, and what those mean as numbers."""
+"""Loads a file as named columns: their cells as typed, and those cells as numbers."""
 
 import difflib
 import re
@@ -8,10 +8,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress, pairwise, zip_longest
+from itertools import compress, zip_longest
 from os import PathLike
 from pathlib import Path
-from statistics import mode
 
 import numpy as np
 import pandas as pd
@@ -19,20 +18,25 @@ import pandas as pd
 from byhand.arrays import Values
 from byhand.errors import UserError
 from byhand.prose import listed
+from byhand.tables.abbreviations import ZEROS, may_abbreviate, shifted, split_unit
 from byhand.tables.cells import MOST_BYTES, Cells, Row, decoded, read_text
 from byhand.tables.labels import clean
 from byhand.tables.layout import find_table
-from byhand.tables.numbers import AS_LIST, Numbers, is_number, settle_marks
+from byhand.tables.ragged import fitted
+from byhand.tables.readings import AS_IN_FULL, AS_LIST, Numbers, settle_marks
 
 DECIMALS = {"point": ".", "comma": ","}
-FEW_VALUES = 12  # up to here, `customer` holds kinds of customer, and years are waves
+FEW_VALUES = 12  # A column with no more distinct values than this may be a category.
 LEVEL = re.compile(r"\D{3,}|\d+\+")  # `rotary` or `10+`, where `3O` or `l` is a typo
 AS_TEXT = "Numbers beside words are read as text"
+ZIP_SIGNATURE = b"PK\3\4"  # A workbook is a zip archive.
+
+Reading = tuple[str | None, Numbers]  # a column's heading, and its cells
 
 
 @contextmanager
 def about(path: Path) -> Iterator[None]:
-    """Put the file's name before any complaint."""
+    """Put the file's name before any error that is raised inside this block."""
     try:
         yield
     except UserError as error:
@@ -41,6 +45,8 @@ def about(path: Path) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Column:
+    """One column of a table, both as it was typed and as numbers."""
+
     name: str
     heading: str | None  # as typed; None if the file has no header
     cells: Sequence[str]
@@ -48,43 +54,77 @@ class Column:
     values: Values  # NaN where missing, infinite where not a number
     unit: str
     ambiguous: str | None  # a cell whose decimal mark nothing settles
+    abbreviated: bool = False  # whether cells such as 5.3k were read in full
 
     @cached_property
     def is_numeric(self) -> bool:
-        """Mostly numbers, and the rest typos: not codes, nor one more of few levels."""
-        numbers, odd = self.values[np.isfinite(self.values)], np.isinf(self.values)
-        if not 0 < odd.sum() <= len(numbers):
-            return bool(len(numbers) > odd.sum())
-        words, levels = Counter(compress(self.cells, odd)), len(np.unique(numbers))
-        codes = odd.sum() > len(numbers) / 4 and len(words) > 5
-        repeated = min(words.values()) >= 3 and levels < 2 * FEW_VALUES
-        few = levels + len(words) <= min(FEW_VALUES, len(odd) // 4)
-        return not (codes or repeated or (few and all(map(LEVEL.fullmatch, words))))
+        """Tell whether the cells are mostly numbers, and any words among them typos."""
+        numbers = self.values[np.isfinite(self.values)]
+        is_word = np.isinf(self.values)
+        word_cells = int(is_word.sum())
+        if word_cells == 0 or word_cells > len(numbers):
+            return len(numbers) > word_cells
+
+        words = Counter(compress(self.cells, is_word))
+        distinct_numbers = len(np.unique(numbers))
+        # Many different words mean codes, of which some happen to be all digits.
+        are_codes = word_cells > len(numbers) / 4 and len(words) > 5
+        # Typos do not repeat, so words that do are values of a category.
+        words_repeat = min(words.values()) >= 3 and distinct_numbers < 2 * FEW_VALUES
+        # So is a whole word among a few numbers, as in 4, 6, 8 and `rotary`.
+        few = min(FEW_VALUES, len(self.values) // 4)
+        has_few_values = distinct_numbers + len(words) <= few
+        are_levels = has_few_values and all(map(LEVEL.fullmatch, words))
+        return not (are_codes or words_repeat or are_levels)
 
     def numbers(self) -> Values:
-        """The values, or an error at the first cell that is not clearly a number."""
-        if (odd := np.isinf(self.values)).any():
+        """Return the values, or raise an error at the first that is no clear number."""
+        is_word = np.isinf(self.values)
+        if is_word.any():
             kind = f"a number in {self.unit}" if self.unit else "a number"
-            place = self.place(int(odd.argmax()))
+            place = self.place(int(is_word.argmax()))
             raise UserError(f"{place} is not {kind}. Correct it, or leave it empty.")
         if self.ambiguous:
+            place = self.place(self.cells.index(self.ambiguous))
             raise UserError(
-                f"{self.place(self.cells.index(self.ambiguous))} could be thousands or "
-                'a decimal. Name the mark: `decimal="point"` or `decimal="comma"`.'
+                f"{place} could be thousands or a decimal. "
+                'Name the mark: `decimal="point"` or `decimal="comma"`.'
             )
         return self.values
 
+    def on_scale_of(self, known: "Column") -> "Column":
+        """Return this column of new rows on the scale of the one that was learned.
+
+        Where every cell has the same suffix, as in 12k and 30k, it is read as the unit.
+        So of two files, one may be in thousands and the other in full.
+        """
+        currency, suffix = split_unit(self.unit)
+        if not suffix and not self.abbreviated:
+            return self
+        among_counts = self.abbreviated or known.abbreviated
+        units = (self.unit, known.unit)
+        if not all(may_abbreviate(unit, among_counts) for unit in units):
+            return self
+        _, known_suffix = split_unit(known.unit)
+        zeros = ZEROS.get(suffix, 0) - ZEROS.get(known_suffix, 0)
+        values = np.array([shifted(value, zeros) for value in self.values])
+        return replace(self, values=values, unit=currency + known_suffix)
+
     def place(self, row: int) -> str:
+        """Describe a cell for a message: its line, its column and its text."""
         where = f"{self.lines.name} {self.lines[row]}, column {self.name!r}"
         return f"{where}: {self.cells[row][:60]!r}"
 
 
 def loosely(name: str) -> str:
+    """Return a name in lower case, without the spaces or marks between its words."""
     return re.sub(r"[\s_.-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 @dataclass(frozen=True)
 class Table:
+    """The columns of a file, with notes on what was skipped or assumed."""
+
     path: Path
     columns: list[Column]
     notes: list[str]
@@ -95,59 +135,31 @@ class Table:
         return len(self.columns[0].cells)
 
     def find(self, name: str) -> Column | None:
-        """By its exact name, or else whatever the case and spacing."""
-        for key in clean, loosely:
-            matches = [c for c in self.columns if key(c.name) == key(name)]
+        """Find a column by its exact name, or else whatever its case and spacing."""
+        for simplified in (clean, loosely):
+            wanted = simplified(name)
+            matches = [c for c in self.columns if simplified(c.name) == wanted]
             if len(matches) == 1:
                 return matches[0]
         return None
 
     def column(self, name: str) -> Column:
-        if found := self.find(name):
+        """Return the named column, or raise an error that suggests similar names."""
+        found = self.find(name)
+        if found:
             return found
         names = {column.name.casefold(): column.name for column in self.columns}
-        nearest = difflib.get_close_matches(name.casefold(), names, 3, cutoff=0)
+        nearest = difflib.get_close_matches(name.casefold(), names, n=3, cutoff=0)
         options = listed((repr(names[key]) for key in nearest), "or")
         raise UserError(f"there is no column {name!r}. Did you mean {options}?")
 
 
-def has_row_names(header: list[str], body: list[Row], source: Cells) -> bool:
-    """R heads no column of row names, but an extra comma may be part of a number."""
-    names = {cells[0] for _, cells in body if len(cells) == len(header) + 1}
-    if len(names) < len(body) or not any(cells[-1].strip() for _, cells in body):
-        return False
-    pairs = zip(*(pairwise(row) for _, row in body[:100]), strict=True)
-    split = any(all(is_number(",".join(p)) for p in column) for column in pairs)
-    as_r = source.starts_quoted and (not split or is_number(body[0][1][0]))
-    return as_r or source.separator != ","
-
-
-def fitted(
-    header: list[str] | None, body: list[Row], source: Cells, mark: str | None
-) -> tuple[list[str] | None, list[Row]]:
-    """A row with cells beyond the header would be read askew."""
-    width = len(header) if header else mode(len(cells) for _, cells in body)
-    fix = f"A value that contains {source.separator!r} needs quotes round it."
-    # One column of numbers such as 4,87 looks like two.
-    alone = source.separator == "," and (width == 1 if header else mark == ",")
-    if alone and all(len(c) == 1 or is_number(",".join(c)) for _, c in body):
-        if mark or any(len(cells) == 1 for _, cells in body):
-            return header, [(line, [",".join(cells)]) for line, cells in body]
-        fix = 'Use `decimal="comma"` if it is one number, or else name each column.'
-    elif header and has_row_names(header, body, source):
-        return ["", *header], body
-    for line, cells in body:
-        if len(cells) > width and "".join(cells[width:]).strip():
-            raise UserError(
-                f"line {line} has {len(cells)} cells where the table has {width}. {fix}"
-            )
-    return header, body
-
-
 def unique_names(headings: Sequence[str | None]) -> list[str]:
+    """Name each column. A blank heading gets its position, and a repeat a number."""
     names: list[str] = []
     for position, heading in enumerate(headings, 1):
-        name = base = clean(heading or "") or f"column {position}"
+        base = clean(heading or "") or f"column {position}"
+        name = base
         copy = 1
         while name in names:
             copy += 1
@@ -156,43 +168,82 @@ def unique_names(headings: Sequence[str | None]) -> list[str]:
     return names
 
 
+def notes_on(column: Column, numbers: Numbers) -> list[str]:
+    """Return a note on each assumption that was made in reading a column."""
+    if column.is_numeric:
+        assumed = numbers.assumed
+    elif np.isfinite(column.values).mean() > 0.5:
+        first_word = column.cells[int(np.isinf(column.values).argmax())]
+        assumed = {AS_TEXT: first_word}
+    elif AS_LIST in numbers.assumed:
+        assumed = {AS_LIST: numbers.assumed[AS_LIST]}
+    else:
+        assumed = {}
+    return [
+        f"{how}, first on {column.place(column.cells.index(cell))}."
+        for how, cell in assumed.items()
+    ]
+
+
 def as_table(
     path: Path,
-    read: Sequence[tuple[str | None, Numbers]],
+    readings: Sequence[Reading],
     lines: pd.Index,
     asked: str | None,
     usual: str | None = None,
     semicolons: bool = False,
 ) -> Table:
-    """Reads each column by its own decimal mark, or else by the table's."""
-    headings, readings = zip(*read, strict=True)
-    mark = settle_marks(readings, asked, usual, semicolons)
-    table = Table(path, [], [], mark)
-    for name, (heading, r) in zip(unique_names(headings), read, strict=True):
-        values = r.values(r.mark or mark or ".")
-        column = Column(name, heading, r.cells, lines, values, r.unit, r.ambiguous)
-        table.columns.append(column)
-        if not column.is_numeric and np.isfinite(values).mean() > 0.5:
-            r.assumed = {AS_TEXT: next(compress(r.cells, np.isinf(values)))}
-        for how, cell in r.assumed.items():
-            if column.is_numeric or how in (AS_LIST, AS_TEXT):
-                place = column.place(r.cells.index(cell))
-                table.notes.append(f"{how}, first on {place}.")
-    return table
+    """Make a table. Each column is read by its own decimal mark, or else the table's.
+
+    `settle_marks` explains the last three arguments.
+    """
+    mark = settle_marks([numbers for _, numbers in readings], asked, usual, semicolons)
+    names = unique_names([heading for heading, _ in readings])
+    columns = []
+    notes = []
+    for name, (heading, numbers) in zip(names, readings, strict=True):
+        column = Column(
+            name=name,
+            heading=heading,
+            cells=numbers.cells,
+            lines=lines,
+            values=numbers.values(numbers.mark or mark or "."),
+            unit=numbers.unit,
+            ambiguous=numbers.ambiguous,
+            abbreviated=AS_IN_FULL in numbers.assumed,
+        )
+        columns.append(column)
+        notes += notes_on(column, numbers)
+    return Table(path, columns, notes, mark)
 
 
 def read_cells(
-    path: Path, sheet: str | None, encoding: str | None, usual: str | None
+    path: Path, sheet: str | None, encoding: str | None, usual_encoding: str | None
 ) -> Cells:
+    """Read a file as a workbook or as text. Its content decides, and not its name."""
     if not path.is_file():
         raise UserError("this is a folder." if path.is_dir() else "no such file.")
     if path.stat().st_size > MOST_BYTES:
         raise UserError(f"the file is over the limit of {MOST_BYTES / 1e6:,.0f} MB.")
-    if (content := path.read_bytes())[:4] != b"PK\3\4":
-        return read_text(*decoded(content, encoding, usual))
-    from byhand.tables.workbook import read_workbook  # openpyxl is slow to import
+    content = path.read_bytes()
+    if content.startswith(ZIP_SIGNATURE):
+        from byhand.tables.workbook import read_workbook  # openpyxl is slow to import
 
-    return read_workbook(content, sheet)
+        return read_workbook(content, sheet)
+    text, notes = decoded(content, encoding, usual_encoding)
+    return read_text(text, notes)
+
+
+def read_columns(header: list[str] | None, body: list[Row]) -> list[Reading]:
+    """Turn rows into columns, and leave out any with neither a heading nor a value."""
+    columns = zip_longest(*(cells for _, cells in body), fillvalue="")
+    readings: list[Reading] = []
+    for heading, cells in zip_longest(header or [], columns):
+        heading = heading or ""
+        cells = cells or ("",) * len(body)
+        if heading.strip() or any(map(str.strip, cells)):
+            readings.append((heading if header else None, Numbers(cells)))
+    return readings
 
 
 def load_table(
@@ -203,22 +254,21 @@ def load_table(
     like: Table | None = None,
     encoding: str | None = None,
 ) -> Table:
-    """A decimal mark or encoding that the file leaves open is as in `like`."""
-    path, mark = Path(path).expanduser(), DECIMALS.get(str(decimal))
+    """Load a file. A decimal mark or encoding that it leaves open is as in `like`."""
+    path = Path(path).expanduser()
+    asked_mark = DECIMALS.get(str(decimal))
+    usual_mark = like.decimal if like else None
+    usual_encoding = like.encoding if like else None
     with about(path):
-        if decimal is not None and not mark:
+        if decimal is not None and not asked_mark:
             raise UserError(f'`decimal=` must be "point" or "comma", not {decimal!r}.')
-        source = read_cells(path, sheet, encoding, like.encoding if like else None)
-        first, body, notes = find_table(source.rows, header)
+        source = read_cells(path, sheet, encoding, usual_encoding)
+        headings, body, layout_notes = find_table(source.rows, header)
         if source.separator:
-            first, body = fitted(first, body, source, mark)
-    columns = zip_longest(*(cells for _, cells in body), fillvalue="")
-    read = [
-        ((heading or "") if first else None, Numbers(cells or ("",) * len(body)))
-        for heading, cells in zip_longest(first or [], columns)
-        if (heading or "").strip() or any(map(str.strip, cells or ()))
-    ]
+            headings, body = fitted(headings, body, source, asked_mark)
+    readings = read_columns(headings, body)
     lines = pd.Index([line for line, _ in body], name="line")
-    usual, semicolons = like.decimal if like else None, source.separator == ";"
-    table = as_table(path, read, lines, mark, usual, semicolons)
-    return replace(table, notes=source.notes + notes + table.notes, encoding=encoding)
+    semicolons = source.separator == ";"
+    table = as_table(path, readings, lines, asked_mark, usual_mark, semicolons)
+    notes = source.notes + layout_notes + table.notes
+    return replace(table, notes=notes, encoding=encoding)

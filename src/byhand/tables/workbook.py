@@ -1,4 +1,4 @@
-"""A sheet of an xlsx workbook to rows of cells."""
+"""Reads a sheet of an xlsx workbook as rows of cells."""
 
 import io
 import re
@@ -6,7 +6,7 @@ import warnings
 import zipfile
 from bisect import bisect
 from collections.abc import Iterator
-from itertools import compress, islice
+from itertools import islice
 from typing import Any
 from xml.etree import ElementTree
 
@@ -17,44 +17,81 @@ from byhand.errors import UserError
 from byhand.tables.cells import Cells, Row, check_size
 from byhand.tables.numbers import Stored, is_number
 
-MOST_UNPACKED = 1_000_000_000
+MOST_UNPACKED = 1_000_000_000  # bytes
+BOOK = "xl/workbook.xml"
 # openpyxl's quick, read-only mode tells of none of these, so they are found in the XML.
 MERGED = re.compile(rb'mergeCell ref="(\w+:\w+)"')
 HIDDEN = re.compile(rb' hidden="(?:1|true)"')
-UNCOMPUTED = re.compile(
-    rb'<c r="(\w+)"(?![^>]*t="str")[^>]*>'
-    rb"<f[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>"
+FORMULA = re.compile(
+    rb'<c r="(?P<column>[A-Z]+)(?P<row>\d+)"(?P<attributes>[^>]*)>'
+    rb"<f[^>]*(?:/>|>[^<]*</f>)"
+    rb"(?:<v ?/>|<v>(?P<value>[^<]*)</v>)?</c>"
 )
+# With these a workbook says that its formulas were not computed when it was saved.
+AWAITS_COMPUTING = re.compile(rb'fullCalcOnLoad="(?:1|true)"|calcOnSave="(?:0|false)"')
 
 
 def sheet_xml(archive: zipfile.ZipFile, title: str) -> bytes:
-    """openpyxl keeps the sheet's place in the archive private."""
-    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    """Return a sheet's XML. openpyxl does not reveal where in the archive that is."""
+    book = ElementTree.fromstring(archive.read(BOOK))
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    (sheet,) = (s for s in book.iterfind(".//{*}sheet") if s.get("name") == title)
-    (key,) = (value for name, value in sheet.items() if name.endswith("}id"))
-    (path,) = (link.attrib["Target"] for link in links if link.get("Id") == key)
+    sheet = next(s for s in book.iterfind(".//{*}sheet") if s.get("name") == title)
+    key = next(value for name, value in sheet.items() if name.endswith("}id"))
+    path = next(link.attrib["Target"] for link in links if link.get("Id") == key)
     return archive.read(path[1:] if path.startswith("/") else f"xl/{path}")
 
 
+def uncomputed_cell(xml: bytes, awaits_computing: bool) -> str | None:
+    """Return the address of a formula whose value was never computed, if there is one.
+
+    openpyxl stores no value for a formula. XlsxWriter stores 0, and marks the workbook
+    as awaiting computation. Workbooks with true values can carry that mark too, so it
+    counts against a column only if every formula in it has 0.
+    """
+    if b"<f" not in xml:
+        return None
+    first_zeros: dict[bytes, str] = {}
+    computed_columns = set()
+    for formula in FORMULA.finditer(xml):
+        address = (formula["column"] + formula["row"]).decode()
+        gives_text = b't="str"' in formula["attributes"]  # and text may be empty
+        if not formula["value"] and not gives_text:
+            return address
+        if awaits_computing and formula["value"] == b"0":
+            first_zeros.setdefault(formula["column"], address)
+        else:
+            computed_columns.add(formula["column"])
+    for column, address in first_zeros.items():
+        if column not in computed_columns:
+            return address
+    return None
+
+
 def fill_merged(rows: list[Row], xml: bytes) -> None:
-    """A merged cell holds for each of its rows. Merged across, it is one title."""
+    """Copy each merged cell's value down its rows.
+
+    It is not copied across, because a cell that is merged across is one title.
+    """
     lines = [line for line, _ in rows]
     for area in MERGED.findall(xml):
         left, top, _, bottom = range_boundaries(area.decode())
-        inside = rows[bisect(lines, top - 1) : bisect(lines, bottom)]
-        for _, cells in inside:
+        first = bisect(lines, top - 1)
+        end = bisect(lines, bottom)
+        merged_rows = [cells for _, cells in rows[first:end]]
+        for cells in merged_rows:
             cells += [""] * (left - len(cells))
-            cells[left - 1] = inside[0][1][left - 1]
+            cells[left - 1] = merged_rows[0][left - 1]
 
 
 def as_text(value: Any) -> str:
-    if type(value) in (int, float):
+    """Return a cell's value as text. A date with no time of day is shown without."""
+    if type(value) in (int, float):  # isinstance would let True and False in
         return Stored(value)
     return "" if value is None else str(value).removesuffix(" 00:00:00")
 
 
 def sheet_rows(sheet: Any) -> Iterator[Row]:
+    """Yield each row of the sheet that is not blank, up to its last filled cell."""
     sheet.reset_dimensions()  # some programs store wrong ones
     widest = 0
     for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
@@ -62,53 +99,67 @@ def sheet_rows(sheet: Any) -> Iterator[Row]:
         while cells and not cells[-1]:
             cells.pop()
         if "".join(cells).strip():
-            check_size(line, widest := max(widest, len(cells)))
+            widest = max(widest, len(cells))
+            check_size(line, widest)
             yield line, cells
 
 
+def count_numbers(sheet: Any) -> int:
+    """Count the numbers in a sheet's first rows."""
+    first_rows = islice(sheet_rows(sheet), 30)
+    return sum(is_number(cell) for _, cells in first_rows for cell in cells)
+
+
 def pick_sheet(book: Any, name: str | None) -> Any:
+    """Return the named sheet, or else the first that holds a table and not notes."""
     if name is None:
         visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        tops = (islice(sheet_rows(sheet), 30) for sheet in visible)
-        counts = [sum(is_number(c) for _, row in top for c in row) for top in tops]
-        # The first that is a table, and not a page of notes.
-        return next(compress(visible, (n >= max(counts) / 4 for n in counts)))
+        counts = {sheet: count_numbers(sheet) for sheet in visible}
+        enough = max(counts.values()) / 4
+        return next(sheet for sheet in visible if counts[sheet] >= enough)
     for sheet in book.worksheets:
         if sheet.title.casefold() == name.casefold():
             return sheet
     raise UserError(f"there is no sheet {name!r}. The sheets are {book.sheetnames}.")
 
 
-def read_workbook(content: bytes, name: str | None) -> Cells:
-    try:
-        archive = zipfile.ZipFile(io.BytesIO(content))
-        if sum(entry.file_size for entry in archive.infolist()) > MOST_UNPACKED:
-            raise UserError(
-                f"unpacked, it is over the limit of {MOST_UNPACKED / 1e6:,.0f} MB."
-            )
-        # They are about styles, which we do not read.
-        with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(
-                io.BytesIO(content), read_only=True, data_only=True
-            )
-            sheet = pick_sheet(book, name)
-            xml = sheet_xml(archive, sheet.title)
-            rows = list(sheet_rows(sheet))
-            fill_merged(rows, xml)
-    except UserError:
-        raise
-    except Exception as error:  # openpyxl fails in many ways on what is not a workbook
+def read_sheet(content: bytes, name: str | None) -> Cells:
+    """Return a sheet's rows, with notes on what was assumed."""
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    if sum(entry.file_size for entry in archive.infolist()) > MOST_UNPACKED:
         raise UserError(
-            "this is not a readable xlsx workbook. Save it as xlsx or CSV."
-        ) from error
-    if b"<f" in xml and (cell := UNCOMPUTED.search(xml)):
-        raise UserError(
-            f"the formula in cell {cell[1].decode()} has no stored value. Open the "
-            "workbook in a spreadsheet program and save it first."
+            f"unpacked, it is over the limit of {MOST_UNPACKED / 1e6:,.0f} MB."
         )
+    book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+    sheet = pick_sheet(book, name)
+    xml = sheet_xml(archive, sheet.title)
+    awaits_computing = bool(AWAITS_COMPUTING.search(archive.read(BOOK)))
+    uncomputed = uncomputed_cell(xml, awaits_computing)
+    if uncomputed:
+        raise UserError(
+            f"the formula in cell {uncomputed} has no computed value. Open the "
+            "workbook in a spreadsheet program, recalculate it and save it first."
+        )
+    rows = list(sheet_rows(sheet))
+    fill_merged(rows, xml)
+
     notes = []
     if len(book.worksheets) > 1 and name is None:
         notes.append(f"Sheet {sheet.title!r} was read; `sheet=` picks another.")
     if HIDDEN.search(xml):
         notes.append("The sheet has hidden rows or columns, read like the rest.")
     return Cells(rows, "", notes)
+
+
+def read_workbook(content: bytes, name: str | None) -> Cells:
+    """Read a sheet, or raise an error that says why the workbook cannot be read."""
+    try:
+        # openpyxl warns about styles, which we do not read.
+        with warnings.catch_warnings(action="ignore"):
+            return read_sheet(content, name)
+    except UserError:
+        raise
+    except Exception as error:  # openpyxl fails in many ways on what is not a workbook
+        raise UserError(
+            "this is not a readable xlsx workbook. Save it as xlsx or CSV."
+        ) from error

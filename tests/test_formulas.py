@@ -1,0 +1,62 @@
+"""Workbooks whose formulas were computed, and those whose formulas never were."""
+
+import io
+import re
+import zipfile
+
+import pytest
+
+from byhand import read_table
+from byhand.errors import UserError
+
+from samples import saved, workbook
+
+# The calculation settings that each program writes into xl/workbook.xml.
+XLSXWRITER = '<calcPr calcId="124519" fullCalcOnLoad="1"/>'
+XLSXWRITER_MANUAL = '<calcPr calcId="124519" calcMode="manual" calcOnSave="0"/>'
+EXCEL = '<calcPr calcId="191029"/>'
+LIBREOFFICE = '<calcPr iterateCount="100" refMode="A1" iterate="false"/>'
+
+
+def with_results(rows, results, settings):
+    """A workbook of these rows, whose formulas have stored these results, in order."""
+    source = zipfile.ZipFile(io.BytesIO(workbook(Data=rows)))
+    stored = (f"</f><v>{result}</v>" for result in results)
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as target:
+        for name in source.namelist():
+            xml = source.read(name).decode()
+            xml = re.sub("<calcPr[^>]*>", settings, xml)
+            xml = re.sub("</f>(<v ?/>|<v></v>)", lambda _: next(stored), xml)
+            target.writestr(name, xml)
+    return content.getvalue()
+
+
+ROWS = [["x", "twice", "less"], [1, "=A2*2", "=A2-1"], [4, "=A3*2", "=A3-1"]]
+
+
+@pytest.mark.parametrize("settings", [XLSXWRITER, XLSXWRITER_MANUAL])
+@pytest.mark.parametrize(("results", "cell"), [([0] * 4, "B2"), ([2, 0, 8, 0], "C2")])
+def test_zeros_that_stand_in_for_results_are_refused(tmp_path, settings, results, cell):
+    path = saved(tmp_path, with_results(ROWS, results, settings))
+    with pytest.raises(UserError, match=f"cell {cell} has no computed value"):
+        read_table(path)
+
+
+@pytest.mark.parametrize("settings", [XLSXWRITER, EXCEL, LIBREOFFICE])
+def test_stored_results_are_read_though_one_is_zero(tmp_path, settings):
+    frame = read_table(saved(tmp_path, with_results(ROWS, [2, 0, 8, 3], settings)))
+    assert frame.to_numpy().tolist() == [[1, 2, 0], [4, 8, 3]]
+
+
+@pytest.mark.parametrize("settings", [EXCEL, LIBREOFFICE])
+def test_a_column_that_was_computed_to_be_zero_is_read(tmp_path, settings):
+    rows = [["x", "none"], [1, "=A2*0"], [4, "=A3*0"]]
+    frame = read_table(saved(tmp_path, with_results(rows, [0, 0], settings)))
+    assert frame.none.tolist() == [0, 0]
+
+
+def test_typed_zeros_are_read_whatever_wrote_the_workbook(tmp_path):
+    rows = [["x", "none"], [1, 0], [4, 0]]
+    frame = read_table(saved(tmp_path, with_results(rows, [], XLSXWRITER)))
+    assert frame.none.tolist() == [0, 0]
