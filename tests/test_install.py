@@ -34,6 +34,7 @@ COVER = {
     "date": "31/12/2026",
     "Student number": "12:345",
 }
+RESULT = "327 of (the )?342"  # the penguins that K-Means puts with their species
 pytestmark = pytest.mark.slow
 
 
@@ -157,7 +158,7 @@ def test_new_from_a_git_url(copy, tmp_path):
     assert_is_a_whole_project(tmp_path / "new")
 
 
-@pytest.mark.parametrize("release", ["a2843fa", "4ce2b2c"])
+@pytest.mark.parametrize("release", ["a2843fa", "4ce2b2c", "73f8825"])
 def test_a_project_of_an_earlier_release_still_renders(tmp_path, release):
     archive = tmp_path / "release.zip"
     if run("git", "archive", "-o", archive, release, cwd=ROOT).returncode:
@@ -165,8 +166,7 @@ def test_a_project_of_an_earlier_release_still_renders(tmp_path, release):
     zipfile.ZipFile(archive).extractall(tmp_path / "release")
     old, root = {"PYTHONPATH": str(tmp_path / "release" / "src")}, tmp_path / "old"
     assert byhand("new", root, **old).returncode == 0
-    # A chapter's imports show that it gets the release's own code. The rest of the
-    # render is that release's work, so there need be little of it.
+    # One chapter is enough to show that the project gets the release's own code.
     keep_pages(root, "kmeans")
     (root / "_findings.qmd").write_text("{{< finding kmeans write >}}\n")
     report = (root / "report.qmd").read_text("utf-8")
@@ -174,14 +174,16 @@ def test_a_project_of_an_earlier_release_still_renders(tmp_path, release):
     (root / "notebooks/speed.ipynb").unlink()
     for path in root.glob("notebooks/*.ipynb"):
         notebook = nbformat.read(path, 4)
-        for cell in [cell for cell in notebook.cells if cell.cell_type == "code"][2:]:
-            cell.metadata.tags = ["skip-execution"]
         if path.stem != "kmeans":
             del notebook.cells[1:]
+        for cell in notebook.cells:
+            if cell.cell_type == "code":
+                cell.outputs = []  # so that the result below can only be computed
         nbformat.write(notebook, path)
+        assert not re.search(RESULT, path.read_text("utf-8"))
     done = byhand("render", cwd=root)
     assert done.returncode == 0 and "own copy" in done.stderr, done.stderr
-    assert "327 of 342" in (root / "_site" / "index.html").read_text("utf-8")
+    assert re.search(RESULT, text_of(root / "_site" / "index.html"))
 
 
 def test_new_copies_nothing_private(copy, tmp_path):
