@@ -44,6 +44,7 @@ def expected_failures(estimator):
         KNeighborsClassifier(weights="distance", metric="l1"),
     ],
     expected_failed_checks=expected_failures,
+    xfail_strict=True,
 )
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
