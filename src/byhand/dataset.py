@@ -1,4 +1,4 @@
-"""A chapter's table, checked against its settings before any work is done."""
+"""Reads a chapter's table, and checks it against the settings before any work."""
 
 import sys
 import zlib
@@ -6,67 +6,120 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.random import Generator
 
 from byhand.errors import UserError
 
-FEWEST_DISTINCT_ROWS, MOST_CLASSES = 10, 30
-# A notebook that runs alone has here the columns that it uses, in place of their files.
+FEWEST_DISTINCT_ROWS = 10
+MOST_CLASSES = 30
+# A notebook that runs alone does not carry its data files. It carries "extracts" in
+# this folder, which hold only the columns that it uses.
 EXTRACTS = "byhand-columns"
+# The supplied tables are known by their columns, so that a copy keeps its credit.
+CREDITS = {
+    ("bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"): (
+        "These are the Palmer Penguins (CC0), measured in Antarctica by Gorman, "
+        "Williams and Fraser (2014) and packaged by Horst, Hill and Gorman."
+    ),
+    ("sepal_length_cm", "sepal_width_cm", "petal_length_cm", "petal_width_cm"): (
+        "These are the irises of Fisher (1936), as scikit-learn ships them."
+    ),
+}
+
+
+def credit(columns: Sequence[str]) -> str:
+    """Say who made the table with these columns, if it is one that we supply."""
+    for known, sentence in CREDITS.items():
+        if set(columns) <= set(known):
+            return sentence
+    return ""
 
 
 def extract_name(path: str | Path, options: dict[str, Any]) -> str:
-    """One for each way to read a file, since two sheets are two tables."""
+    """Name a file's extract. The options count, since two sheets are two tables."""
     key = repr([Path(path).as_posix(), sorted(options.items())])
     return f"{EXTRACTS}/{zlib.crc32(key.encode()):08x}.csv"
 
 
+def is_current(extract: Path, file: Path) -> bool:
+    """Say whether the extract exists, and no newer file has been put in its place."""
+    if not extract.is_file():
+        return False
+    return not file.is_file() or file.stat().st_mtime <= extract.stat().st_mtime
+
+
+def read_extract(extract: Path, names: list[str]) -> pd.DataFrame:
+    """Read the named columns of an extract, as text."""
+    frame = pd.read_csv(extract, dtype=str, keep_default_na=False, na_values=[""])
+    for name in names:
+        if name not in frame:
+            raise UserError(f"This notebook came without the column {name!r}.")
+    return frame[names].copy()
+
+
 def read_named(path: Path, names: list[str], options: dict[str, Any]) -> pd.DataFrame:
-    extract, file = Path(extract_name(path, options)), path.expanduser()
-    saved = file.stat().st_mtime if file.is_file() else None
-    if extract.is_file() and (saved or 0) <= extract.stat().st_mtime:
-        frame = pd.read_csv(extract, dtype=str, keep_default_na=False, na_values=[""])
-        if absent := [name for name in names if name not in frame]:
-            raise UserError(f"This notebook came without the column {absent[0]!r}.")
-        return frame[names].copy()
-    if saved is None:
+    """Read the named columns from the file, or from its extract."""
+    extract = Path(extract_name(path, options))
+    file = path.expanduser()
+    if is_current(extract, file):
+        return read_extract(extract, names)
+    if not file.is_file():
         raise UserError(
-            f"There is no file {path.as_posix()!r}. Put your table in data/, and set "
-            'DATA to "../data/" and its name, with forward slashes.'
+            f"There is no file {path.as_posix()!r}. Put your table beside the notebook "
+            f'and give its name alone, as in "{path.name}". In a project it can also '
+            f'go in data/, as "../data/{path.name}", with forward slashes.'
         )
     from byhand.tables.frame import read_table  # an extract needs none of its libraries
 
     try:
         return read_table(path, columns=names, **options)
     except ValueError as error:
-        where = "Such options go in READING, in" if "`" in str(error) else "See"
+        names_an_option = "`" in str(error)
+        where = "Such options go in READING, in" if names_an_option else "See"
         raise UserError(f"{error} {where} the notebook's first cell.") from None
 
 
-def read_columns(
+def read_rows(
     path: str | Path, columns: Sequence[str], label: str | None = None, **options: Any
 ) -> pd.DataFrame:
-    """The measurements as floats, and any column of labels as text. Gaps are NaN."""
-    names = [*columns, *([label] if label else [])]
-    if isinstance(columns, str) or len(columns) < 2:
-        raise UserError('COLUMNS needs two names or more, as in ["width", "height"].')
-    if label == "None":
-        raise UserError("To do without labels, write None with no quotes round it.")
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise UserError(f"The settings name {twice[0]!r} twice. Take one out.")
+    """Read the measurements as floats, and any column of labels as text. Gaps are NaN.
+
+    The rows may be few and all of one class, as those of a test file may be.
+    """
+    names = [*columns, label] if label else list(columns)
+    check_names(columns, label, names)
     frame = read_named(Path(path), names, options)
     frame[list(columns)] = pd.DataFrame({n: measurement(frame[n]) for n in columns})
-    check_spread(frame[list(columns)])
     if label:
-        frame[label] = classes(frame[label], frame[list(columns)].notna().all(axis=1))
-    # A render listens for this, and publishes these columns and no others.
+        frame[label] = as_text(frame[label])
+    # A render listens for this event, to learn which columns a download must carry.
     sys.audit(
         "byhand.columns", Path(path).expanduser(), extract_name(path, options), frame
     )
     return frame
 
 
+def read_columns(
+    path: str | Path, columns: Sequence[str], label: str | None = None, **options: Any
+) -> pd.DataFrame:
+    """Read a table as `read_rows` does, and refuse one too poor to learn from."""
+    frame = read_rows(path, columns, label, **options)
+    check_spread(frame[list(columns)])
+    if label:
+        check_classes(frame.dropna(subset=columns)[label])
+    return frame
+
+
+def sample(rows: pd.DataFrame, most: int, rng: Generator) -> pd.DataFrame:
+    """Return the rows, or `most` of them drawn at random, in their own order."""
+    chosen = rng.permutation(len(rows))[: max(most, FEWEST_DISTINCT_ROWS)]
+    return rows.iloc[np.sort(chosen)]
+
+
 def measurement(column: pd.Series) -> pd.Series:
+    """Return the column as floats."""
     try:
         return column.astype(float)
     except ValueError:
@@ -75,9 +128,33 @@ def measurement(column: pd.Series) -> pd.Series:
         ) from None
 
 
+def as_text(column: pd.Series) -> pd.Series:
+    """Return labels as text, with their gaps. The number 1.0 becomes "1"."""
+    values = column.convert_dtypes().astype(object)
+    return values.map(str).where(column.notna())
+
+
+def check_switch(name: str, value: object) -> None:
+    """Refuse anything but True or False. Python takes the text "False" for true."""
+    if value not in (True, False):
+        raise UserError(f"Set {name} to True or False, with no quotes round it.")
+
+
+def check_names(columns: Sequence[str], label: str | None, names: list[str]) -> None:
+    """Refuse the usual slips in naming the columns. `names` holds them all."""
+    if isinstance(columns, str) or len(columns) < 2:
+        raise UserError('COLUMNS needs two names or more, as in ["width", "height"].')
+    if label == "None":
+        raise UserError("To do without labels, write None with no quotes round it.")
+    for name in names:
+        if names.count(name) > 1:
+            raise UserError(f"The settings name {name!r} twice. Take one out.")
+
+
 def check_spread(measured: pd.DataFrame) -> None:
+    """Refuse measurements that hardly vary."""
     constant = measured.columns[measured.nunique() < 2]
-    if len(constant) > measured.shape[1] - 2:
+    if measured.shape[1] - len(constant) < 2:
         raise UserError(f"{constant[0]!r} never varies. Put another in COLUMNS.")
     if len(measured.dropna().drop_duplicates()) < FEWEST_DISTINCT_ROWS:
         raise UserError(
@@ -86,11 +163,11 @@ def check_spread(measured: pd.DataFrame) -> None:
         )
 
 
-def classes(column: pd.Series, in_use: pd.Series) -> pd.Series:
-    count = column[in_use].nunique()
+def check_classes(labels: pd.Series) -> None:
+    """Refuse a column of labels with too few or too many different values."""
+    count = labels.nunique()
     if not 2 <= count <= MOST_CLASSES:
         raise UserError(
             f"A column of labels needs 2 to {MOST_CLASSES} different values, and "
-            f"{column.name!r} has {count}. Name another in the first cell."
+            f"{labels.name!r} has {count}. Name another in the first cell."
         )
-    return column.convert_dtypes().astype(object).map(str).where(column.notna())

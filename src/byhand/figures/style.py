@@ -2,6 +2,7 @@
 
 import io
 import logging
+import math
 import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +14,7 @@ from typing import Any, ParamSpec
 
 import matplotlib.style
 import numpy as np
+from matplotlib import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
@@ -22,17 +24,31 @@ from byhand.arrays import Labels, Points
 
 P = ParamSpec("P")
 
-# The Okabe-Ito palette. Groups differ in marker too, so colour never works alone.
-BLUE, ORANGE, GREEN, PINK, SKY, RED = (
-    "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00",
+BLUE = "#0072B2"
+ORANGE = "#E69F00"
+GREEN = "#009E73"
+PINK = "#CC79A7"
+SKY = "#56B4E9"
+RED = "#D55E00"
+INK = "#22262b"
+GREY = "#6b727a"
+FAINT = "#d9dde1"
+# One colour for each of the 20 clusters that a chapter allows. The first six are from
+# the Okabe-Ito palette, which colour-blind readers can tell apart.
+COLOURS = (
+    BLUE, ORANGE, GREEN, PINK, SKY, RED, "#555555",
+    "#7B3FBF", "#9BBB1F", "#8C510A", "#1B1F6B", "#E7198A", "#0B5226", "#2FD5C8",
+    "#8B0A2E", "#A9A9A9", "#B9A2F2", "#E3CF1B", "#FF9C8A", "#6F7410",
 )  # fmt: skip
-INK, GREY, FAINT = "#22262b", "#6b727a", "#d9dde1"
-COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, RED, "#555555")
-MARKERS = "o^sDvP<>ph"
+# Groups differ in marker too, so colour never works alone. With eleven markers, no two
+# of the first 220 groups have both in common.
+MARKERS = "o^sDvP<>phd"
 # With the figure across a phone's 390 pixels, this type is just over 10 pixels high.
-WIDTH, TYPE = 6.4, 12  # inches, points
+WIDTH = 6.4  # inches
+TYPE = 12  # points
 LETTERS_PER_INCH = 10
-DPI, SHOWN_PIXELS = 170, 600
+DPI = 170
+SHOWN_PIXELS = 600
 
 # For names in scripts that Matplotlib's own font lacks, if the machine has any.
 FALLBACKS = (
@@ -67,6 +83,15 @@ STYLE: dict[str, Any] = {
     "lines.markersize": 4.5,
     "lines.linewidth": 1.6,
 }
+# What a figure that is drawn with pyplot needs besides.
+PYPLOT_STYLE: dict[str, Any] = {
+    "figure.figsize": (WIDTH, 2.8),
+    "figure.dpi": SHOWN_PIXELS / WIDTH,
+    "figure.constrained_layout.use": True,
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.grid.axis": "y",
+}
+FONT_LOG = logging.getLogger("matplotlib.font_manager")
 
 
 @dataclass(frozen=True)
@@ -76,6 +101,7 @@ class Picture:
     png: bytes
 
     def save(self, path: str | Path) -> None:
+        """Write the figure to a PNG file."""
         Path(path).write_bytes(self.png)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
@@ -85,29 +111,42 @@ class Picture:
         return "<figure>"
 
 
+def use() -> None:
+    """Give our look to every figure that this notebook draws with pyplot."""
+    # Only a notebook has this package, and only a notebook calls this function.
+    from matplotlib_inline.config import InlineBackend
+
+    matplotlib.style.use(["default", STYLE, PYPLOT_STYLE])
+    FONT_LOG.setLevel(logging.ERROR)  # it reports every weight that a font lacks
+    inline = InlineBackend.instance()
+    # Uncropped, all figures are equally wide, and so their type is equally large.
+    inline.print_figure_kwargs = {"bbox_inches": None, "metadata": {"Software": None}}
+    inline.figure_formats = {"retina"}
+
+
 @contextmanager
 def styled() -> Iterator[None]:
-    """Our style on Matplotlib's defaults, whatever the reader has configured."""
+    """Draw in our style for a while, whatever the reader has configured."""
     # Which weights and letters a machine's fonts lack is not the reader's concern.
-    fonts = logging.getLogger("matplotlib.font_manager")
-    level = fonts.level
-    fonts.setLevel(logging.ERROR)
+    level = FONT_LOG.level
+    FONT_LOG.setLevel(logging.ERROR)
     try:
         with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")
             yield
     finally:
-        fonts.setLevel(level)
+        FONT_LOG.setLevel(level)
 
 
 def picture(draw: Callable[P, Figure]) -> Callable[P, Picture]:
-    """Draw in our style and return the finished picture."""
+    """Make a drawing function use our style, and return a finished picture."""
 
     @wraps(draw)
     def finished(*args: P.args, **kwargs: P.kwargs) -> Picture:
         png = io.BytesIO()
         with styled():
-            draw(*args, **kwargs).savefig(png, metadata={"Software": None})
+            figure = draw(*args, **kwargs)
+            figure.savefig(png, metadata={"Software": None})
         return Picture(png.getvalue())
 
     return finished
@@ -116,9 +155,9 @@ def picture(draw: Callable[P, Figure]) -> Callable[P, Picture]:
 def panels(
     count: int = 1, columns: int = 2, height: float = 3.2, share: bool = False
 ) -> tuple[Figure, list[Axes]]:
-    """A figure of `count` panels, in rows that are each `height` inches high."""
+    """Make a figure of `count` panels, in rows that are each `height` inches high."""
     columns = min(count, columns)
-    rows = -(-count // columns)
+    rows = math.ceil(count / columns)
     figure = Figure(figsize=(WIDTH, height * rows), layout="constrained")
     axes = figure.subplots(rows, columns, squeeze=False, sharex=share, sharey=share)
     for spare in axes.flat[count:]:
@@ -127,27 +166,33 @@ def panels(
 
 
 def shortened(name: str, most: int = 26) -> str:
-    """Cut in the middle, since long names often differ only at their ends."""
-    return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"
+    """Cut a long name in the middle, since names often differ only at their ends."""
+    if len(name) <= most:
+        return name
+    head = name[: most // 2]
+    tail = name[1 - most // 2 :]
+    return f"{head}…{tail}"
 
 
 def colour(group: int) -> str:
+    """Return the colour of the cluster or class that has this number."""
     return COLOURS[group % len(COLOURS)]
 
 
 def marker(group: int) -> str:
+    """Return the marker of the cluster or class that has this number."""
     return MARKERS[group % len(MARKERS)]
 
 
 def scatter(
     ax: Axes, X: Points, labels: Labels, names: Sequence[str] = (), size: float = 15
 ) -> None:
-    """The first two columns of X, styled by the group numbers in `labels`."""
+    """Draw the first two columns of X, styled by the group numbers in `labels`."""
     for group in np.unique(labels):
         ax.scatter(
             X[labels == group, 0],
             X[labels == group, 1],
-            s=size * (1.4 if marker(group) in "^v<>" else 1),  # to look as large
+            s=size * (1.4 if marker(group) in "^v<>" else 1),  # triangles look small
             color=colour(group),
             marker=marker(group),
             edgecolors="white",
@@ -164,14 +209,15 @@ def ring(ax: Axes, X: Points, label: str, size: float = 55) -> None:
 
 
 def wrapped(text: str, inches: float) -> str:
-    """On one line or two, of about this length."""
+    """Fit a label on one line or two, each about this many inches long."""
     letters = int(inches * LETTERS_PER_INCH)
     return textwrap.fill(shortened(text, 2 * letters - 8), letters)
 
 
 def name_axes(figure: Figure, axes: Sequence[Axes], names: Sequence[str]) -> None:
     """Label a single panel, or a grid once along its edges."""
-    across, up = map(wrapped, names[:2], figure.get_size_inches() - 0.3)
+    across = wrapped(names[0], figure.get_figwidth() - 0.3)
+    up = wrapped(names[1], figure.get_figheight() - 0.3)
     if len(axes) == 1:
         # Automatic ticks could widen after the layout, and push the label off the page.
         axes[0].locator_params(axis="y", nbins=5)
@@ -181,30 +227,36 @@ def name_axes(figure: Figure, axes: Sequence[Axes], names: Sequence[str]) -> Non
         figure.supylabel(up, multialignment="center")
 
 
+def legend_columns(labels: Sequence[str]) -> int:
+    """Return the most columns in which these labels fit across a figure."""
+    widths = [len(label) + 5 for label in labels]  # in letters, with the marker
+    for columns in range(len(labels), 1, -1):
+        letters = sum(column.max() for column in np.array_split(widths, columns))
+        if letters <= WIDTH * LETTERS_PER_INCH:
+            return columns
+    return 1
+
+
 def legend_above(figure: Figure, ax: Axes) -> None:
-    """The key to a panel, in as few rows as fit. The figure grows to make room.
+    """Put a panel's legend above the figure, which grows to make room.
 
     Jupyter shows no captions, so every mark that needs explaining must be in it.
     """
     handles, labels = ax.get_legend_handles_labels()
     labels = [shortened(label.strip(), 32) for label in labels]
-
-    def letters(columns: int) -> int:
-        parts = np.array_split([len(label) + 5 for label in labels], columns)
-        return sum(part.max() for part in parts)
-
-    fitting = range(1, len(labels) + 1)
-    columns = max(c for c in fitting if letters(c) <= WIDTH * LETTERS_PER_INCH)
-    figure.set_figheight(figure.get_figheight() + 0.26 * ((len(labels) - 1) // columns))
+    columns = legend_columns(labels)
+    extra_rows = (len(labels) - 1) // columns
+    figure.set_figheight(figure.get_figheight() + 0.26 * extra_rows)
     figure.legend(handles, labels, loc="outside upper center", ncols=columns)
 
 
 def labelled(figure: Figure, names: Sequence[str]) -> Figure:
-    """With its axes named, under the key to its first panel."""
+    """Name the figure's axes, and put the legend of its first panel above it."""
     name_axes(figure, figure.axes, names)
     legend_above(figure, figure.axes[0])
     return figure
 
 
 def whole_ticks(ax: Axes, most: int = 10) -> None:
+    """Put the ticks of the horizontal axis on whole numbers only."""
     ax.xaxis.set_major_locator(MaxNLocator(most, integer=True, steps=[1, 2, 5, 10]))
