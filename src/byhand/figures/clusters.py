@@ -28,65 +28,69 @@ class Step(NamedTuple):
 
 
 def add_centroid_key(ax: Axes) -> None:
-    """In white, since each centroid has its cluster's colour."""
+    """Add a centroid to the legend, in white, since each has its cluster's colour."""
     ax.scatter([], [], s=90, c="white", marker="X", edgecolors=INK, label="centroid")
 
 
 def draw_centroids(ax: Axes, centroids: Points, size: float = 130) -> None:
+    """Draw each centroid as a cross in its cluster's colour."""
     x, y = centroids.T
     colours = [style.colour(group) for group in range(len(centroids))]
     ax.scatter(x, y, s=size, c=colours, marker="X", edgecolors=INK, zorder=5)
 
 
 def draw_borders(ax: Axes, centroids: Points) -> None:
-    """The edges of the Voronoi cells. In a projection, no line shows them truly."""
+    """Draw the edges of the Voronoi cells, if the centroids have just two columns.
+
+    With more columns the picture is a projection, in which no line is a true border.
+    """
     if centroids.shape[1] != 2:
         return
-    reach = 10 * np.hypot(np.ptp(ax.get_xlim()), np.ptp(ax.get_ylim()))
-    # Four points far out of sight give every edge two ends.
-    middle, far = centroids.mean(axis=0), reach * np.vstack([np.eye(2), -np.eye(2)])
-    cells = Voronoi(np.vstack([centroids - middle, far]))
-    between = cells.ridge_points.max(axis=1) < len(centroids)
-    edges = list(middle + cells.vertices[np.array(cells.ridge_vertices)[between]])
+    # An outer edge runs to infinity. Four points far out of sight give it an end.
+    diagonal = np.hypot(np.ptp(ax.get_xlim()), np.ptp(ax.get_ylim()))
+    far_points = 10 * diagonal * np.array([[1, 0], [0, 1], [-1, 0], [0, -1]])
+    middle = centroids.mean(axis=0)
+    diagram = Voronoi(np.vstack([centroids - middle, far_points]))
+
+    between_centroids = diagram.ridge_points.max(axis=1) < len(centroids)
+    ends = np.array(diagram.ridge_vertices)[between_centroids]
+    edges = list(middle + diagram.vertices[ends])
     lines = LineCollection(edges, colors=style.GREY, linewidths=1, label="border")
     ax.add_collection(lines, autolim=False)
 
 
 def matched(fit: Step, model: Step) -> tuple[Labels, Points]:
-    """The fit's labels and centroids, with its clusters numbered like the model's."""
-    apart = ((fit.centroids[:, None] - model.centroids) ** 2).sum(axis=2)
-    _, partner = linear_sum_assignment(apart)
+    """Return the fit's labels and centroids, renumbered to be like the model's."""
+    distances = ((fit.centroids[:, None] - model.centroids) ** 2).sum(axis=2)
+    _, partner = linear_sum_assignment(distances)
     return partner[fit.labels], fit.centroids[partner.argsort()]
 
 
 @picture
-def data(plane: Plane, classes: Labels | None = None) -> Figure:
-    """The rows in grey, or styled by their classes."""
-    figure, (ax,) = panels(height=2.8)
-    ax.set_aspect("equal")  # so that what looks near is near
-    if classes is None:
-        x, y = plane.dots.T
-        ax.scatter(x, y, s=16, c=style.GREY, edgecolors="white", lw=0.3)
-    else:
-        names, groups = np.unique(classes, return_inverse=True)
-        scatter(ax, plane.dots, groups, list(names), size=20)
-        style.legend_above(figure, ax)
-    name_axes(figure, [ax], plane.names)
-    return figure
-
-
-@picture
 def side_by_side(plane: Plane, fits: Mapping[str, Step]) -> Figure:
-    """A titled panel for each clustering of the same points, in matching colours."""
+    """Draw a panel for each clustering of the same points, in matching colours."""
     figure, axes = panels(len(fits), height=3.2, share=True)
-    *_, model = fits.values()
+    model = list(fits.values())[-1]
+    cross_size = 130 if len(model.centroids) < 6 else 45
     for ax, (title, fit) in zip(axes, fits.items(), strict=True):
         labels, centroids = matched(fit, model)
         scatter(ax, plane.dots, labels)
-        draw_centroids(ax, plane(centroids), 130 if len(centroids) < 6 else 45)
+        draw_centroids(ax, plane(centroids), cross_size)
         ax.set_title(title)
     add_centroid_key(axes[0])
     return style.labelled(figure, plane.names)
+
+
+def draw_classes(ax: Axes, dots: Points, truth: Labels, labels: Labels) -> None:
+    """Draw the points by true class, with the classes in the order of their clusters.
+
+    So a class that fills a cluster has that cluster's colour in the other figures.
+    """
+    names, classes = np.unique(truth, return_inverse=True)
+    usual_clusters = [np.bincount(labels[truth == name]).argmax() for name in names]
+    order = np.argsort(usual_clusters, kind="stable")
+    place_of_class = order.argsort()
+    scatter(ax, dots, place_of_class[classes], list(names[order]), size=20)
 
 
 @picture
@@ -96,17 +100,17 @@ def cells(
     truth: Labels | None = None,
     outnumbered: np.ndarray | None = None,
 ) -> Figure:
-    """Centroids and borders, over points styled by cluster or else by true class."""
+    """Draw the centroids and borders, over points styled by cluster or by true class.
+
+    `outnumbered` marks the points to ring: those whose class is not the commonest in
+    their cluster.
+    """
     figure, (ax,) = panels(height=4.2)
     ax.set_aspect("equal", "datalim")
     if truth is None:
         scatter(ax, plane.dots, fit.labels, size=20)
     else:
-        names, groups = np.unique(truth, return_inverse=True)
-        # In the order of their usual clusters, so that the colours correspond.
-        homes = [np.bincount(fit.labels[truth == name]).argmax() for name in names]
-        order = np.argsort(homes, kind="stable")
-        scatter(ax, plane.dots, order.argsort()[groups], list(names[order]), size=20)
+        draw_classes(ax, plane.dots, truth, fit.labels)
     if outnumbered is not None and outnumbered.any():
         style.ring(ax, plane.dots[outnumbered], "outnumbered", size=70)
     x, y = plane(fit.centroids).T
@@ -117,17 +121,18 @@ def cells(
 
 @picture
 def shapes(
-    cases: Mapping[str, tuple[Points, Step]], truths: Sequence[Labels]
+    cases: Mapping[str, tuple[Points, Labels]], fits: Mapping[str, Step]
 ) -> Figure:
-    """Made-up data sets to scale: their true groups, over their clusters."""
+    """Draw each named data set twice: by its true groups, and below by its clusters."""
     count = len(cases)
     figure, axes = panels(2 * count, columns=count, height=1.9)
-    for i, (title, (X, clustering)) in enumerate(cases.items()):
-        above, below = axes[i], axes[count + i]
-        above.set_title(title, loc="center")
-        scatter(above, X, truths[i] + 2, size=10)
-        scatter(below, X, clustering.labels, size=10)
-        draw_centroids(below, clustering.centroids, size=80)
+    for column, (name, (X, groups)) in enumerate(cases.items()):
+        above = axes[column]
+        above.set_title(name, loc="center")
+        scatter(above, X, groups + 2, size=10)  # in colours that the clusters lack
+        below = axes[count + column]
+        scatter(below, X, fits[name].labels, size=10)
+        draw_centroids(below, fits[name].centroids, size=80)
     for ax in axes:
         ax.set_aspect("equal", adjustable="datalim")
         ax.set(xticks=[], yticks=[], frame_on=False)
@@ -140,7 +145,7 @@ def shapes(
 def numbered(
     X: Points, labels: Labels, centroids: Points, axis_names: Sequence[str]
 ) -> Figure:
-    """One clustering, with each cluster's number, from 1, on its centroid."""
+    """Draw one clustering, with each cluster's number, from 1, on its centroid."""
     figure, (ax,) = panels(height=4.2)
     scatter(ax, X, labels, size=18 if len(X) < 500 else 9)
     for group, (x, y) in enumerate(centroids):
