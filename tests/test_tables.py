@@ -426,3 +426,23 @@ def test_reading_stops_at_a_limit(tmp_path, monkeypatch, text, cause):
     monkeypatch.setattr(cells, "LONGEST", 100_000)
     with pytest.raises(UserError, match=cause):
         read_table(saved(tmp_path, text))
+
+
+@pytest.mark.parametrize(
+    ("text", "separator"),
+    [
+        ("1,5;2,5\n3,5;4,5\n", ";"),
+        ("Notes, 2026\nBy Al, Bo\n\nx;y\n1,5;2\n3,5;4\n", ";"),
+        ("town\tx\ty\nAyr, UK\t1\nBath, UK\t2\nCork, IE\t3\t4\n", "\t"),
+        ("Ayr, Scotland, UK;1\nBath, England, UK;2\n", ";"),
+        ("x,tools\n1,saw;axe\n2,axe;awl\n", ","),
+        ("1,2,saw|axe\n3,4,axe|awl\n", ","),
+        ('1,"saw;axe;awl"\n2,"axe;awl;saw"\n', ","),
+        ("Readings\nx y z\n1 2 3\n4 5 6\n", " "),
+        ("x y\n1,5 2,5\n3,5 4,5\n", " "),
+        ("weight\n5 kg\n6 kg\n", ","),
+        ("Body mass\n3750\n3800\n", ","),
+    ],
+)
+def test_the_separator_is_told_from_the_same_mark_inside_cells(text, separator):
+    assert cells.read_text(text, []).separator == separator

@@ -2,10 +2,10 @@
 
 `table.load_table` takes these steps, and `frame.read_table` returns a DataFrame:
 
-1. `cells` or `workbook` splits the file into rows of cells.
+1. `cells`, with `separators`, or `workbook` splits the file into rows of cells.
 2. `layout` finds the table among those rows, with the help of `headers` and `totals`.
 3. `ragged` deals with rows that have more cells than the header.
-4. `readings` reads each column as numbers, and `numbers` parses each cell for it.
+4. `readings` reads each column as numbers, with `numbers` and `abbreviations`.
 
 Then `roles` says what each column is, and `selection` which are used.
 """

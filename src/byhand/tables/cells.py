@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import clevercsv
 from bs4 import UnicodeDammit
 
 from byhand.errors import UserError
 from byhand.tables.numbers import is_number
+from byhand.tables.separators import guess_separator
 
 MOST_BYTES = 400_000_000
 MOST_ROWS = 2_000_000
@@ -19,7 +19,6 @@ LONGEST = 5_000_000  # characters in a line, or in a quoted cell
 PREAMBLE = 100  # lines allowed above and below the rows, for titles and notes
 SAMPLE_CHARACTERS = 20_000  # that are looked at to tell what kind of file it is
 
-SEPARATORS = [",", ";", "\t", "|"]
 LINE = re.compile(r"[^\r\n]+\r?\n?|\r?\n|\r")
 CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x1a]")
 UNCLOSED = 'line {} opens a " and does not close it.'
@@ -143,23 +142,13 @@ def is_binary(text: str) -> bool:
     return len(CONTROL_CHARACTER.findall(sample)) > len(sample) / 30
 
 
-def guess_separator(sample: str, lines: list[str]) -> str:
-    """Return the character that separates the cells in a sample of these lines."""
-    # A space also pads cells and groups digits, so it is tried only if few lines hold
-    # any other separator.
-    separated = sum(any(mark in line for mark in SEPARATORS) for line in lines)
-    candidates = SEPARATORS if separated > len(lines) / 4 else [*SEPARATORS, " "]
-    dialect = clevercsv.Sniffer().sniff(sample, delimiters=candidates)
-    return dialect.delimiter if dialect and dialect.delimiter else ","
-
-
 def read_text(text: str, notes: list[str]) -> Cells:
     """Split the text into rows of cells, by whichever separator it uses."""
     if is_binary(text):
         raise UserError("this is a binary file. Save the table as CSV, TSV or xlsx.")
     lines = text[:SAMPLE_CHARACTERS].replace("\0", "").splitlines()[:PREAMBLE]
     sample = "\n".join(re.sub(" +", " ", line.strip(" ")) for line in lines)
-    separator = guess_separator(sample, lines)
+    separator = guess_separator(sample)
     # Spaces are kept as typed, unless they separate or would hide an opening quote.
     skip_padding = separator == " " or separator + ' "' in sample
     rows = list(records(text, separator, skip_padding))
