@@ -1,6 +1,7 @@
 """The menu and settings that the tests run on, whatever a student has made of them."""
 
-CORE, TRY = {"group": "The assignment"}, {"group": "Try it"}
+CORE = {"group": "The assignment"}
+TRY = {"group": "Try it", "site-only": True}
 FURTHER = {"group": "Going further", "site-only": True}
 MENU = [
     {"text": "Findings", "page": "index", **CORE},
@@ -36,11 +37,12 @@ SETTINGS = {
         "SPECIES": "species",
         "STANDARDISE": True,
         "K": 3,
+        "STARTS": 50,
         "SEED": 0,
         "READING": {},
         "MAX_ROWS": 2000,
     },
-    "choosing_k": {"K_MAX": 7},
+    "choosing_k": {"K_MAX": 10},
     "knn": {"POINTS": 100, "KS": range(1, 31)},
     "pictures": {"PICTURE": None},
     "iris": {
@@ -54,6 +56,9 @@ SETTINGS = {
         "TARGET": "species",
         "NOUN": "flower",
         "STANDARDISE": False,
+        "TEST_DATA": None,
+        "KS": range(1, 21),
+        "SEED": 0,
         "READING": {},
     },
 }

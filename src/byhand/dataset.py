@@ -112,6 +112,28 @@ def read_columns(
     return frame
 
 
+def read_test_rows(
+    path: str | Path, training: pd.DataFrame, label: str, **options: Any
+) -> pd.DataFrame:
+    """Read the complete rows of a test file that has the training rows' columns.
+
+    A class is spelled as in the training rows, if it differs from them only in case.
+    """
+    columns = [name for name in training if name != label]
+    rows = read_rows(path, columns, label, **options).dropna()
+    known = set(training[label])
+    for name in set(rows[label]) - known:
+        alike = [other for other in known if other.casefold() == name.casefold()]
+        if len(alike) == 1:
+            rows = rows.replace({label: {name: alike[0]}})
+    if known.isdisjoint(rows[label]):
+        raise UserError(
+            f"No complete row of {Path(path).name!r} has a class that the training "
+            f"rows have. Check its column {label!r}."
+        )
+    return rows
+
+
 def sample(rows: pd.DataFrame, most: int, rng: Generator) -> pd.DataFrame:
     """Return the rows, or `most` of them drawn at random, in their own order."""
     chosen = rng.permutation(len(rows))[: max(most, FEWEST_DISTINCT_ROWS)]

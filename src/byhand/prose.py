@@ -16,6 +16,18 @@ if TYPE_CHECKING:
 MOST_NAMED = 6  # columns, in a sentence or across a table
 # A quote that leads to another page, and that goes where that page is absent.
 POINTER = re.compile(r"(?m)^> .*\]\([^):]+\.(ipynb|qmd)\b.*\n*")
+# Any character that Markdown, or Jupyter's or Quarto's additions to it, might act on.
+MARKUP = re.compile(
+    r"""
+    [^\w ,.%/=?!;()-]   # all but letters, digits and harmless punctuation
+    | (?<![^\W_])[_-]   # _ or - at the start of a word
+    | [_-](?![^\W_])    # or at its end
+    | (?<=www)\.        # which would make a link
+    | \.(?=\.)          # which would make an ellipsis
+    """,
+    re.VERBOSE,
+)
+UNITS = "mm", "cm", "m", "km", "mg", "g", "kg"
 
 
 @dataclass(frozen=True)
@@ -26,6 +38,7 @@ class Prose:
     quotable: Mapping[str, str] = field(default_factory=dict)
 
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, Any]]:
+        """Give Jupyter the Markdown, and store the findings beside it."""
         metadata = {"findings": dict(self.quotable)} if self.quotable else {}
         return {"text/markdown": self.text}, metadata
 
@@ -34,85 +47,110 @@ class Prose:
 
 
 def say(*paragraphs: str) -> Prose:
-    """Paragraphs, each unwrapped, so that a number at a line's start begins no list."""
-    return Prose("\n\n".join(" ".join(text.split()) for text in paragraphs if text))
+    """Show each text as a paragraph.
+
+    Its lines are joined, so that a number at the start of one begins no Markdown list.
+    """
+    unwrapped = [" ".join(text.split()) for text in paragraphs if text]
+    return Prose("\n\n".join(unwrapped))
 
 
 def findings(**sentences: str) -> Prose:
-    """A chapter's summary. `{{< finding chapter name >}}` quotes one elsewhere."""
+    """Show a list of results. `{{< finding chapter name >}}` quotes one elsewhere."""
     unwrapped = {name: say(text).text for name, text in sentences.items()}
     return Prose("\n".join(f"- {text}" for text in unwrapped.values()), unwrapped)
 
 
 def finding(name: str, sentence: str, *more: str) -> Prose:
-    """A result, said where it is found. The front page quotes the first sentence.
+    """Show a result, and let the front page quote `sentence` by this name.
 
     The next text continues that paragraph, and each later one has its own.
     """
-    text = say(" ".join([sentence, *more[:1]]), *more[1:]).text
-    return Prose(text, {name: say(sentence).text})
+    first_paragraph = " ".join([sentence, *more[:1]])
+    shown = say(first_paragraph, *more[1:])
+    return Prose(shown.text, {name: say(sentence).text})
 
 
 def literal(value: object) -> str:
-    """Markdown that shows `value` as typed, whatever markup it holds.
+    """Return Markdown that shows `value` as typed, whatever markup it holds.
 
     Character references survive where backslashes do not: Jupyter looks for math and
     Quarto for shortcodes before either parses the Markdown.
     """
     text = " ".join(str(value).split())
-    markup = r"[^\w ,.%/=?!;()-]|(?<![^\W_])[_-]|[_-](?![^\W_])|(?<=www)\.|\.(?=\.)"
-    return re.sub(markup, lambda match: f"&#{ord(match[0])};", text)
+    return MARKUP.sub(lambda match: f"&#{ord(match[0])};", text)
 
 
 def table(
     columns: "Mapping[str, Iterable[object]] | pd.DataFrame", text_columns: int = 1
 ) -> Prose:
-    """A DataFrame, or a table from heading to cells.
+    """Show a DataFrame, or a mapping from each heading to the cells under it.
 
     Columns after the text ones align right. Floats are rounded, a column at a time.
     """
     if not isinstance(columns, Mapping):
-        names = ["" if name is None else name for name in columns.index.names]
-        if names != [""] or columns.index.dtype.kind != "i":  # more than row numbers
-            columns = columns.reset_index(names=names, allow_duplicates=True)
-    levels = [name if isinstance(name, tuple) else [name] for name in columns]
-    header = [" ".join(map(str, parts)) for parts in levels]
-    cells = (rounded(values) for _, values in columns.items())
+        columns = with_index(columns)
+    header = [heading(name) for name in columns]
+    cells = [rounded(values) for _, values in columns.items()]
     return grid(header, zip(*cells, strict=True), text_columns)
 
 
+def with_index(frame: "pd.DataFrame") -> "pd.DataFrame":
+    """Turn the index into columns, unless it holds nothing but row numbers."""
+    names = ["" if name is None else name for name in frame.index.names]
+    if names == [""] and frame.index.dtype.kind == "i":
+        return frame
+    return frame.reset_index(names=names, allow_duplicates=True)
+
+
+def heading(name: object) -> str:
+    """Write a column's name, which pandas gives as a tuple if it has several levels."""
+    if isinstance(name, tuple):
+        return " ".join(str(level) for level in name)
+    return str(name)
+
+
+def decimal_places(floats: Sequence[float]) -> int:
+    """Count the decimals that show four digits of the largest, less any final zeros."""
+    largest = max((abs(value) for value in floats), default=0)
+    if largest == 0 or 0.1 < largest < 1:
+        largest = 1  # so that a share has three decimals
+    most = max(0, 3 - math.floor(math.log10(largest)))
+    for places in range(most):
+        if all(round(value, places) == round(value, most) for value in floats):
+            return places
+    return most
+
+
 def rounded(values: Iterable[object]) -> list[object]:
-    """Floats to the same decimals: four digits of the largest, less any final zeros."""
+    """Write all the floats of a column to the same decimals, and NaN as nothing."""
     cells = list(values)
-    floats = [float(v) for v in cells if is_float(v) and math.isfinite(v)]
-    largest = max(map(abs, floats), default=0) or 1
-    most = max(
-        0, 3 - math.floor(math.log10(max(largest, 1) if largest > 0.1 else largest))
-    )
-    places = next(
-        p for p in range(most + 1) if all(round(v, p) == round(v, most) for v in floats)
-    )
-    return [
-        ("" if math.isnan(v) else f"{v:z.{places}f}") if is_float(v) else v
-        for v in cells
-    ]
+    floats = [float(cell) for cell in cells if is_float(cell) and math.isfinite(cell)]
+    places = decimal_places(floats)
+    for position, cell in enumerate(cells):
+        if is_float(cell):
+            cells[position] = "" if math.isnan(cell) else f"{cell:z.{places}f}"
+    return cells
 
 
 def is_float(value: object) -> TypeGuard[float]:
+    """Say whether the value is a float, of Python's or of NumPy's."""
     return isinstance(value, Real) and not isinstance(value, Integral)
 
 
 def grid(
     header: list[str], rows: Iterable[Iterable[object]], text_columns: int = 1
 ) -> Prose:
-    """A table from rows. Headings and cells are shown as typed."""
+    """Show a table that is given row by row. Headings and cells are shown as typed."""
     rule = [":--" if i < text_columns else "--:" for i in range(len(header))]
-    lines = [map(literal, header), rule, *(map(literal, row) for row in rows)]
+    lines = [[literal(name) for name in header], rule]
+    for row in rows:
+        lines.append([literal(cell) for cell in row])
     return Prose("\n".join(f"| {' | '.join(line)} |" for line in lines))
 
 
 def listed(items: Iterable[object], last: str = "and") -> str:
-    """`1, 2 and 6`."""
+    """Join the items as a sentence does: `1, 2 and 6`."""
     words = [str(item) for item in items]
     if len(words) < 2:
         return "".join(words)
@@ -120,47 +158,64 @@ def listed(items: Iterable[object], last: str = "and") -> str:
 
 
 def counted(number: SupportsIndex, noun: str) -> str:
-    """`1 row`, `1,200 rows`."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    """Write a number with its noun: `1 row`, or `1,200 rows`."""
+    ending = "" if number == 1 else "s"
+    return f"{number:,} {noun}{ending}"
+
+
+def plural(word: str) -> str:
+    """Form a regular plural: `days`, `finches`, `galaxies`."""
+    if word.endswith(("s", "x", "z", "ch", "sh")):
+        return f"{word}es"
+    if re.search("[^aeiou]y$", word):
+        return f"{word[:-1]}ies"
+    return f"{word}s"
 
 
 class Noun:
     """What a row is, as Markdown. An irregular plural follows a slash: `mouse/mice`."""
 
     def __init__(self, word: str | None) -> None:
-        one, _, many = (part.strip() for part in (word or "row").partition("/"))
-        stem = re.sub("(?<=[^aeiou])y$", "ie", re.sub("(s|x|z|ch|sh)$", r"\1e", one))
-        self.one, self.many = literal(one), literal(many or f"{stem}s")
+        one, _, many = (word or "row").partition("/")
+        self.one = literal(one)
+        self.many = literal(many.strip() or plural(one.strip()))
 
     def counted(self, number: SupportsIndex) -> str:
-        return f"{number:,} {self.one if number == 1 else self.many}"
+        """Write a number with the noun: `1 mouse`, or `1,200 mice`."""
+        word = self.one if number == 1 else self.many
+        return f"{number:,} {word}"
 
 
 def column_names(columns: Sequence[str]) -> str:
-    """`bill length and flipper length`, or for a wide table `64 measurements`."""
+    """Name columns in a sentence: `width and height`, or `64 measurements` if many."""
     if len(columns) > MOST_NAMED:
         return f"{len(columns):,} measurements"
     return listed(literal(name_and_unit(column)[0]) for column in columns)
 
 
 def axis_names(columns: Sequence[str], standardised: bool = False) -> list[str]:
-    """`Bill length (mm)`, or `Bill length (standardised)`."""
-    return [
-        name[:1].upper() + name[1:] + (" (standardised)" if standardised else unit)
-        for name, unit in map(name_and_unit, columns)
-    ]
+    """Name columns on an axis: `Bill length (mm)`, or `Bill length (standardised)`."""
+    names = []
+    for column in columns:
+        name, unit = name_and_unit(column)
+        if standardised:
+            unit = " (standardised)"
+        names.append(name[:1].upper() + name[1:] + unit)
+    return names
 
 
 def name_and_unit(column: str) -> tuple[str, str]:
-    """`bill_length_mm` as `bill length` and ` (mm)`, if the unit is a common one."""
-    *words, last = column.split("_")
-    if words and last in ("mm", "cm", "m", "km", "mg", "g", "kg"):
-        return " ".join(words), f" ({last})"
-    return " ".join([*words, last]), ""
+    """Split `bill_length_mm` into `bill length` and ` (mm)`, if it ends in a unit."""
+    words = column.split("_")
+    if len(words) > 1 and words[-1] in UNITS:
+        return " ".join(words[:-1]), f" ({words[-1]})"
+    return " ".join(words), ""
 
 
 def share_of(part: int, whole: int) -> str:
-    """`all 30`, `none of the 30`, `12 of the 30`."""
+    """Write a part of a whole: `all 30`, `none of the 30`, `12 of the 30`."""
     if part == whole:
         return f"all {whole:,}"
-    return f"{f'{part:,}' if part else 'none'} of the {whole:,}"
+    if part == 0:
+        return f"none of the {whole:,}"
+    return f"{part:,} of the {whole:,}"

@@ -123,8 +123,8 @@ def annotate(figure: Figure, plane: Plane, steps: Sequence[Step], shown: int) ->
     draw_history(ax, plane, steps[:shown], size=15)
     if not plane.is_projection:
         draw_borders(ax, steps[shown - 1].centroids)
-    ax.set_xlabel(style.shortened(plane.names[0], 36))
-    ax.set_ylabel(style.shortened(plane.names[1], 36))
+    ax.set_xlabel(style.shortened(plane.names[0], 36), parse_math=False)
+    ax.set_ylabel(style.shortened(plane.names[1], 36), parse_math=False)
     ax.locator_params(nbins=5)
     figure.legend(loc="center", bbox_to_anchor=(0.5, 0.845), ncols=4)
     draw_descent(figure.add_axes((0.74, 0.12, 0.16, 0.6)), steps, shown)

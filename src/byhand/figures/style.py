@@ -89,7 +89,7 @@ PYPLOT_STYLE: dict[str, Any] = {
     "figure.dpi": SHOWN_PIXELS / WIDTH,
     "figure.constrained_layout.use": True,
     "axes.prop_cycle": cycler(color=COLOURS),
-    "axes.grid.axis": "y",
+    "text.parse_math": True,  # a logarithmic axis needs it, and so may an author
 }
 FONT_LOG = logging.getLogger("matplotlib.font_manager")
 
@@ -221,10 +221,11 @@ def name_axes(figure: Figure, axes: Sequence[Axes], names: Sequence[str]) -> Non
     if len(axes) == 1:
         # Automatic ticks could widen after the layout, and push the label off the page.
         axes[0].locator_params(axis="y", nbins=5)
-        axes[0].set(xlabel=across, ylabel=up)
+        axes[0].set_xlabel(across, parse_math=False)
+        axes[0].set_ylabel(up, parse_math=False)
     else:
-        figure.supxlabel(across)
-        figure.supylabel(up, multialignment="center")
+        figure.supxlabel(across, parse_math=False)
+        figure.supylabel(up, multialignment="center", parse_math=False)
 
 
 def legend_columns(labels: Sequence[str]) -> int:
@@ -247,7 +248,9 @@ def legend_above(figure: Figure, ax: Axes) -> None:
     columns = legend_columns(labels)
     extra_rows = (len(labels) - 1) // columns
     figure.set_figheight(figure.get_figheight() + 0.26 * extra_rows)
-    figure.legend(handles, labels, loc="outside upper center", ncols=columns)
+    legend = figure.legend(handles, labels, loc="outside upper center", ncols=columns)
+    for text in legend.get_texts():
+        text.set_parse_math(False)  # a class may be called "$10 to $20"
 
 
 def labelled(figure: Figure, names: Sequence[str]) -> Figure:
