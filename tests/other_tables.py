@@ -21,6 +21,32 @@ def geyser(root):
     return table | {"K": 2, "SPECIES": None}
 
 
+def fruit(root):
+    """The settings for a short table, with columns in two units and one rare class."""
+    rng = default_rng(0)
+    kinds = {  # how many, their mass and their width
+        "apple": (20, 170, 7.5),
+        "lemon": (15, 150, 6),
+        "mandarin": (5, 80, 5),
+        "quince": (1, 400, 10),
+    }
+    rows = []
+    for kind, (count, mass, width) in kinds.items():
+        for _ in range(count):
+            rows.append([rng.normal(mass, 12), rng.normal(width, 0.2), kind])
+    frame = pd.DataFrame(rows, columns=["mass", "width", "kind"]).round(1)
+    frame.to_csv(root / "fruit.csv", index=False)
+    return {
+        "DATA": "../fruit.csv",
+        "COLUMNS": ["mass", "width"],
+        "TARGET": "kind",
+        "NOUN": "fruit/fruit",
+        "STANDARDISE": True,
+        "KS": range(1, 41),
+        "SPLITS": 3,
+    }
+
+
 def labelled(root, frame, noun):
     """The settings for one of scikit-learn's tables, whose classes are numbers."""
     frame.to_csv(root / f"{noun}.csv", index=False)

@@ -34,8 +34,21 @@ def test_sweep_reaches_the_best_known_wss_and_silhouettes():
     assert [fit.wss for fit in fits.values()] == pytest.approx(BEST_WSS, rel=0.005)
     scores = [choosing_k.silhouettes(X, fits[k].labels).mean() for k in (2, 3, 4)]
     assert scores == pytest.approx([0.543, 0.522, 0.507], abs=5e-4)
-    curve = {k: fit.wss for k, fit in fits.items()}
-    assert (choosing_k.elbow(curve, log=False), choosing_k.elbow(curve)) == (2, 3)
+
+
+def test_the_elbow_moves_with_the_range():
+    curve = dict(enumerate([*BEST_WSS, 57.8, 52.6], start=1))
+    assert choosing_k.elbow(curve) == 3
+    assert choosing_k.elbow({k: curve[k] for k in range(1, 8)}) == 2
+
+
+@given(seeds, st.integers(1, 9), st.integers(1, 9), st.integers(1, 12))
+def test_broadcasting_gives_the_distances_of_the_two_loops(seed, n, m, d):
+    rng = default_rng(seed)
+    A, B = rng.normal(size=(n, d)), rng.normal(size=(m, d))
+    expected = metrics.pairwise_distances(A, B, metric="sqeuclidean")
+    assert np.allclose(kmeans.squared_distances_by_loops(A, B), expected)
+    assert np.allclose(kmeans.squared_distances(A, B), expected)
 
 
 @given(seeds, st.integers(1, 6), st.integers(1, 4))
@@ -110,6 +123,30 @@ def test_small_integers_do_not_wrap():
         kmeans.kmeans(digits.astype(t), 4, default_rng(0)) for t in ("uint8", float)
     ]
     assert np.array_equal(fits[0].labels, fits[1].labels)
+
+
+LABELS = np.arange(60) % 4
+ON_PIXELS = {
+    "squared_distances": lambda P: kmeans.squared_distances(P, P[:4]),
+    "by_loops": lambda P: kmeans.squared_distances_by_loops(P, P[:4]),
+    "assign": lambda P: kmeans.assign(P, P[:4]),
+    "update": lambda P: kmeans.update(P, LABELS, 4),
+    "wss": lambda P: kmeans.wss(P, LABELS, P[:4]),
+    "fill_empty": lambda P: kmeans.fill_empty(P, P[[0, 0, 1]])[0],
+    "plus_plus_start": lambda P: kmeans.plus_plus_start(P, 5, default_rng(0)),
+    "settle": lambda P: kmeans.settle(P, P[:4]).centroids,
+    "standardise": lambda P: kmeans.standardise(P),
+    "silhouettes": lambda P: choosing_k.silhouettes(P, LABELS),
+    "sweep": lambda P: choosing_k.sweep(P, 3, default_rng(0), 1)[3].wss,
+}
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int8", "int16"])
+@pytest.mark.parametrize("name", ON_PIXELS)
+def test_each_function_is_right_on_small_types(name, dtype):
+    pixels = default_rng(0).integers(0, 256, (60, 3)).astype(dtype)
+    call = ON_PIXELS[name]
+    assert np.array_equal(call(pixels), call(pixels.astype(float)))
 
 
 @pytest.mark.parametrize(

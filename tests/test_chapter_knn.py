@@ -8,7 +8,10 @@ from hypothesis import strategies as st
 from numpy.random import RandomState, default_rng
 from scipy.stats import binomtest
 from sklearn import datasets, metrics
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import iris
 import knn
@@ -28,7 +31,7 @@ LOWEST_LABEL_CURVE = [
     [(knn.vote, NEAREST_CLASS_CURVE), (peeking.lowest_label, LOWEST_LABEL_CURVE)],
 )
 def test_accuracy_curves(rule, curve):
-    predictions = peeking.predict_each_k(*TRAIN, TEST[0], range(1, 31), rule)
+    predictions = knn.predict_each_k(*TRAIN, TEST[0], range(1, 31), rule)
     assert knn.percent_correct(predictions, TEST[1]).tolist() == curve
 
 
@@ -56,7 +59,7 @@ def test_agrees_with_scikit_learn_under_its_tie_rule(seed, k, d):
     )
     model = KNeighborsClassifier(k).fit(X, y)
     expected = model.predict(queries)
-    lowest = peeking.predict_each_k(X, y, queries, [k], peeking.lowest_label)[:, 0]
+    lowest = knn.predict_each_k(X, y, queries, [k], peeking.lowest_label)[:, 0]
     assert np.array_equal(lowest, expected)
     for query in queries[knn.knn_predict(X, y, queries, k) != expected]:
         assert iris.involves_tie(model, query)
@@ -100,6 +103,60 @@ def test_large_offsets_and_small_integers():
     assert np.array_equal(knn.knn_predict(small, y, small[:40], 1), y[:40])
 
 
+ON_PIXELS = {
+    "boundary": lambda P, y: knn.boundary(P[:, 0]),
+    "sort_neighbours": lambda P, y: knn.sort_neighbours(P, y, P[0])[0],
+    "predict_each_k": lambda P, y: knn.predict_each_k(P[9:], y[9:], P[:9], [1, 4]),
+    "leave_one_out": lambda P, y: knn.leave_one_out(P, y, [1, 4]),
+    "KNN": lambda P, y: iris.KNN(3, True).fit(P[9:], y[9:]).predict(P[:9]),
+    "flip": lambda P, y: knn.flip(np.arange(256).astype(P.dtype), 1, default_rng(0)),
+}
+
+
+@pytest.mark.parametrize("name", ON_PIXELS)
+def test_each_function_is_right_on_small_integers(name):
+    pixels = default_rng(0).integers(0, 256, (60, 3))
+    y = pixels[:, 0] // 100
+    call = ON_PIXELS[name]
+    assert np.array_equal(call(pixels.astype("uint8"), y), call(pixels * 1.0, y))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_with_noisy_labels_one_neighbour_overfits_and_many_underfit(seed):
+    rng = default_rng(seed)
+    X, truth = knn.wiggly(2400, rng)
+    y = knn.flip(truth, 0.1, rng)
+    assert (y != truth).sum() == 240
+    said = knn.predict_each_k(X[:400], y[:400], X[400:], [1, 7, 301])
+    one, seven, many = knn.percent_correct(said, y[400:])
+    assert one < seven and many < seven
+
+
+@given(seeds, st.integers(2, 7))
+def test_folds_are_even_in_size_and_in_each_class(seed, count):
+    rng = default_rng(seed)
+    y = rng.choice(["a", "b", "rare"], 50, p=[0.6, 0.36, 0.04])
+    folds = iris.deal_folds(y, count, rng)
+    for members in [folds, *(folds[y == name] for name in set(y))]:
+        assert np.ptp(np.bincount(members, minlength=count)) <= 1
+
+
+@given(seeds, st.sampled_from([1, 3, 5]))
+def test_cross_validation_scales_inside_the_folds(seed, k):
+    rng = default_rng(seed)
+    X = rng.standard_cauchy((40, 3))  # one hidden row can change a column's spread
+    y = rng.integers(0, 2, 40)
+    folds = iris.deal_folds(y, 4, rng)
+    pipeline = make_pipeline(StandardScaler(), KNeighborsClassifier(k))
+    theirs = cross_val_predict(pipeline, X, y, cv=PredefinedSplit(folds))
+    assert iris.cross_validate(iris.KNN(k, True), X, y, folds) == np.mean(theirs == y)
+
+
+def test_a_query_with_one_column_is_not_spread_over_all():
+    with pytest.raises(ValueError, match="expected 4 features, got 1"):
+        iris.KNN(1, standardise=True).fit(FLOWERS, SPECIES).predict([[5.0]])
+
+
 def test_labels_go_by_position_and_columns_by_name():
     order = default_rng(0).permutation(150)
     model = iris.KNN(1).fit(FLOWERS.iloc[order], SPECIES.iloc[order])
@@ -135,8 +192,7 @@ def test_impossible_requests_name_the_cause(X, y, query, k, cause):
 
 
 def iris_score(k, seed):
-    trial = iris.trial(FLOWERS, SPECIES, k, seed, scale=False)
-    return iris.accuracy(trial.truth, trial.ours)
+    return iris.split_score(k, seed) / 100
 
 
 def test_the_shipped_irises_are_scikit_learns():
@@ -149,7 +205,7 @@ def test_the_shipped_irises_are_scikit_learns():
 def test_two_neighbours_are_one(seed):
     rng = default_rng(seed)
     train = rng.normal(size=(30, 2)), rng.integers(0, 3, 30)
-    one, two = peeking.predict_each_k(*train, rng.normal(size=(30, 2)), [1, 2]).T
+    one, two = knn.predict_each_k(*train, rng.normal(size=(30, 2)), [1, 2]).T
     assert np.array_equal(one, two)
 
 
@@ -158,7 +214,7 @@ def test_two_neighbours_are_one(seed):
     [(1, 1, 30), (1, 3, 30), (1, 5, 30), (1, 7, 29), (1234, 3, 30), (1234, 5, 29)],
 )
 def test_iris_splits(seed, k, right):
-    assert iris_score(k, seed) == right / 30
+    assert iris_score(k, seed) == pytest.approx(right / 30)
 
 
 def test_three_neighbours_are_not_always_perfect():

@@ -1,12 +1,13 @@
 """Where the figures put points, and which colours they give them."""
 
+import matplotlib
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from numpy.random import default_rng
 from sklearn.decomposition import PCA
 
-from byhand.figures import choosing, clusters, steps
+from byhand.figures import choosing, clusters, steps, style
 from byhand.figures.plane import Plane
 
 import kmeans
@@ -70,6 +71,22 @@ def test_a_border_is_equally_far_from_its_two_nearest_centroids(centroids, count
     for ends in edges:
         apart = np.sort(kmeans.squared_distances(ends, np.unique(centroids, axis=0)))
         assert np.allclose(apart[:, 0], apart[:, 1])
+
+
+def test_twenty_clusters_have_twenty_colours_and_thirty_classes_thirty_looks():
+    assert len({style.colour(group) for group in range(20)}) == 20
+    assert (
+        len({(style.colour(group), style.marker(group)) for group in range(30)}) == 30
+    )
+
+
+def test_names_with_dollars_stay_text_in_a_pyplot_figure():
+    name = r"$10 \to_ $20"  # as a formula, this would not parse
+    with matplotlib.rc_context(style.PYPLOT_STYLE):
+        figure = Figure()
+        figure.add_subplot().scatter([0], [0], label=name)
+        style.labelled(figure, [name, name]).draw_without_rendering()
+    assert figure.legends[0].get_texts()[0].get_text() == name
 
 
 def test_a_curve_is_broken_where_k_was_not_measured():

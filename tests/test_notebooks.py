@@ -21,11 +21,11 @@ from helpers import CHAPTERS, PROJECT, column, edit_notebook, keep_complete_rows
 
 each_notebook = pytest.mark.parametrize("path", CHAPTERS, ids=lambda p: p.stem)
 HIDDEN = "#| echo: false"
-# Folded cells may define these, which only check input or a disagreement.
-GUARDS = {
-    "as_points", "check_k", "load", "number_classes", "check_request", "involves_tie",
-    "check_ks", "check_labels",
-}  # fmt: skip
+SET_UP = "#| code-fold: true"
+CORE = [p for p in CHAPTERS if p.stem in ("kmeans", "choosing_k", "knn", "iris")]
+each_core_chapter = pytest.mark.parametrize("path", CORE, ids=lambda p: p.stem)
+# Folded cells may define these, which only read or check input.
+GUARD = re.compile(r"load|read_picture|number_classes|check_\w+")
 PRESENTING = re.compile(
     r"byhand\.(prose|figures|rerun|dataset)|matplotlib|pandas|IPython|pathlib|itertools"
 )
@@ -55,22 +55,27 @@ def functions(tree):
     return {n.name for n in tree.body if isinstance(n, ast.FunctionDef | ast.ClassDef)}
 
 
+def is_folded(source):
+    return HIDDEN in source or SET_UP in source
+
+
 def hidden_work(cells):
-    """What the folded cells do beyond wording, drawing and checking input."""
-    shown = ast.parse("\n".join(c for c in cells if HIDDEN not in c))
-    folded = ast.parse("\n".join(c for c in cells if HIDDEN in c))
+    """What the folded cells do beyond importing, wording, drawing and checking input."""
+    shown = ast.parse("\n".join(c for c in cells if not is_folded(c)))
+    folded = ast.parse("\n".join(c for c in cells if is_folded(c)))
     algorithms = functions(shown)
-    for name, source in imports(shown):
+    for name, source in imports(ast.parse("\n".join(cells))):
         module = source.partition(".")[0]
         borrowed = (PROJECT / "notebooks" / f"{module}.ipynb").exists()
         if module in ("sklearn", "scipy") or (borrowed and name.islower()):
             algorithms.add(name)
     # Figures draw the true curve, and a folded function may name a result's type.
     algorithms -= {"boundary", "Round"}
-    found = {source for _, source in imports(folded) if not PRESENTING.match(source)}
-    found |= (functions(folded) - GUARDS) & names_in(shown)
+    wording = ast.parse("\n".join(c for c in cells if HIDDEN in c))
+    found = {source for _, source in imports(wording) if not PRESENTING.match(source)}
+    found |= {n for n in functions(folded) & names_in(shown) if not GUARD.fullmatch(n)}
     for statement in folded.body:
-        if getattr(statement, "name", None) not in GUARDS:
+        if not GUARD.fullmatch(getattr(statement, "name", "")):
             found |= names_in(statement) & algorithms
             found |= set(re.findall(r"\.(fit|predict)\(", ast.unparse(statement)))
     return found
@@ -96,6 +101,67 @@ def test_hidden_work_is_caught(shown, folded, caught):
     assert hidden_work([shown, f"{HIDDEN}\n{folded}"]) == {caught}
 
 
+def test_work_in_the_set_up_cell_is_caught():
+    cell = f"{SET_UP}\nfrom kmeans import assign\nlabels = assign(X, X)"
+    assert hidden_work([cell]) == {"assign"}
+
+
+def lines_of(cells):
+    lines = "\n".join(cells).splitlines()
+    return sum(bool(line.strip()) and not line.startswith("#|") for line in lines)
+
+
+def test_folded_code_is_under_half_of_the_visible():
+    cells = [source for path in CORE for source in code_of(path)]
+    folded = lines_of(source for source in cells if is_folded(source))
+    assert folded < (lines_of(cells) - folded) / 2
+
+
+@each_core_chapter
+def test_no_sentence_has_a_branch_inside_it(path):
+    for node in ast.walk(ast.parse("\n".join(code_of(path)))):
+        if isinstance(node, ast.FormattedValue):
+            parts = ast.walk(node)
+            branches = [p for p in parts if isinstance(p, ast.IfExp | ast.BoolOp)]
+            assert not branches, ast.unparse(node)
+
+
+@each_core_chapter
+def test_visible_code_is_plain(path):
+    visible = "\n".join(source for source in code_of(path) if not is_folded(source))
+    for node in ast.walk(ast.parse(visible)):
+        clever = ast.Starred | ast.NamedExpr | ast.Import | ast.ImportFrom
+        assert not isinstance(node, clever), ast.unparse(node)
+        if isinstance(node, ast.Call):
+            assert not isinstance(node.func, ast.IfExp), ast.unparse(node)
+
+
+@each_core_chapter
+def test_a_chapter_opens_with_its_question_and_a_picture(path):
+    opening, *cells = nbformat.read(path, 4).cells
+    first_picture = next(i for i, c in enumerate(cells) if "plt.show()" in c.source)
+    assert "?" in opening.source and first_picture <= 3
+    assert not is_folded(cells[first_picture].source)
+
+
+def stored_names(tree):
+    nodes = ast.walk(tree)
+    return {n.id for n in nodes if type(n) is ast.Name and type(n.ctx) is ast.Store}
+
+
+@each_core_chapter
+def test_no_cell_needs_one_that_a_blank_project_lacks(path):
+    kept, dropped = [], []
+    for cell in nbformat.read(path, 4).cells:
+        tags = cell.metadata.get("tags", [])
+        goes = "question" in cell.metadata or "solution" in tags
+        if cell.cell_type == "code":
+            (dropped if goes else kept).append(cell.source)
+    kept, dropped = (ast.parse("\n".join(cells)) for cells in (kept, dropped))
+    lost = (stored_names(dropped) | functions(dropped)) - stored_names(kept)
+    assert lost and lost.isdisjoint(names_in(kept))
+
+
 @each_notebook
 def test_every_assertion_has_a_message(path):
     for source in code_of(path):
@@ -104,11 +170,31 @@ def test_every_assertion_has_a_message(path):
 
 
 @each_notebook
-def test_every_figure_has_a_caption_and_every_link_a_figure(path):
+def test_every_figure_has_a_caption(path):
     text = "\n".join(cell.source for cell in nbformat.read(path, 4).cells)
     figures = re.findall(r"#\| label: (fig-\S+)", text)
     assert len(set(figures)) == len(figures) == text.count("#| fig-cap:")
-    assert set(re.findall(r"\(#(fig-[\w-]+)\)", text)) <= set(figures)
+
+
+def dead_links(cells):
+    """The links within a notebook that name no heading as Jupyter spells it."""
+    prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    headings = re.findall(r"(?m)^#+ (.*)", prose)
+    links = re.findall(r"\]\(#([^)]*)\)", "\n".join(cell.source for cell in cells))
+    return set(links) - {heading.replace(" ", "-") for heading in headings}
+
+
+@each_notebook
+def test_every_link_within_a_notebook_works_in_jupyter(path):
+    assert dead_links(nbformat.read(path, 4).cells) == set()
+
+
+def test_dead_links_are_caught():
+    cells = [
+        nbformat.v4.new_markdown_cell("## The end\n[a](#The-end), [b](#the-end)"),
+        nbformat.v4.new_code_cell('#| label: fig-x\nsay("[c](#fig-x)")'),
+    ]
+    assert dead_links(cells) == {"the-end", "fig-x"}
 
 
 def test_any_chapters_can_be_handed_in_together():
@@ -135,7 +221,7 @@ shell = InteractiveShell.instance()
 for typo in ("3", "3"), ("]", ""), ("K = 3", "K = three"), ("penguins", "pinguins"):
     for first in settings, settings.replace(*typo):
         last = [shell.run_cell(cell) for cell in (first, *rest)][-1]
-    print(last.success, "X" in shell.user_ns, file=sys.__stderr__)
+    print(last.success, "measured" in shell.user_ns, file=sys.__stderr__)
 """
 
 
@@ -143,7 +229,12 @@ for typo in ("3", "3"), ("]", ""), ("K = 3", "K = three"), ("penguins", "pinguin
 def test_a_typo_in_the_settings_leaves_no_old_results(tmp_path):
     folder = chapters_in(tmp_path) / "notebooks"
     done = run(
-        sys.executable, "-c", RUN_ALL_TWICE, cwd=folder, IPYTHONDIR=str(tmp_path)
+        sys.executable,
+        "-c",
+        RUN_ALL_TWICE,
+        cwd=folder,
+        IPYTHONDIR=str(tmp_path),
+        MPLBACKEND="agg",
     )
     assert done.stderr.splitlines() == ["True True", *["False False"] * 3]
 

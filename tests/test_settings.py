@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from cells import chapters_in, run_chapter
-from other_tables import SHIPPED, geyser, labelled
+from other_tables import SHIPPED, fruit, geyser, labelled
 from sklearn.datasets import load_digits
 
-from byhand.dataset import read_columns
+from byhand.dataset import read_columns, read_test_rows
 from byhand.errors import UserError
 from byhand.prose import Noun, finding, table
 from byhand.publish.project import read_menu
@@ -29,7 +29,7 @@ def test_the_numbers_follow_an_edit_to_the_data(tmp_path):
     keep_complete_rows(folder := chapters_in(tmp_path))
     first, second = (run_chapter(folder, c).text for c in ("kmeans", "choosing_k"))
     assert "333 penguins" in first and "154.85" in first
-    assert all(number in second for number in ("243.17", "0.539", "0.519"))
+    assert all(number in second for number in ("243.2", "0.539", "0.519"))
     assert not re.search(r"\b(342|344|157\.8)", first + second)
 
 
@@ -49,7 +49,7 @@ def digits(tmp_path_factory):
     table = labelled(root, load_digits(as_frame=True).frame[:120], "digit")
     settings = {
         "kmeans": table | {"SPECIES": "target", "K": 4},
-        "iris": table | {"TARGET": "target", "SPLITS": 3},
+        "iris": table | {"TARGET": "target", "SPLITS": 3, "KS": [1, 3]},
     }
     return chapters_in(root, **settings, **QUICK)
 
@@ -60,7 +60,7 @@ def digits(tmp_path_factory):
     [
         ("kmeans", "To draw 64 columns we use their first two **principal"),
         ("choosing_k", "We take k = 4"),
-        ("iris", "the narrowest that varies"),
+        ("iris", "On the digits, 5-fold cross-validation chooses"),
         ("proof", "The budget runs out"),
     ],
 )
@@ -82,6 +82,55 @@ def test_standardising_can_be_turned_off(tmp_path, chapter):
     assert np.array_equal(run_chapter(folder, chapter).X, penguins()[0])
 
 
+@pytest.mark.parametrize("chapter", ["kmeans", "iris"])
+def test_false_in_quotes_is_refused(tmp_path, chapter):
+    folder = chapters_in(tmp_path, **{chapter: {"STANDARDISE": "False"}})
+    with pytest.raises(UserError, match="STANDARDISE to True or False, with no quotes"):
+        run_chapter(folder, chapter)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("chapter", ["kmeans", "choosing_k"])
+def test_a_sampled_table_with_no_labels_gets_nine_clusters(tmp_path, chapter):
+    table = geyser(tmp_path) | {"K": 9, "MAX_ROWS": 100, "STARTS": 3}
+    ran = run_chapter(chapters_in(tmp_path, kmeans=table, **QUICK), chapter)
+    assert len(ran.X) == 100 and "k = 9" in ran.text and not SHIPPED.search(ran.text)
+    assert chapter != "kmeans" or "We draw a random sample" in ran.text
+
+
+@pytest.mark.slow
+def test_real_data_chooses_k_by_validation_and_tests_it_once(tmp_path):
+    ran = run_chapter(chapters_in(tmp_path, iris=fruit(tmp_path)), "iris")
+    assert ran.y_test.tolist() == ["apple"] * 4 + ["lemon"] * 3 + ["mandarin"]
+    assert set(ran.train.index).isdisjoint(ran.test.index)
+    assert "quince" in ran.y_train  # its only row
+    assert ran.ks == list(range(1, 27))  # 33 rows, less the largest fold
+    assert ran.validation[ran.chosen_k - 1] == max(ran.validation) > ran.validation[-1]
+    assert f"k = {ran.chosen_k}, which gets 100.0% of 8 test" in ran.found["test"]
+    assert not SHIPPED.search(ran.text)
+
+
+@pytest.mark.slow
+def test_a_test_file_is_scored_and_chooses_nothing(tmp_path):
+    table = fruit(tmp_path) | {"TEST_DATA": "../test.csv"}
+    results = []
+    for name in "APPLE", "lemon":
+        lines = f"kind,width,mass\n{name},7.5,170\napple,7.4,165\napple,,160\n"
+        (tmp_path / "test.csv").write_text(lines)
+        results.append(run_chapter(chapters_in(tmp_path, iris=table), "iris"))
+    right, half = results
+    assert (len(right.train), len(right.test)) == (41, 2)
+    assert (right.tested, half.tested) == (1, 0.5)
+    assert right.validation == half.validation
+
+
+def test_a_test_file_of_other_classes_is_refused(tmp_path):
+    training = pd.DataFrame({"a": [1, 2], "b": [3, 4], "kind": ["yes", "no"]})
+    (tmp_path / "test.csv").write_text("a,b,kind\n1,2,Y\n3,4,N\n")
+    with pytest.raises(UserError, match="has a class that the training rows have"):
+        read_test_rows(tmp_path / "test.csv", training, "kind")
+
+
 @pytest.mark.parametrize(
     ("file", "columns", "label", "fix"),
     [
@@ -91,7 +140,12 @@ def test_standardising_can_be_turned_off(tmp_path, chapter):
         ("penguins", ["year", "island"], None, "'island' holds text"),
         ("penguins", ["year", "body_mass_g"], "year", "'year' twice"),
         ("penguins", ["year", "body_mass_g"], "bill_length_mm", "2 to 30"),
-        ("pinguins", ["year", "body_mass_g"], None, "Put your table in data/"),
+        (
+            "pinguins",
+            ["year", "body_mass_g"],
+            None,
+            'beside the notebook.*"../data/pinguins.csv"',
+        ),
     ],
 )
 def test_a_wrong_setting_names_its_fix(file, columns, label, fix):

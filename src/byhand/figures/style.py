@@ -85,7 +85,7 @@ STYLE: dict[str, Any] = {
 }
 # What a figure that is drawn with pyplot needs besides.
 PYPLOT_STYLE: dict[str, Any] = {
-    "figure.figsize": (WIDTH, 2.8),
+    "figure.figsize": (WIDTH, 2.6),
     "figure.dpi": SHOWN_PIXELS / WIDTH,
     "figure.constrained_layout.use": True,
     "axes.prop_cycle": cycler(color=COLOURS),
