@@ -10,7 +10,6 @@ import nbformat
 import pytest
 
 from byhand import cli
-from byhand.study import api
 
 from browser import assert_sound
 from helpers import ROOT, snapshot
@@ -217,7 +216,7 @@ def test_an_interrupted_run_leaves_earlier_output_whole(call, tmp_path, monkeypa
 
     call("classify table.csv --target species")
     before = snapshot(tmp_path)
-    monkeypatch.setattr(api, "page", interrupt)
+    monkeypatch.setattr("byhand.study.result.page", interrupt)
     assert call("classify table.csv --target species --k 9")[0] == 130
     assert snapshot(tmp_path) == before and "table-classify/report.html" in before
 

@@ -11,7 +11,6 @@ from numpy.random import default_rng
 from scipy.optimize import approx_fprime
 from scipy.stats import binomtest
 from sklearn.compose import make_column_transformer
-from sklearn.datasets import make_classification
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
@@ -21,67 +20,22 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 import byhand
 from byhand.errors import UserError
 from byhand.study.classification import distances
-from byhand.study.classification.analysis import wilson
+from byhand.study.options import OPTIONS
 from byhand.study.report import classify_report
 
 from helpers import DATA, T
-from samples import BIRDS, FEATURES, saved
+from samples import (
+    BIRDS,
+    FEATURES,
+    accuracy,
+    classify,
+    coin,
+    findings,
+    saved,
+    study,
+)
 
 PENGUINS = DATA / "penguins.csv"
-
-
-def classify(frame, target="y", **settings):
-    """Learning weights takes most of the time, so only their own tests ask for it."""
-    return byhand.classify(frame, target, **{"weights": False} | settings)
-
-
-def study(X, y, **settings):
-    return classify(pd.DataFrame(X).add_prefix("x").assign(y=y), **settings).study
-
-
-def findings(result):
-    return re.sub("<[^>]*>", "", classify_report.findings(result).body())
-
-
-def test_random_labels_score_at_chance_even_with_every_row_thrice():
-    scores, covered = [], 0
-    for seed in range(20):
-        rng = default_rng(seed)
-        X, y = rng.normal(size=(200, 4)), rng.integers(0, 2, 200)
-        result = study(np.tile(X, (3, 1)), np.tile(y, 3), seed=seed)
-        assert (result.part.reshape(3, -1) == result.part[:200]).all()
-        summary = result.summary()
-        scores.append(summary["accuracy"])
-        covered += summary["interval"][0] < 0.5 < summary["interval"][1]
-        once = binomtest(round(50 * scores[-1]), 50).proportion_ci(method="wilson")
-        assert summary["interval"] == pytest.approx(list(once))
-    assert np.mean(scores) == pytest.approx(0.5, abs=0.04) and covered >= 17
-
-
-@pytest.mark.parametrize("columns", [3, 4, 6])
-@pytest.mark.parametrize("copied", [1 / 3, 2])
-def test_copied_ratings_do_not_flatter(columns, copied):
-    scores = []
-    for rng in map(default_rng, range(5)):
-        X, y = rng.integers(1, 6, (400, columns)), rng.integers(0, 2, 400)
-        rows = np.arange(round(400 * (1 + copied))) % 400
-        scores.append(study(X[rows], y[rows]).summary()["accuracy"])
-    assert np.mean(scores) == pytest.approx(0.5, abs=0.06)
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_passengers_who_are_merely_alike_are_no_copies(seed):
-    """As on the Titanic, the columns go together, and a gap makes many rows equal."""
-    rng = default_rng(seed)
-    deck, female = rng.integers(1, 4, 900), rng.random(900) < 0.4
-    age = np.where(rng.random(900) < deck**2 / 20, np.nan, rng.integers(15, 60, 900))
-    X = np.column_stack([deck, female, age, 90 / deck])
-    y = rng.random(900) < 0.6 * female + 0.3 / deck
-    result = study(X, y)
-    assert result.groups.max() + 1 == 900 and "copies" not in findings(result)
-    twice = study(np.tile(X, (2, 1)), np.tile(y, 2))
-    assert (twice.part[:900] == twice.part[900:])[age > 0].all()
-    assert "in case they are copies" in findings(twice)
 
 
 def test_each_class_has_wilsons_interval_for_its_recall():
@@ -94,85 +48,12 @@ def test_each_class_has_wilsons_interval_for_its_recall():
         assert f"{low:.0%} to {high:.0%}" in table
 
 
-def test_a_class_that_lies_on_one_side_of_the_split_is_named():
-    rng, who = default_rng(0), np.arange(200) // 5
-    frame = pd.DataFrame({"x": rng.normal(size=200), "patient": who, "y": who % 2})
-    said = set()
-    for patient in range(4):
-        frame.loc[who == patient, "y"] = 7 + patient
-        result = byhand.classify(frame, "y", subject="patient").study
-        for side, rows in ("test", result.test), ("training", result.train):
-            absent = set(result.classes) - set(result.classes[result.y[rows]])
-            found = re.search(f"The {side} rows lack (.*?):", findings(result))
-            assert set(re.findall(r"\d+", found[1] if found else "")) == absent
-            said |= {side} if absent else set()
-        assert not re.search(r"never predicts|hardest class is [7-9]", findings(result))
-    assert said == {"test", "training"}
-
-
-def cohort(subjects_by_class):
-    """Ten visits each, which lie close together and tell nothing of the class."""
-    rng, y = default_rng(0), np.repeat(range(len(subjects_by_class)), subjects_by_class)
-    who = np.arange(len(y)).repeat(10)
-    X = rng.normal(size=(len(y), 3))[who] + rng.normal(0, 0.1, (len(who), 3))
-    return pd.DataFrame(X).add_prefix("x").assign(subject=who, y=y[who])
-
-
-def test_a_few_rare_classes_do_not_part_the_subjects():
-    result = byhand.classify(cohort([10, 10, 2, 1, 1]), "y", weights=False).study
-    assert result.subject == "subject" and result.summary()["accuracy"] < 0.8
-
-
-@pytest.mark.parametrize("spell", [int, "P{}".format])
-def test_a_dozen_patients_are_subjects_and_no_feature(spell):
-    frame = cohort([6, 6])
-    frame["patient"] = frame.pop("subject").map(spell)
-    result = byhand.classify(frame, "y", weights=False).study
-    assert result.subject == "patient" and "patient" not in result.data.features
-    kinds = frame.rename(columns={"patient": "patient type"})
-    assert byhand.classify(kinds, "y", weights=False).study.subject is None
-
-
-def test_a_subject_that_never_repeats_may_have_a_blank():
-    twice = pd.concat([cohort([3, 3]).drop(columns="subject")] * 2, ignore_index=True)
-    twice["record"] = [None, *range(1, 120)]
-    result = byhand.classify(twice, "y", subject="record", weights=False).study
-    assert len(set(result.groups)) == 120 and "one side" not in findings(result)
-
-
-def test_an_interval_over_few_subjects_belongs_to_the_score():
-    rows = default_rng(0).permutation(240)
-    frame = cohort([12, 12]).assign(x0=lambda f: f.x0.to_numpy()[rows])
-    result = byhand.classify(frame, "y", weights=False).study
-    for c, row in enumerate(result.confusion):
-        low, high = result.interval(result.y[result.test] == c)
-        assert 0 < row[c] < row.sum() and 0 < low < row[c] / row.sum() < high < 1
-    for end in wilson(0.58, 6.4):  # from which the score is 1.96 standard errors away
-        error = np.sqrt(end * (1 - end) / 6.4)
-        assert abs(0.58 - end) / error == pytest.approx(1.96, abs=1e-3)
-
-
 def test_a_noisy_display_is_tested_on_the_digits_that_it_often_shows():
     rng, y = default_rng(0), np.arange(1000) % 10
     digits = rng.permutation(128)[:10, None] >> np.arange(7) & 1
     X = digits[y] ^ (rng.random((1000, 7)) < 0.1)
     best = np.mean((X[:, None] != digits).sum(axis=2).argmin(axis=1) == y)
     assert study(X, y).summary()["accuracy"] == pytest.approx(best, abs=0.08)
-
-
-def test_one_copied_measurement_stays_with_its_original():
-    frame = coin()[1].assign(z=default_rng(1).random(600))
-    groups = classify(pd.concat([frame, frame[:1]])).study.groups
-    assert groups[0] == groups[600] and groups.max() == 599
-
-
-def test_ratings_score_as_a_new_row_would():
-    X = default_rng(0).integers(1, 6, (1500, 3))
-    result = study(X, X.sum(axis=1) % 2)
-    assert result.summary()["accuracy"] > 0.98
-    assert "copies" not in findings(result)
-    rooms = np.tile([1, 2, 5, 6], 15)
-    assert study(rooms, rooms > 3).summary()["accuracy"] == 1
 
 
 def mixed(n, rng):
@@ -277,17 +158,11 @@ def test_the_tuning_follows_the_slope_of_its_loss(monkeypatch):
 def test_the_order_of_the_rows_changes_nothing():
     frame = mixed(150, default_rng(0)).round().assign(patient=np.arange(150) // 2)
     ours, theirs = (
-        classify(table, "risk", weights=True) for table in (frame, frame[::-1])
+        classify(table, "risk", weights=True, subject="patient")
+        for table in (frame, frame[::-1])
     )
     assert ours.summary() == theirs.summary()
     pd.testing.assert_frame_equal(ours.rows, theirs.rows[::-1])
-
-
-def test_nor_does_it_where_equal_rows_have_different_subjects_or_none():
-    rng = default_rng(0)
-    frame = pd.DataFrame(rng.integers(0, 3, (90, 3)), columns=["a", "b", "y"])
-    frame["patient_id"] = pd.Series(rng.integers(0, 60, 90)).mask(rng.random(90) < 0.1)
-    assert classify(frame).summary() == classify(frame[::-1]).summary()
 
 
 def test_a_column_that_nearly_gives_the_answer_is_named():
@@ -345,6 +220,7 @@ def test_a_rare_class_gets_its_auc_and_a_lower_threshold():
     assert f"finds {found} of them, with {alarms} false alarms" in findings(result)
     assert re.search(r"AUC of [^\n]* rests on its 10 test rows", findings(result))
     assert found > result.confusion[1, 1]
+    assert study(X[20:], y[20:]).summary()["auc"] is None  # with five test rows
     assert study(X, X[:, 0] > 0).summary()["auc"] is None
 
 
@@ -363,13 +239,24 @@ def test_the_order_of_entry_does_not_leak(tmp_path, name, start, header):
     assert len(summary["features"]) == 1 and summary["accuracy"] < 0.5
 
 
+def test_a_class_that_is_missed_is_named():
+    X = default_rng(0).normal(size=(400, 2))
+    y = np.where(np.arange(400) < 60, "few", "many")
+    never = findings(study(X, y, k=99))
+    assert "never predicts 1 of the 2 classes for a test row: few" in never
+    result = study(X, y, k=1)
+    found = f"worse on the class few: it finds {result.confusion[0, 0]} of its 15"
+    assert found in findings(result)
+    assert "worse" not in findings(study(X, X[:, 0] > 0))
+
+
 def test_a_rare_class_is_named_and_a_stray_one_set_aside():
     y = ["common"] * 80 + ["rare"] * 8 + ["stray"]
     result = study(default_rng(0).normal(size=(89, 2)), y, k=15)
     assert result.summary()["baseline"] == 20 / 22
     assert result.confusion.tolist() == [[20, 0], [2, 0]]
     text = findings(result)
-    assert "never predicts 1 of the 2 classes for a test row: rare" in text
+    assert "cannot be judged on its own. That goes for rare (0 of 2 rows" in text
     assert "Set aside 1 row" in text and "stray" in text
     cells = re.findall("<td.*>(.*)</td>", classify_report.mistakes(result).body())
     assert cells[:4] == ["common", "100% of 20", "84% to 100%", "91% of 22"]
@@ -407,7 +294,7 @@ def test_a_frame_and_its_file_give_the_same_rows():
         ({"k": 99}, "`k=99` is impossible"),
         ({"features": "body_mass_g"}, "`features=` must be a list of names"),
         ({"standardise": "no"}, "`standardise=` must be True or False."),
-        ({"sed": 1}, "cluster takes no `sed=`"),
+        ({"log": None}, "`log=` must be True or False."),
         ({"seed": -1}, "`seed=` must be a whole number from 0 up."),
         ({"table": [[1, 2]]}, "`table=` must be a file's path or a DataFrame."),
     ],
@@ -415,15 +302,6 @@ def test_a_frame_and_its_file_give_the_same_rows():
 def test_wrong_settings_get_a_sentence(settings, sentence):
     with pytest.raises(UserError, match=re.escape(sentence)):
         byhand.cluster(**{"table": BIRDS} | settings)
-
-
-def coin(n=600):
-    rng = default_rng(0)
-    return rng, pd.DataFrame({"x": rng.normal(size=n), "y": rng.integers(0, 2, n)})
-
-
-def accuracy(frame, **settings):
-    return classify(frame, **settings).summary()["accuracy"]
 
 
 def test_a_file_may_be_sorted_by_the_measurement_that_decides():
@@ -437,15 +315,6 @@ def test_a_unix_time_by_any_name_does_not_leak_when_classes_are_reordered():
     frame = frame.assign(Zeit=T + rng.integers(1, 90, 600).cumsum())
     frame["y"] = np.repeat(["b", "c", "a"], 200)
     assert accuracy(frame.sort_values("y", kind="stable")) < 0.45
-
-
-@pytest.mark.parametrize("features", [["x"], ["x", "flag"]])
-def test_rounded_values_that_match_are_no_copies(features):
-    rng, frame = coin()
-    frame = frame.assign(x=frame.x.round(2), flag=rng.integers(0, 2, 600))
-    assert classify(frame, features=features).study.groups.max() == 599
-    thrice = pd.concat([coin()[1].assign(flag=frame.flag)] * 3)
-    assert accuracy(thrice, features=features) < 0.6
 
 
 @pytest.mark.parametrize("features", [None, ["city"]])
@@ -480,246 +349,16 @@ def test_new_rows_in_other_units_are_named_in_the_findings():
     assert "Far outside" not in said(BIRDS.assign(body_mass_g=BIRDS.body_mass_g + 99))
 
 
-def visits(people, each, flipped):
-    """Near-equal rows for each subject, whose class is the toss of a coin."""
-    rng, who = default_rng(0), np.arange(each * people) // each
-    X = rng.normal(size=(people, 4))[who] + rng.normal(0, 0.05, (len(who), 4))
-    y = rng.integers(0, 2, people)[who] ^ (rng.random(len(who)) < flipped)
-    return who, pd.DataFrame(X).add_prefix("x").assign(y=y)
-
-
-@pytest.mark.parametrize("flipped", [0, 0.05, 0.5])
-@pytest.mark.parametrize(
-    ("name", "form", "people"),
-    [("patient_id", "P{}", 60), ("patient", "{}", 60), ("animal", "cow{}", 200)],
-)
-def test_a_subjects_rows_stay_on_one_side(name, form, people, flipped):
-    who, frame = visits(people, 10, flipped)
-    result = classify(frame.assign(**{name: [form.format(n) for n in who]})).study
-    assert (np.ptp(result.part.reshape(people, 10), axis=1) == 0).all()
-    assert result.summary()["accuracy"] < 0.75
-    assert f"same {name} stay on one side" in findings(result)
-
-
-def unmarked_repeats(kind):
-    """Random classes, on rows that repeat in a way that no column gives away."""
-    if kind == "visits":
-        return visits(60, 10, 0.05)[1]
-    once = visits(200, 1, 0)[1][["x0", "x1", "y"]]
-    if kind == "exports":
-        return pd.concat(once.assign(export=name) for name in "abc")
-    many = pd.concat([once[:80]] * 25)
-    return many.assign(y=many.y ^ (default_rng(0).random(2000) < 0.05))
-
-
-@pytest.mark.parametrize("kind", ["visits", "exports", "mislabelled copies"])
-def test_repeats_that_nothing_identifies_show_in_the_blocked_accuracy(kind):
-    result = classify(unmarked_repeats(kind), weights=kind == "exports")
-    blocked = result.summary()["blocked_accuracy"]
-    assert blocked == pytest.approx(0.5, abs=0.12)
-    assert f"held out, it falls to {blocked:.0%}" in findings(result.study)
-    assert f"scores {blocked:.1%}" in classify_report.choice(result.study).body()
-
-
-def test_blocking_costs_smooth_classes_little_and_needs_rows_that_differ():
-    birds = classify(PENGUINS, "species").study
-    assert birds.blocked_accuracy > 0.9 and "near copies" not in findings(birds)
-    rooms = np.tile([1, 2, 5, 6], 15)
-    few = study(rooms, rooms > 3)
-    assert few.summary()["blocked_accuracy"] is None
-    assert "blocked" not in classify_report.choice(few).body()
-
-
-def test_an_offset_does_not_change_the_blocked_accuracy():
-    frame = visits(60, 10, 0)[1]
-    near, far = (study(frame.drop(columns="y") + t, frame.y) for t in (0, 10 * T))
-    assert far.blocked_accuracy == pytest.approx(near.blocked_accuracy, abs=0.05)
-
-
-def test_blocking_keeps_subjects_whole_and_gives_no_advice_on_them():
-    who, frame = visits(12, 50, 0)
-    result = classify(frame.assign(y=who % 2, patient=who), subject="patient").study
-    assert result.blocked_accuracy < 0.7 and "subject=" not in findings(result)
-
-
-@pytest.mark.parametrize("ids", [np.arange(600) % 599, np.arange(600) % 59])
-def test_a_subject_that_misses_the_visits_does_not_hide_them(ids):
-    result = classify(visits(100, 6, 0)[1].assign(batch=ids), subject="batch").study
-    assert result.blocked_accuracy < 0.65 and "near copies" in findings(result)
-
-
-def test_the_blocked_accuracy_is_that_of_the_k_in_use():
-    summary = classify(PENGUINS, "species", k=258).summary()
-    assert summary["blocked_accuracy"] <= summary["baseline"] + 0.02
-
-
-def test_neither_a_compact_class_nor_a_long_table_passes_for_copies():
-    X, y = default_rng(0).normal(size=(1000, 10)), np.arange(1000) >= 700
-    assert study(np.where(y[:, None], X / 5 + 3, X), y).blocked_accuracy == 1
-    X, y = make_classification(
-        40_000, 12, n_informative=12, n_redundant=0, n_classes=4,
-        n_clusters_per_class=8, random_state=0,
-    )  # fmt: skip
-    assert "near copies" not in findings(study(X, y, k=15))
-
-
 def test_a_few_mistakes_are_not_rounded_away():
     shown = map(classify_report.percent, [1, 0.99984, 0.9994, 0.999996])
     assert list(shown) == ["100.0%", "99.98%", "99.9%", "99.9996%"]
-
-
-@pytest.mark.parametrize("form", [int, "M{}".format])
-def test_a_subject_is_known_by_its_rows_whatever_its_name(form):
-    who, frame = visits(60, 10, 0.05)
-    frame["Maus"] = [form(n) for n in who]
-    result = classify(frame)
-    assert result.study.subject == "Maus" and "Maus" not in result.data.features
-    assert result.summary()["accuracy"] < 0.75
-    # Rows that share only their class, as those of a branch may, are no one subject.
-    assert not classify(frame[["Maus", "y"]].assign(x=coin()[1].x)).study.subject
-
-
-@pytest.mark.parametrize("form", [int, "C{}".format])
-def test_a_subject_whose_rows_lie_far_apart_is_known_by_its_numbered_visits(form):
-    """As in R's ChickWeight, where chicks are numbered diet by diet, and some die."""
-    rng, (who, day) = default_rng(0), np.divmod(np.arange(600), 12)
-    frame = pd.DataFrame({
-        "weight": 40 + day * rng.uniform(5, 25, 50)[who], "Time": 2 * day,
-        "Chick": [form(n + 1) for n in who], "y": who // 13,
-    })[(who % 9 > 0) | (day < 5)]  # fmt: skip
-    result = classify(frame)
-    assert result.study.subject == "Chick"
-    assert result.data.features == ["weight", "Time"]
-    assert result.summary()["accuracy"] < 0.5
-    assert "Chick" in classify(frame, features=["Time", "Chick"]).data.features
-
-
-@pytest.mark.parametrize("exclude", [[], ["state"]])
-def test_a_panel_is_known_though_its_subjects_change_class(exclude):
-    """States pass a law, each in a year of its own."""
-    rng, (who, year) = default_rng(0), np.divmod(np.arange(800), 20)
-    X = rng.normal(size=(40, 4))[who] + rng.normal(0, 0.05, (800, 4))
-    frame = pd.DataFrame(X).add_prefix("x")
-    frame = frame.assign(state=[f"s{n}" for n in who], year=1980 + year)
-    frame["y"] = year > rng.integers(20, size=40)[who]
-    assert classify(frame, exclude=exclude).study.subject == "state"
-
-
-@pytest.mark.parametrize(
-    ("name", "sources"),
-    [
-        ("source", ["jan", "feb"]),
-        ("source", [*"abcdefghijklmno"]),
-        ("export", range(20)),
-        ("export_id", range(20)),
-    ],
-)
-def test_copies_that_differ_only_in_their_source_stay_together(name, sources):
-    rng = default_rng(0)
-    once = pd.DataFrame(rng.normal(size=(300, 4))).add_prefix("x")
-    once["y"] = rng.integers(2, size=300)
-    source = {name: rng.choice(sources, 600)}
-    result = classify(pd.concat([once, once]).assign(**source))
-    assert np.array_equal(*result.study.part.reshape(2, 300))
-    assert result.summary()["accuracy"] < 0.65
-
-
-def test_sales_of_one_product_are_no_copies():
-    rng = default_rng(0)
-    product, quantity = rng.integers(150, size=1000), rng.integers(1, 20, 1000)
-    frame = pd.DataFrame({"price": product + 0.99, "quantity": quantity})
-    result = classify(frame.assign(y=rng.integers(3, size=150)[product]))
-    assert result.study.groups.max() == 999
-
-
-def test_a_subject_for_each_row_says_that_equal_rows_are_no_copies():
-    rng = default_rng(0)
-    routes = pd.DataFrame(rng.normal(size=(100, 2))).add_prefix("x")
-    routes["y"] = rng.integers(3, size=100)
-    flights = pd.concat([routes] * 8).assign(flight_id=range(800))
-    assert classify(flights).summary()["accuracy"] < 0.6
-    assert classify(flights, subject="flight_id").summary()["accuracy"] > 0.95
-
-
-def test_copies_that_link_all_the_patients_do_not_part_a_patient():
-    rng = default_rng(0)
-    once = pd.DataFrame(rng.normal(size=(300, 4))).add_prefix("x")
-    once["y"], who = rng.integers(2, size=300), rng.integers(80, size=600)
-    study = classify(pd.concat([once, once]).assign(patient_id=who)).study
-    assert pd.Series(study.part).groupby(who).nunique().max() == 1
-
-
-def test_a_subject_entered_twice_under_two_ids_stays_on_one_side():
-    who, frame = visits(60, 8, 0)
-    twice = pd.concat([frame.assign(patient_id=who + n) for n in (0, 100)])
-    parts = classify(twice).study.part.reshape(2, 60, 8)
-    assert (np.ptp(parts, axis=(0, 2)) == 0).all()
-
-
-def test_a_row_that_every_subject_has_does_not_undo_the_subjects():
-    who, frame = visits(60, 8, 0)
-    frame.iloc[::8, :4] = 0
-    result = classify(frame.assign(patient_id=who)).study
-    assert (np.ptp(result.part.reshape(60, 8), axis=1) == 0).all()
-    assert len(result.test) == 120 and result.summary()["accuracy"] < 0.8
-
-
-def test_an_identifier_outside_the_features_asked_for_is_still_a_subject():
-    who, frame = visits(40, 10, 0.5)
-    frame["nest"] = [f"n{n}" for n in who * 3 + np.arange(400) % 3]
-    assert classify(frame, features=["x0", "x1"]).study.subject == "nest"
-
-
-def test_a_subject_can_be_named():
-    who, frame = visits(40, 10, 0.5)
-    result = classify(frame.assign(cage=who), subject="cage").study
-    assert (np.ptp(result.part.reshape(40, 10), axis=1) == 0).all()
-    assert "cage" not in result.data.features
-
-
-def test_of_two_identifiers_that_link_every_row_the_telling_one_counts():
-    who, frame = visits(60, 10, 0.05)
-    doctors = 2 * default_rng(1).integers(0, 45, 600) + (frame.y & (frame.x0 > -0.5))
-    frame = frame.assign(doctor_id=doctors, patient_id=who)
-    result = classify(frame).study
-    assert result.subject == "patient_id" and np.bincount(result.groups).max() == 10
-    assert "same doctor_id tend to share a class" in findings(result)
-
-
-def test_subjects_who_are_alike_hardly_widen_the_interval():
-    frame = coin()[1]
-    widths = [
-        np.ptp(classify(table).summary()["interval"])
-        for table in (frame, frame.assign(user_id=np.arange(600) % 60))
-    ]
-    assert widths[1] < 1.8 * widths[0]  # at one row a subject it would be thrice
-
-
-def test_an_identifier_of_the_class_itself_leaves_the_split_alone():
-    frame = coin()[1]
-    result = classify(frame.assign(kind_id=frame.y)).study
-    assert result.parted == ["kind_id"] and len(result.test) == 150
-
-
-@pytest.mark.parametrize(
-    ("name", "flipped", "grouped"),
-    [("store_id", 0.5, False), ("subject_id", 0.5, True), ("mouse_id", 0.05, True)],
-)
-def test_a_few_values_are_subjects_by_their_name_or_their_class(name, flipped, grouped):
-    who, frame = visits(10, 30, flipped)
-    assert (classify(frame.assign(**{name: who})).study.subject == name) == grouped
-
-
-def test_help_shows_the_options():
-    parameters = inspect.signature(byhand.classify).parameters
-    assert list(parameters)[:3] == ["table", "target", "predict"]
-    assert parameters["standardise"].default is True
 
 
 @pytest.mark.parametrize(
     ("settings", "sentence"),
     [
         ({"table": BIRDS.set_index("species")}, "is the index. Use reset_index"),
+        ({"subject": "species"}, "cannot be the subject too"),
         ({"target": BIRDS.species}, "a column's name. It is a Series.$"),
         ({"predict": BIRDS.assign(body_mass_g="x")}, "^Rows to predict: .*'x'"),
     ],
@@ -727,3 +366,55 @@ def test_help_shows_the_options():
 def test_a_wrong_call_to_classify_gets_a_sentence(settings, sentence):
     with pytest.raises(UserError, match=sentence):
         byhand.classify(**{"table": BIRDS, "target": "species"} | settings)
+
+
+@pytest.mark.parametrize("command", ["cluster", "classify"])
+def test_each_option_is_a_plain_argument_with_a_description(command):
+    function = getattr(byhand, command)
+    options = [name for name, o in OPTIONS.items() if o.only_for in (None, command)]
+    assert inspect.getargs(function.__code__).args == options
+    assert [name for name in options if name not in function.__doc__] == []
+    with pytest.raises(TypeError, match="unexpected keyword argument 'sed'"):
+        function(BIRDS, sed=1)
+
+
+def test_later_edits_to_a_frame_do_not_show_in_the_result():
+    frame = BIRDS.copy()
+    result = classify(frame, "species", predict=frame)
+    frame.loc[0, "body_mass_g"] = 1
+    assert result.rows.body_mass_g[0] == result.predictions.body_mass_g[0] == 3750
+
+
+SPELLINGS = [("TRUE", "FALSE"), (1, 0), (1.0, 0.0), ("yes", "No"), ("Y", "N")]
+
+
+@pytest.mark.parametrize("learned", SPELLINGS)
+@pytest.mark.parametrize("given", SPELLINGS)
+def test_a_flag_may_be_spelled_otherwise_in_new_rows(learned, given):
+    _, frame = coin(60)
+    table = frame.assign(member=np.where(frame.y, *learned))
+    new = frame.assign(member=np.where(frame.y, *given))
+    result = classify(table, predict=new)
+    assert np.array_equal(result.new.data.X, result.data.X)
+    assert not result.new.data.warnings
+
+
+def test_only_a_flag_is_matched_by_its_truth():
+    rng, frame = coin(60)
+    table = frame.assign(sex=rng.choice(["F", "M"], 60), rooms=rng.integers(0, 4, 60))
+    result = classify(table, predict=table.assign(sex=0))
+    assert "never learned" in result.new.data.warnings[0]
+    with pytest.raises(UserError, match="'TRUE' is not a number"):
+        classify(table, predict=table.assign(rooms="TRUE"))
+
+
+def test_gaps_in_numbers_and_in_categories_are_counted_but_ticks_are_not():
+    rng, frame = coin(100)
+    frame["ticked"] = rng.choice(["x", None], 100)
+    assert "gap" not in findings(classify(frame).study)
+    frame["vote"] = pd.Series(rng.choice(["y", "n"], 100)).mask(frame.index < 20)
+    said = findings(classify(frame).study)
+    assert "gaps in 20 of the 100 rows" in said and "median" not in said
+    frame.loc[15:24, "x"] = np.nan
+    said = findings(classify(frame).study)
+    assert "gaps in 25 of the 100 rows" in said and "median" in said

@@ -1,9 +1,8 @@
-"""`byhand.cluster`, `byhand.classify` and their result. The commands call these too."""
+"""`byhand.cluster` and `byhand.classify`. The two commands call these too."""
 
-from functools import cached_property
-from inspect import Parameter, signature
+from collections.abc import Callable, Iterable
+from inspect import signature
 from os import PathLike
-from types import SimpleNamespace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,147 +11,175 @@ from numpy.random import default_rng
 
 from byhand.errors import UserError
 from byhand.progress import tell
-from byhand.prose import counted, listed
+from byhand.prose import counted
 from byhand.study.classification import Classification, Prediction
 from byhand.study.clustering import Assignment, Clustering
-from byhand.study.options import COLUMNS, options_of
-from byhand.study.report import classify_report, cluster_report
-from byhand.study.report.page import page
-from byhand.study.report.rows import added_columns
-from byhand.study.report.sections import Section
-from byhand.tables.frame import as_frame, from_frame
-from byhand.tables.labels import clean
-from byhand.tables.selection import Selection, select
-from byhand.tables.table import load_table
+from byhand.study.options import COLUMNS, OPTIONS
+from byhand.study.result import Result
+from byhand.tables.frame import from_frame
+from byhand.tables.selection import select
+from byhand.tables.table import Table, load_table
 
 Source: TypeAlias = str | PathLike[str] | pd.DataFrame
+Name: TypeAlias = str | int  # A DataFrame's columns may be numbered.
 
 
-class Result:
-    """A finished study. Jupyter shows it as its report."""
+def cluster(
+    table: Source,
+    *,
+    predict: Source | None = None,
+    features: Iterable[Name] | None = None,
+    exclude: Iterable[Name] | None = None,
+    k: int | None = None,
+    standardise: bool = True,
+    log: bool = True,
+    keep_extremes: bool = False,
+    seed: int = 0,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    header: bool | None = None,
+    encoding: str | None = None,
+) -> Result:
+    """Cluster the rows of a table with K-Means, and report on the clusters.
 
-    def __init__(self, given: SimpleNamespace, study: Any, for_new_rows: Any) -> None:
-        """Reads any new rows, and only if nothing is refused says how all were read."""
-        self.study, self.data, self.new, self._given = study, study.data, None, given
-        try:
-            if isinstance(given.predict, pd.DataFrame):
-                self.new = for_new_rows(study, from_frame(given.predict, given.decimal))
-            elif given.predict is not None:
-                table = load_table(given.predict, like=self.data.table)
-                self.new = for_new_rows(study, table)
-        except UserError as error:
-            raise UserError(f"Rows to predict: {error}") from None
-        for note in self.data.notes + self.data.warnings:
-            tell(note)
-        for name in self.data.dropped:
-            tell(f"Left out {name!r}: {self.data.left_out[name]}.")
-        tell(f"Read {counted(len(self.data.table), 'row')}")
-        for note in self.new.data.notes + self.new.data.warnings if self.new else []:
-            tell(f"Rows to predict: {note}")
-
-    def summary(self) -> dict[str, Any]:
-        """What the commands print for --json."""
-        return self.study.summary()
-
-    @cached_property
-    def _frame(self) -> pd.DataFrame:
-        return frame_of(self._given.table, self.data)
-
-    def _beside(self, frame: pd.DataFrame, study: Any) -> pd.DataFrame:
-        added, data = added_columns(study), self.data
-        if data.target:  # each class as the target holds it, so that the two compare
-            place = [column.name for column in data.table.columns].index(data.target)
-            held = self._frame.iloc[data.used, place].groupby(data.y).first()
-            if held.is_unique:
-                added.isetitem(0, added.iloc[:, 0].map(held))
-        return frame.assign(**{name: values.array for name, values in added.items()})
-
-    @cached_property
-    def rows(self) -> pd.DataFrame:
-        """Every row of the table, with the columns that rows.csv adds."""
-        return self._beside(self._frame, self.study)
-
-    @cached_property
-    def predictions(self) -> pd.DataFrame | None:
-        """The rows of `predict`, with the columns that predictions.csv adds."""
-        new = self.new
-        return new and self._beside(frame_of(self._given.predict, new.data), new)
-
-    @cached_property
-    def sections(self) -> list[Section]:
-        report = classify_report if self.data.target else cluster_report
-        return report.sections(self.study, self.new)
-
-    def to_html(self) -> str:
-        """The report as one offline page."""
-        return page(repr(self), self.sections)
-
-    def _repr_html_(self) -> str:
-        return "\n".join(section._repr_html_() for section in self.sections)
-
-    def __repr__(self) -> str:
-        name, target = clean(self.data.table.path.name), self.data.target
-        return f"Predicting {target} in {name}" if target else f"Clusters in {name}"
+    Parameters
+    ----------
+    table : The path of a CSV, TSV or xlsx file, or a DataFrame.
+    predict : A second table, whose rows are each given the nearest cluster.
+    features : The columns to use. By default, all that describe a row.
+    exclude : Columns to leave out.
+    k : The number of clusters. By default, the data chooses.
+    standardise : If False, the features keep their own units.
+    log : If False, skewed amounts are not put on a log scale.
+    keep_extremes : If True, outliers and codes such as -999 are taken as they stand.
+    seed : Decides every random choice.
+    sheet, decimal, header, encoding : How to read a file, as in `read_table`.
+    """
+    check_arguments(cluster, locals())
+    loaded = load(table, sheet, decimal, header, encoding)
+    data = select(loaded, as_names(features), None, as_names(exclude), keep_extremes)
+    study = Clustering(data, k, standardise, default_rng(seed), log)
+    new = label_new_rows(Assignment, study, predict, decimal)
+    tell_what_was_read(study, new)
+    return Result(study, new, table, predict)
 
 
-def frame_of(source: Source, data: Selection) -> pd.DataFrame:
-    return source if isinstance(source, pd.DataFrame) else as_frame(data.table)
+def classify(
+    table: Source,
+    target: Name,
+    *,
+    predict: Source | None = None,
+    features: Iterable[Name] | None = None,
+    exclude: Iterable[Name] | None = None,
+    k: int | None = None,
+    standardise: bool = True,
+    keep_extremes: bool = False,
+    weights: bool = True,
+    subject: Name | None = None,
+    seed: int = 0,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    header: bool | None = None,
+    encoding: str | None = None,
+) -> Result:
+    """Predict one column of a table with KNN, and report how well that works.
+
+    Parameters
+    ----------
+    table : The path of a CSV, TSV or xlsx file, or a DataFrame.
+    target : The column of classes.
+    predict : A second table, whose rows are each given a class.
+    features : The columns to use. By default, all that describe a row.
+    exclude : Columns to leave out.
+    k : The number of neighbours. By default, cross-validation chooses.
+    standardise : If False, the features keep their own units.
+    keep_extremes : If True, codes such as -999 are taken as they stand.
+    weights : If False, all features count alike in the distance.
+    subject : The column that says whose row it is, such as a patient's number. It is no
+        feature, and the rows of one subject stay on one side of every split.
+    seed : Decides every random choice.
+    sheet, decimal, header, encoding : How to read a file, as in `read_table`.
+    """
+    check_arguments(classify, locals())
+    target = str(target)
+    subject = None if subject is None else str(subject)
+    if isinstance(table, pd.DataFrame):
+        check_is_not_index(table, target)
+    loaded = load(table, sheet, decimal, header, encoding)
+    data = select(
+        loaded, as_names(features), target, as_names(exclude), keep_extremes, subject
+    )
+    study = Classification(data, k, standardise, default_rng(seed), weights, subject)
+    new = label_new_rows(Prediction, study, predict, decimal)
+    tell_what_was_read(study, new)
+    return Result(study, new, table, predict)
 
 
-def checked(command: str, **given: Any) -> SimpleNamespace:
-    """Every option of the command, as given or by default."""
-    known, values = options_of(command), {}
-    if unknown := sorted(set(given) - set(known)):
-        raise UserError(f"{command} takes no `{unknown[0]}=`, but {listed(known)}.")
-    for name, (kind, _, default, _) in known.items():
-        value = given.get(name, default)
+def check_arguments(function: Callable[..., Result], values: dict[str, Any]) -> None:
+    """Refuse, in a sentence, the first argument whose value is of the wrong kind."""
+    for name, parameter in signature(function).parameters.items():
+        value = values[name]
+        kind = OPTIONS[name].kind
+        if value is None and parameter.default is None:
+            continue
         if kind is COLUMNS and pd.api.types.is_list_like(value):
-            value = [*map(str, value)]
-        elif isinstance(value, pd.DataFrame):  # later edits must not show in the rows
-            value = value.copy(deep=False)
-        if not (value is default is None or kind.fits(value)):
+            continue
+        if not kind.fits(value):
             shown = repr(value) if np.isscalar(value) else f"a {type(value).__name__}"
             raise UserError(f"`{name}=` must be {kind.description}. It is {shown:.60}.")
-        values[name] = value
-    return SimpleNamespace(**values)
 
 
-def selected(given: SimpleNamespace, target: str | None = None) -> Selection:
-    if not isinstance(given.table, pd.DataFrame):
-        reading = given.sheet, given.decimal, given.header
-        table = load_table(given.table, *reading, encoding=given.encoding)
-    elif target and target in given.table.index.names and target not in given.table:
+def check_is_not_index(frame: pd.DataFrame, target: str) -> None:
+    """Refuse a target that is the DataFrame's index, and not one of its columns."""
+    if target in frame.index.names and target not in frame.columns:
         raise UserError(f"the target {target!r} is the index. Use reset_index() first.")
-    else:
-        table = from_frame(given.table, given.decimal)
-    return select(table, given.features, target, given.exclude, given.keep_extremes)
 
 
-def cluster(table: Source, **options: Any) -> Result:
-    """K-Means on a file or a DataFrame. docs/tables.md explains the options."""
-    given = checked("cluster", table=table, **options)
-    data, rng = selected(given), default_rng(given.seed)
-    study = Clustering(data, given.k, given.standardise, rng, given.log)
-    return Result(given, study, Assignment)
+def as_names(columns: Iterable[Name] | None) -> list[str] | None:
+    """Return the columns' names as a list of strings, or None if none were given."""
+    return None if columns is None else [str(name) for name in columns]
 
 
-def classify(table: Source, target: str, **options: Any) -> Result:
-    """KNN on a file or a DataFrame. docs/tables.md explains the options."""
-    given = checked("classify", table=table, target=target, **options)
-    who = None if given.subject is None else str(given.subject)
-    if who:  # whose row it is must not give its class away
-        given.exclude = [*(given.exclude or []), who]
-    data, rng = selected(given, str(target)), default_rng(given.seed)
-    study = Classification(data, given.k, given.standardise, rng, given.weights, who)
-    if study.subject in data.features and not given.features:  # known by its rows
-        return classify(table, target, **options | {"subject": study.subject})
-    if who:
-        data.left_out[data.table.column(who).name] = "it says whose row it is"
-    return Result(given, study, Prediction)
+def load(
+    table: Source,
+    sheet: str | None,
+    decimal: str | None,
+    header: bool | None,
+    encoding: str | None,
+) -> Table:
+    """Read a file, or take a DataFrame as it is."""
+    if isinstance(table, pd.DataFrame):
+        return from_frame(table, decimal)
+    return load_table(table, sheet, decimal, header, encoding=encoding)
 
 
-for function in cluster, classify:  # spells out `**options`, for `help` and completion
-    *own, _ = (declared := signature(function)).parameters.values()
-    for name, option in list(options_of(function.__name__).items())[len(own) :]:
-        own.append(Parameter(name, Parameter.KEYWORD_ONLY, default=option.default))
-    vars(function)["__signature__"] = declared.replace(parameters=own)
+def label_new_rows(
+    labeller: type[Assignment] | type[Prediction],
+    study: Any,
+    predict: Source | None,
+    decimal: str | None,
+) -> Assignment | Prediction | None:
+    """Read the rows to predict, if there are any, as the table was read."""
+    if predict is None:
+        return None
+    try:
+        if isinstance(predict, pd.DataFrame):
+            return labeller(study, from_frame(predict, decimal))
+        return labeller(study, load_table(predict, like=study.data.table))
+    except UserError as error:
+        raise UserError(f"Rows to predict: {error}") from None
+
+
+def tell_what_was_read(
+    study: Clustering | Classification, new: Assignment | Prediction | None
+) -> None:
+    """Pass on the notes from reading. They wait, so that a refusal stands alone."""
+    data = study.data
+    for note in data.notes + data.warnings:
+        tell(note)
+    for name in data.dropped:
+        tell(f"Left out {name!r}: {data.left_out[name]}.")
+    tell(f"Read {counted(len(data.table), 'row')}")
+    if new:
+        for note in new.data.notes + new.data.warnings:
+            tell(f"Rows to predict: {note}")

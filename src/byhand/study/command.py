@@ -1,4 +1,8 @@
-"""The work of `byhand cluster` and `byhand classify`."""
+"""The work of `byhand cluster` and `byhand classify`: run a study, and write its files.
+
+Messages and reports name an option as Python spells it, such as `header=True`. Here
+they are respelled for the command line, as --header yes.
+"""
 
 import argparse
 import html
@@ -6,7 +10,7 @@ import json
 import logging
 import os
 import re
-from itertools import count
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -14,63 +18,76 @@ from byhand import outputs
 from byhand.errors import UserError
 from byhand.progress import logger, tell
 from byhand.study import api
-from byhand.study.options import FLAG, OPTIONS, flag, options_of
+from byhand.study.options import OPTIONS, flag, is_switch
 from byhand.study.report import notebook, rows
 from byhand.study.report.sections import SETTING
+from byhand.study.result import Result
 
-LARGE = 10_000_000  # bytes, which take a while to read
+LARGE = 10_000_000  # A file of so many bytes takes a while to read.
+STUDIES: dict[str, Any] = {"cluster": api.cluster, "classify": api.classify}
 FILES = {"result.rows": "rows.csv", "result.predictions": "predictions.csv"}
+INSIDE_CODE_TAG = re.compile("(?<=<code>)[^<]*")
 
 
 def as_typed(code: str) -> str:
-    """What the command line has for a Python name: `--header yes` for `header=True`."""
+    """Return what the command line has for a Python name, or else the name itself."""
     name, equals, value = code.strip("`").replace('"', "").partition("=")
     if not equals or name not in OPTIONS:
         return FILES.get(code, code)
-    if OPTIONS[name].kind is FLAG:
+    if is_switch(name):
         return flag(name)
     value = {"True": "yes", "False": "no"}.get(value, value)
     return f"{flag(name)} {value}".rstrip()
 
 
 def respell_message(message: str) -> str:
+    """Respell the options that a message names."""
     return SETTING.sub(lambda match: as_typed(match[0]), message)
 
 
 def respell_record(record: logging.LogRecord) -> bool:
+    """Respell a progress message. As a logging filter, this lets every record pass."""
     record.msg = respell_message(record.msg)
     return True
 
 
 def respell_page(page: str) -> str:
-    code = re.compile("(?<=<code>)[^<]*")
-    return code.sub(lambda m: html.escape(as_typed(html.unescape(m[0]))), page)
+    """Respell the options and results that a page names as code."""
+
+    def respell(match: re.Match[str]) -> str:
+        return html.escape(as_typed(html.unescape(match[0])))
+
+    return INSIDE_CODE_TAG.sub(respell, page)
 
 
 def seen_from(folder: Path, path: str) -> str:
-    """Relative, so that the notebook can be moved with its data and names no home."""
+    """Make a path relative, so that a notebook can be moved with its data."""
+    absolute = Path(path).resolve()
     try:
-        return Path(os.path.relpath(Path(path).resolve(), folder.resolve())).as_posix()
-    except ValueError:  # on another drive
-        return str(Path(path).resolve())
+        return Path(os.path.relpath(absolute, folder.resolve())).as_posix()
+    except ValueError:  # The two are on different drives.
+        return str(absolute)
 
 
 def default_folder(command: str, settings: dict[str, Any]) -> Path:
-    """Named after the file, with a number if another table's results have the name."""
+    """Name a folder after the table, with a number if another table has the name."""
     name = f"{Path(settings['table']).stem}-{command}"
-    folders = (Path(f"{name}-{n}" if n > 1 else name) for n in count(1))
-    return next(f for f in folders if not notebook.is_for_another_table(f, settings))
+    folder = Path(name)
+    number = 1
+    while notebook.is_for_another_table(folder, settings):
+        number += 1
+        folder = Path(f"{name}-{number}")
+    return folder
 
 
-def report(command: str, settings: dict[str, Any], out: Path | None) -> None:
-    folder = out or default_folder(command, settings)
-    inputs = {name: settings[name] for name in ("table", "predict") if settings[name]}
-    sources = [Path(path) for path in inputs.values()]
-    tables = list(FILES.values())[: len(inputs)]
-    outputs.check(folder, ["report.html", notebook.NAME, *tables], sources)
-
-    result = getattr(api, command)(**settings)
-    portable = settings | {name: seen_from(folder, p) for name, p in inputs.items()}
+def report_files(
+    command: str, settings: dict[str, Any], result: Result, folder: Path
+) -> dict[str, bytes]:
+    """Return the name and content of each file that goes into the folder."""
+    portable = dict(settings)
+    portable["table"] = seen_from(folder, settings["table"])
+    if settings["predict"]:
+        portable["predict"] = seen_from(folder, settings["predict"])
     files = {
         "report.html": respell_page(result.to_html()).encode(errors="replace"),
         notebook.NAME: notebook.content(command, portable, result),
@@ -78,29 +95,62 @@ def report(command: str, settings: dict[str, Any], out: Path | None) -> None:
     }
     if result.new:
         files["predictions.csv"] = rows.as_csv(result.new)
+    return files
 
-    other = notebook.is_for_another_table(folder, settings)
-    outputs.check(folder, list(files), sources)  # again: one may have been saved since
+
+def write_report(command: str, settings: dict[str, Any], out: Path | None) -> None:
+    """Run the study and write its files, unless that would replace a user's own."""
+    folder = out or default_folder(command, settings)
+    sources = [Path(settings["table"])]
+    names = ["report.html", notebook.NAME, "rows.csv"]
+    if settings["predict"]:
+        sources.append(Path(settings["predict"]))
+        names.append("predictions.csv")
+    outputs.check(folder, names, sources)
+
+    result = STUDIES[command](**settings)
+    files = report_files(command, settings, result, folder)
+
+    replaces_another = notebook.is_for_another_table(folder, settings)
+    # Check again, since the user may have saved one of the files during the study.
+    outputs.check(folder, names, sources)
     outputs.put(outputs.replacing(folder, files))
     for stale in sorted(outputs.read_manifest(folder).keys() - files):
         tell(f"{folder / stale} is from an earlier run.")
-    if other:
+    if replaces_another:
         tell(f"These replace the results for another table in {folder}.")
     tell(f"Open {folder / 'report.html'}")
 
 
+def print_summary(command: str, settings: dict[str, Any]) -> None:
+    """Run the study and print its main figures as JSON."""
+    if settings["predict"]:
+        tell("--json writes nothing, so there is no predictions.csv.")
+    result = STUDIES[command](**settings)
+    print(json.dumps(result.summary(), allow_nan=False))
+
+
+def settings_of(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Return every argument of the study's function, as typed or else by default."""
+    parameters = signature(STUDIES[arguments.command]).parameters
+    return {
+        name: getattr(arguments, name, parameter.default)
+        for name, parameter in parameters.items()
+    }
+
+
 def run(arguments: argparse.Namespace) -> None:
-    command = arguments.command
-    settings = {name: getattr(arguments, name) for name in options_of(command)}
-    if (table := Path(arguments.table)).is_file() and table.stat().st_size > LARGE:
+    """Carry out `byhand cluster` or `byhand classify`."""
+    settings = settings_of(arguments)
+    table = Path(arguments.table)
+    if table.is_file() and table.stat().st_size > LARGE:
         tell("Reading the table")
     logger.addFilter(respell_record)
     try:
-        if not arguments.json:
-            return report(command, settings, arguments.out)
-        if settings["predict"]:
-            tell("--json writes nothing, so there is no predictions.csv.")
-        print(json.dumps(getattr(api, command)(**settings).summary(), allow_nan=False))
+        if arguments.json:
+            print_summary(arguments.command, settings)
+        else:
+            write_report(arguments.command, settings, arguments.out)
     except UserError as error:
         raise UserError(respell_message(str(error))) from None
     finally:

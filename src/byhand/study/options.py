@@ -1,6 +1,7 @@
-"""The options, declared once for Python, the command line and analysis.ipynb.
+"""What each option accepts, and how the command line spells it.
 
-This file imports nothing heavy, so that --help answers at once.
+The defaults are in the signatures of `cluster` and `classify`, in api.py. This file
+imports nothing heavy, so that --help answers at once.
 """
 
 import argparse
@@ -15,11 +16,10 @@ COMMANDS = {
     "cluster": "report on the clusters in your own table",
     "classify": "report on how well KNN predicts one of its columns",
 }
-REQUIRED = ...  # in place of a default
 
 
 class Kind(NamedTuple):
-    """A kind of value: how Python's is checked, and how argparse reads one."""
+    """A kind of value: how one from Python is checked, and how a typed one is read."""
 
     description: str
     fits: Callable[[Any], bool]
@@ -28,29 +28,41 @@ class Kind(NamedTuple):
 
 
 class Option(NamedTuple):
+    """A keyword argument of `cluster` or `classify`, and so a flag of the command."""
+
     kind: Kind
-    help: str  # for True or False, of the flag that reverses the default
-    default: Any = None
-    only_for: str = ""  # a command
+    help: str
+    only_for: str | None = None  # the command, if the other one lacks this option
 
 
 def is_table(value: object) -> bool:
+    """Say whether the value is a path or a DataFrame."""
     from pandas import DataFrame
 
     return isinstance(value, str | os.PathLike | DataFrame)
 
 
 def is_whole(value: object) -> bool:
+    """Say whether the value is a whole number. True and False are not."""
     return isinstance(value, Integral) and not isinstance(value, bool)
 
 
+def is_boolean(value: object) -> bool:
+    """Say whether the value is True or False."""
+    return isinstance(value, bool)
+
+
 def column_names(text: str) -> list[str]:
-    cells = next(csv.reader([text.replace("\n", " ")], skipinitialspace=True))
-    return [name.strip() for name in cells if name.strip()]
+    """Split typed names at commas. A name that holds a comma stands in quotes."""
+    reader = csv.reader([text.replace("\n", " ")], skipinitialspace=True)
+    return [name.strip() for name in next(reader) if name.strip()]
 
 
 def yes_or_no(text: str) -> bool:
-    return bool(["no", "yes"].index(text))
+    """Read a typed answer."""
+    if text not in ("yes", "no"):
+        raise ValueError(text)  # argparse words the message.
+    return text == "yes"
 
 
 TABLE = Kind("a file's path or a DataFrame", is_table, "FILE", os.path.expanduser)
@@ -58,24 +70,26 @@ COLUMN = Kind("a column's name", lambda v: isinstance(v, str) or is_whole(v), "C
 COLUMNS = Kind("a list of names", lambda v: isinstance(v, list), "A,B", column_names)
 WHOLE = Kind("a whole number", is_whole, "N", int)
 SEED = Kind("a whole number from 0 up", lambda v: is_whole(v) and v >= 0, "N", int)
-FLAG = Kind("True or False", lambda v: isinstance(v, bool))
-ANSWER = FLAG._replace(metavar="{yes,no}", parse=yes_or_no)
 NAME = Kind("a name", lambda v: isinstance(v, str))
 MARK = Kind("point or comma", lambda v: str(v) in ("point", "comma"), "{point,comma}")
+ANSWER = Kind("True or False", is_boolean, "{yes,no}", yes_or_no)
+# These two take no value on the command line. The flag of the first starts with --no-.
+TURNS_OFF = Kind("True or False", is_boolean)
+TURNS_ON = Kind("True or False", is_boolean)
 
 OPTIONS = {
-    "table": Option(TABLE, "a CSV, TSV or xlsx table", REQUIRED),
-    "target": Option(COLUMN, "the column of classes", REQUIRED, only_for="classify"),
+    "table": Option(TABLE, "a CSV, TSV or xlsx table"),
+    "target": Option(COLUMN, "the column of classes", only_for="classify"),
     "predict": Option(TABLE, "a table of new rows to label"),
     "features": Option(COLUMNS, "the columns to use; default: all that describe a row"),
     "exclude": Option(COLUMNS, "columns to leave out"),
     "k": Option(WHOLE, "how many clusters or neighbours; default: the data chooses"),
-    "standardise": Option(FLAG, "keep the features in their own units", True),
-    "log": Option(FLAG, "keep skewed amounts off the log scale", True, "cluster"),
-    "keep_extremes": Option(FLAG, "take -999 and outliers as they stand", False),
-    "weights": Option(FLAG, "let all features count alike", True, "classify"),
-    "subject": Option(COLUMN, "whose row it is, such as a patient", None, "classify"),
-    "seed": Option(SEED, "for every random choice; default: 0", 0),
+    "standardise": Option(TURNS_OFF, "keep the features in their own units"),
+    "log": Option(TURNS_OFF, "keep skewed amounts off the log scale", "cluster"),
+    "keep_extremes": Option(TURNS_ON, "take -999 and outliers as they stand"),
+    "weights": Option(TURNS_OFF, "let all features count alike", "classify"),
+    "subject": Option(COLUMN, "whose row it is, such as a patient", "classify"),
+    "seed": Option(SEED, "for every random choice; default: 0"),
     "sheet": Option(NAME, "default: the first sheet that holds a table"),
     "decimal": Option(MARK, "the decimal mark, if the file leaves it open"),
     "header": Option(ANSWER, "whether the table's first row names its columns"),
@@ -83,27 +97,46 @@ OPTIONS = {
 }
 
 
-def options_of(command: str) -> dict[str, Option]:
-    return {name: o for name, o in OPTIONS.items() if o.only_for in ("", command)}
+def is_switch(name: str) -> bool:
+    """Say whether the option's flag stands alone, with no value after it."""
+    kind = OPTIONS[name].kind
+    return kind is TURNS_OFF or kind is TURNS_ON
 
 
 def flag(name: str) -> str:
-    prefix = "--no-" if OPTIONS[name].default is True else "--"
+    """Spell an option for the command line: `log` is --no-log."""
+    prefix = "--no-" if OPTIONS[name].kind is TURNS_OFF else "--"
     return prefix + name.replace("_", "-")
 
 
+def add_option(parser: argparse.ArgumentParser, name: str) -> None:
+    """Add one option. If it is not typed, the parsed arguments do not have it."""
+    option = OPTIONS[name]
+    settings: dict[str, Any] = {"help": option.help, "default": argparse.SUPPRESS}
+    if is_switch(name):
+        settings["action"] = "store_true" if option.kind is TURNS_ON else "store_false"
+    else:
+        settings["metavar"] = option.kind.metavar
+        settings["type"] = option.kind.parse
+
+    if name == "table":
+        parser.add_argument(name, **settings)
+    elif name == "standardise":
+        parser.add_argument(flag(name), "--no-standardize", dest=name, **settings)
+    else:
+        parser.add_argument(
+            flag(name), dest=name, required=name == "target", **settings
+        )
+
+
 def add_options(parser: argparse.ArgumentParser, command: str) -> None:
-    add = parser.add_argument
-    for name, (kind, text, default, _) in options_of(command).items():
-        typed: dict[str, Any] = {"metavar": kind.metavar, "type": kind.parse}
-        if name == "table":
-            add(name, help=text, **typed)
-        elif kind is FLAG:
-            spellings = dict.fromkeys([flag(name), flag(name).replace("ise", "ize")])
-            action = "store_false" if default else "store_true"
-            add(*spellings, dest=name, action=action, help=text)
-        else:
-            needed = default is REQUIRED
-            add(flag(name), help=text, default=default, required=needed, **typed)
-    add("--out", metavar="DIR", type=Path, help=f"default: NAME-{command}")
-    add("--json", action="store_true", help="print the summary and write nothing")
+    """Add all the options of `cluster` or `classify` to that command's parser."""
+    for name, option in OPTIONS.items():
+        if option.only_for in (None, command):
+            add_option(parser, name)
+    parser.add_argument(
+        "--out", metavar="DIR", type=Path, help=f"default: NAME-{command}"
+    )
+    parser.add_argument(
+        "--json", action="store_true", help="print the summary and write nothing"
+    )

@@ -1,14 +1,16 @@
-"""KNN on a user's table, tested on rows that had no part in any choice."""
+"""KNN on a user's table, tested on rows that had no part in any choice.
+
+Each result is worked out when it is first asked for.
+"""
 
 import re
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
-from scipy import stats
 from sklearn.metrics import confusion_matrix, roc_auc_score
 from sklearn.utils import gen_batches
 
@@ -16,34 +18,57 @@ from byhand import KNeighborsClassifier, accuracy_by_k, leave_one_out_accuracy_b
 from byhand.arrays import Indices, Points, Values
 from byhand.errors import UserError
 from byhand.progress import tell
-from byhand.study.classification import splitting
+from byhand.study.classification import subjects
+from byhand.study.classification.copies import group_copies, number_distinct_rows
 from byhand.study.classification.distances import METRICS, PLAIN, SAMPLE, Distances
-from byhand.tables.selection import FEWEST_PER_CLASS, Selection, select_alike
+from byhand.study.classification.intervals import accuracy_interval
+from byhand.study.classification.splitting import TEST, folds_by_region, grouped_split
+from byhand.tables.selection import Selection, select_alike
 from byhand.tables.table import Table
 
-TRIED_K, MOST_K = 30, 500
-VALIDATED_ROWS, CELLS_AT_ONCE = 30_000, 2_000_000
-FEWEST_TO_WEIGH = 30  # training rows
-MANHATTAN_WORK = 1e10  # rows × rows × columns; no matrix product speeds it up
-RARE = 0.25  # of the largest class's size
-LEAK = 0.15  # the share of the baseline's errors that is left, with one feature alone
+TRIED_K = 30  # the largest k that cross-validation tries
+MOST_K = 500  # the largest that a user may ask for
+VALIDATED_ROWS = 30_000  # Cross-validation samples a longer table.
+CELLS_AT_ONCE = 2_000_000  # the size of an array that is worked on in one step
+FEWEST_TO_WEIGH = 30  # With fewer training rows, all features count alike.
+# No matrix product speeds up the Manhattan distance, so it is not tried on a table
+# whose rows × rows × columns exceed this.
+MANHATTAN_WORK = 1e10
+# No conclusion is drawn from fewer separate cases. A group of rows is one case.
+FEWEST_CASES = 10
+RARE = 0.25  # A class is rare up to this share of the largest class's size.
+# A feature gives the class away if, alone, it leaves under this share of the mistakes
+# that a constant answer makes.
+LEAK = 0.15
 # The class that wins, its share of the vote, and the rare class's share.
 VOTE = np.dtype([("winner", int), ("share", float), ("rare", float)])
+ALL = slice(None)
 
 
 def natural_order(label: str) -> tuple[str, str]:
-    """So that class 2 comes before class 10."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), label), label
+    """Return a key for sorting that puts class 2 before class 10."""
+    padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), label)
+    return padded, label
 
 
-def wilson(p: float, n: float) -> list[float]:
-    """SciPy's takes whole counts, and an effective number of rows is seldom whole."""
-    extra = stats.norm.ppf(0.975) ** 2 / n
-    reach = np.sqrt(extra * (p * (1 - p) + extra / 4)) * np.array([-1, 1])
-    return np.abs((p + extra / 2 + reach) / (1 + extra)).round(12).tolist()
+def group_rows(
+    data: Selection, y: Indices, shuffled: Indices, subject: str | None
+) -> subjects.Grouping:
+    """Group the rows that must stay on one side of a split: copies, and a subject's."""
+    place = shuffled.argsort()
+    copies = group_copies(data.X[shuffled], y[shuffled])[place]
+    if subject:
+        return subjects.group_by_named_subject(data, subject, copies, own_groups=place)
+    return subjects.group_by_identifier(data, y, copies)
 
 
 class Classification:
+    """Splits a table, chooses k and a distance on the training rows, and tests them.
+
+    `y` numbers each row's class by its place in `classes`. `train` and `test` are row
+    numbers in `data.X`. `part` has each row's fold, or TEST, and `groups` its group.
+    """
+
     def __init__(
         self,
         data: Selection,
@@ -54,169 +79,295 @@ class Classification:
         subject: str | None = None,
     ) -> None:
         assert data.y is not None
-        self.data, self.asked_k, self.standardise = data, k, standardise
+        self.data = data
+        self.asked_k = k
         self.asked_subject = subject
+        self.standardise = standardise
+
         self.classes = np.array(sorted(set(data.y), key=natural_order), object)
         if len(self.classes) < 2:
             raise UserError(f"the target has one class, {self.classes[0]!r}.")
         number = {name: position for position, name in enumerate(self.classes)}
-        self.y = y = np.array([number[name] for name in data.y])
+        self.y = np.array([number[name] for name in data.y])
+
         # Rows are sorted before they are shuffled, so that the file's order has no say.
-        patterns = splitting.alike(data.X)
-        rows = rng.permutation(np.lexsort((y, patterns)))
-        numeric = [name not in data.levels for name in data.features]
-        cases = splitting.cases(data.X[rows], y[rows], numeric)[rows.argsort()]
-        self.groups, self.subject, self.parted = splitting.by_subject(
-            data, subject, y, cases, rows
-        )
-        self.part = splitting.grouped_split(self.groups, y, rng)
-        self.order = rng.permutation(np.lexsort((y, patterns, self.groups)))
-        self.test = np.flatnonzero(self.part == splitting.TEST)
-        self.train = self.order[self.part[self.order] != splitting.TEST]
-        self.weighs = weights and standardise and len(self.train) >= FEWEST_TO_WEIGH
-        if k is not None and not 1 <= k <= (most := min(len(self.train), MOST_K)):
+        patterns = number_distinct_rows(data.X)
+        shuffled = rng.permutation(np.lexsort((self.y, patterns)))
+        grouping = group_rows(data, self.y, shuffled, subject)
+        self.groups = grouping.groups
+        self.subject = grouping.subject
+        self.parted = grouping.parted
+        self.part = grouped_split(self.groups, self.y, rng)
+        # Shuffled anew, since equal rows of two subjects were in the file's order.
+        self.order = rng.permutation(np.lexsort((self.y, patterns, self.groups)))
+        self.test = np.flatnonzero(self.part == TEST)
+        self.train = self.order[self.part[self.order] != TEST]
+
+        most = min(len(self.train), MOST_K)
+        if k is not None and not 1 <= k <= most:
             raise UserError(f"`k={k}` is impossible: here it must be from 1 to {most}.")
-        self.majority = int(np.bincount(y[self.train]).argmax())
-        self.learn = partial(Distances, data, y, self.groups, scaled=standardise)
+        self.weighs = weights and standardise and len(self.train) >= FEWEST_TO_WEIGH
         self.distances = self.learn(self.train)
+
+    def learn(self, rows: Indices) -> Distances:
+        """Learn the scales, the weights and the medians from these rows alone."""
+        return Distances(self.data, self.y, self.groups, rows, self.standardise)
 
     @property
     def repeats(self) -> int:
-        """How many rows are not the first of their group."""
+        """Count the rows that are not the first of their group."""
         return len(self.y) - int(self.groups.max()) - 1
+
+    def cases(self, rows: Indices) -> int:
+        """Count the separate cases among these rows. A group of rows is one case."""
+        return len(np.unique(self.groups[rows]))
+
+    # Choosing k and the distance, on the training rows
 
     @cached_property
     def folds(self) -> list[tuple[Distances, Indices]]:
-        """For each fold, what the other folds teach, and its own rows."""
-        masks = (self.part[self.train] == f for f in np.unique(self.part[self.train]))
-        return [(self.learn(self.train[~own]), self.train[own]) for own in masks]
+        """Return, for each fold, what the other folds teach, and its own rows."""
+        fold_of_row = self.part[self.train]
+        folds = []
+        for fold in np.unique(fold_of_row):
+            held = fold_of_row == fold
+            folds.append((self.learn(self.train[~held]), self.train[held]))
+        return folds
+
+    @cached_property
+    def sampled_folds(self) -> list[tuple[Distances, Indices, Indices]]:
+        """Return each fold's distances, voters and held-out rows, cut short if many."""
+        most = min(VALIDATED_ROWS, CELLS_AT_ONCE // len(self.distances.feature))
+        return [
+            (distances, distances.train[:most], held[: most // 4])
+            for distances, held in self.folds
+        ]
+
+    @property
+    def validated(self) -> int:
+        """Count the rows that cross-validation predicts."""
+        return sum(len(held) for _, _, held in self.sampled_folds)
+
+    def distances_to_try(self) -> list[str]:
+        """Name the distances among which cross-validation chooses."""
+        if not self.weighs:
+            return [PLAIN]
+        if len(self.y) ** 2 * len(self.distances.feature) > MANHATTAN_WORK:
+            return [name for name in METRICS if METRICS[name] == "euclidean"]
+        return list(METRICS)
 
     @cached_property
     def validation(self) -> dict[str, Values]:
-        """For each distance, the cross-validated accuracy at k = 1, 2, and so on."""
+        """Return each distance's cross-validated accuracy at k = 1, 2, and so on."""
         tell("Cross-validating k and the distance")
-        X, y, columns = self.data.X, self.y, len(self.distances.feature)
-        metrics = METRICS if self.weighs else {PLAIN: METRICS[PLAIN]}
-        if len(y) ** 2 * columns > MANHATTAN_WORK:
-            metrics = {name: m for name, m in metrics.items() if m == "euclidean"}
-        size = min(VALIDATED_ROWS, CELLS_AT_ONCE // columns)
-        folds = [(d, d.train[:size], held[: size // 4]) for d, held in self.folds]
-        self.validated = sum(len(held) for *_, held in folds)
-        ks = range(1, min(TRIED_K, *(len(train) for _, train, _ in folds)) + 1)
-        right = {name: np.zeros(len(ks)) for name in metrics}
-        for distances, train, held in folds:
-            for name, metric in metrics.items():
-                A, B = (distances.points(X[rows], name) for rows in (train, held))
-                shares = accuracy_by_k(A, y[train], B, y[held], ks, metric=metric)
+        fewest_voters = min(len(voters) for _, voters, _ in self.sampled_folds)
+        ks = range(1, min(TRIED_K, fewest_voters) + 1)
+        right = {name: np.zeros(len(ks)) for name in self.distances_to_try()}
+        for distances, voters, held in self.sampled_folds:
+            for name in right:
+                known = distances.points(self.data.X[voters], name)
+                queries = distances.points(self.data.X[held], name)
+                shares = accuracy_by_k(
+                    known,
+                    self.y[voters],
+                    queries,
+                    self.y[held],
+                    ks,
+                    metric=METRICS[name],
+                )
                 right[name] += np.round(shares * len(held))
         return {name: counts / self.validated for name, counts in right.items()}
 
     @cached_property
     def distance(self) -> str:
-        """The one with the best score, at any k or else nearest the k asked for."""
-        curves, k = self.validation, self.asked_k
-        return max(curves, key=lambda n: curves[n][:k][-1] if k else curves[n].max())
+        """Name the distance that scores best, at any k or nearest the k asked for."""
+
+        def score(name: str) -> float:
+            curve = self.validation[name]
+            if self.asked_k:
+                return curve[min(self.asked_k, len(curve)) - 1]
+            return curve.max()
+
+        return max(self.validation, key=score)
 
     @cached_property
     def k(self) -> int:
+        """Return the k that was asked for, or else the smallest that scores best."""
         return int(self.asked_k or self.validation[self.distance].argmax() + 1)
 
     @cached_property
-    def rare(self) -> int | None:
-        """The rarest class that is both learned and tested, if it is rare."""
-        sizes = np.bincount(self.y)
-        tested = np.bincount(self.y[self.test], minlength=len(sizes))
-        fit = (tested >= FEWEST_PER_CLASS) & (tested < sizes.clip(max=len(self.test)))
-        rare = np.flatnonzero(fit & (sizes <= RARE * sizes.max()))
-        return min(rare.tolist(), key=sizes.__getitem__, default=None)
+    def weights(self) -> dict[str, float]:
+        """Return each feature's share of the distance in use, the largest first."""
+        shares = self.distances.shares(self.distance).round(4).tolist()
+        pairs = zip(self.data.features, shares, strict=True)
+        return dict(sorted(pairs, key=lambda pair: -pair[1]))
 
-    def predict(
-        self, distances: Distances, X: Points, among: Any = slice(None)
-    ) -> np.ndarray:
-        """A VOTE for each row, from all the rows that taught the distances, or some."""
-        train, name = distances.train[among], self.distance
+    # Predicting
+
+    def predict(self, distances: Distances, X: Points, among: Any = ALL) -> np.ndarray:
+        """Return a VOTE for each row of X.
+
+        The voters are the rows that taught `distances`, or those that `among` picks.
+        """
         votes = np.empty(len(X), VOTE)
-        model = KNeighborsClassifier(min(self.k, len(train)), metric=METRICS[name])
-        model.fit(distances.points(self.data.X[train], name), self.y[train])
+        if len(X) == 0:
+            return votes
+        voters = distances.train[among]
+        known = distances.points(self.data.X[voters], self.distance)
+        k = min(self.k, len(voters))
+        model = KNeighborsClassifier(k, metric=METRICS[self.distance])
+        model.fit(known, self.y[voters])
+
         widest = max(len(self.classes), len(distances.feature))
-        for rows in gen_batches(len(X), CELLS_AT_ONCE // widest) if len(X) else []:
-            shares = model.predict_proba(distances.points(X[rows], name))
+        for rows in gen_batches(len(X), CELLS_AT_ONCE // widest):
+            shares = model.predict_proba(distances.points(X[rows], self.distance))
             votes["winner"][rows] = model.classes_[shares.argmax(axis=1)]
             votes["share"][rows] = shares.max(axis=1).round(4)
             votes["rare"][rows] = (shares @ (model.classes_ == self.rare)).round(4)
         return votes
 
+    def results(self) -> dict[str, np.ndarray]:
+        """Return the columns of rows.csv, each row from a model that never saw it."""
+        tell("Predicting every row")
+        votes = np.empty(len(self.y), VOTE)
+        votes[self.test] = self.on_test
+        for distances, held in self.folds:
+            votes[held] = self.predict(distances, self.data.X[held])
+        return {
+            "prediction": self.classes[votes["winner"]],
+            "split": np.where(self.part == TEST, "test", "train"),
+            "vote_share": votes["share"],
+        }
+
+    @cached_property
+    def set_aside(self) -> "Prediction | None":
+        """Predict the rows that have features but no class to learn from, if any."""
+        labelled = self.data.used
+        if labelled.all():
+            return None
+        rest = Prediction(self, self.data.table)
+        X = rest.data.X[~labelled[rest.data.used]]
+        reasons = np.where(labelled, "labelled", rest.data.reasons)
+        rest.data = replace(rest.data, X=X, reasons=reasons)
+        return rest if len(X) else None
+
+    # Scoring, on the test rows
+
     @cached_property
     def on_test(self) -> np.ndarray:
+        """Return a VOTE for each test row, from the training rows."""
         return self.predict(self.distances, self.data.X[self.test])
 
-    def scored_by(self, folds: Indices) -> float:
-        """The accuracy on the training sample, with each fold held out in turn."""
-        rows, right = self.distances.sample, 0
-        for fold in np.unique(folds[:SAMPLE]):
-            held = rows[folds[:SAMPLE] == fold]
-            votes = self.predict(self.distances, self.data.X[held], folds != fold)
-            right += int(np.sum(votes["winner"] == self.y[held]))
-        return right / len(rows)
+    @property
+    def right(self) -> np.ndarray:
+        """Mark the test rows that are predicted rightly."""
+        return self.on_test["winner"] == self.y[self.test]
+
+    @property
+    def accuracy(self) -> float:
+        """Return the share of the test rows that are predicted rightly."""
+        return float(self.right.mean())
+
+    def interval(self, among: Any = ALL) -> list[float]:
+        """Return the accuracy's 95% interval, on all the test rows or on some."""
+        return accuracy_interval(self.right[among], self.groups[self.test][among])
 
     @cached_property
-    def blocked_accuracy(self) -> float | None:
-        """With whole regions held out, so that no row meets a near copy of itself."""
-        X, train, points = self.data.X, self.train, self.distances.points
-        if np.median(splitting.by_chance(X[self.distances.sample])) >= 1:
-            return None  # as with ratings: a new row would meet its equal too
-        ways = [splitting.by_region(points(X[train], self.distance), self.y[train])]
-        if self.subject and self.repeats:  # one may span regions: keep it whole as well
-            subjects = pd.Series(ways[0]).groupby(self.groups[train])
-            ways.append(subjects.transform("first").to_numpy())
-        return min((self.scored_by(f) for f in ways if np.ptp(f)), default=None)
+    def majority(self) -> int:
+        """Return the best constant answer: the commonest class of the test rows."""
+        return int(np.bincount(self.y[self.test]).argmax())
+
+    @property
+    def baseline(self) -> float:
+        """Return the accuracy of the best constant answer, on the test rows."""
+        return float(np.mean(self.y[self.test] == self.majority))
 
     @cached_property
     def confusion(self) -> Indices:
-        """Test rows by true class, then by predicted class."""
-        truth, said = self.y[self.test], self.on_test["winner"]
-        return confusion_matrix(truth, said, labels=range(len(self.classes)))
-
-    def interval(self, among: Any = slice(None)) -> list[float]:
-        """Wilson's 95% interval for the accuracy, on all the test rows or on some.
-
-        The rows of a group tend to be right or wrong together, so they count for the
-        effective number of Korn and Graubard, and at least for one row a group.
-        """
-        right = self.on_test["winner"][among] == self.y[self.test[among]]
-        groups = np.unique(self.groups[self.test[among]], return_inverse=True)[1]
-        sizes, p = np.bincount(groups), float(right.mean())
-        n, free = len(right) ** 2 / float(sizes @ sizes), len(sizes) - 1
-        # The jackknife's, since the usual variance is too low if group sizes differ.
-        shifts = np.bincount(groups, right - p) / (len(right) - sizes).clip(min=1)
-        if free and (variance := shifts @ shifts * free / len(sizes)):
-            variance *= (stats.t.ppf(0.975, free) / 1.96) ** 2
-            n = min(max(p * (1 - p) / variance, n), len(right))
-        return wilson(p, n)
+        """Count the test rows by true class, then by predicted class."""
+        truth = self.y[self.test]
+        predicted = self.on_test["winner"]
+        return confusion_matrix(truth, predicted, labels=range(len(self.classes)))
 
     @cached_property
-    def weights(self) -> dict[str, float]:
-        """Each feature's share of the distance in use, the largest first."""
-        shares = self.distances.shares(self.distance).round(4).tolist()
-        pairs = zip(self.data.features, shares, strict=True)
-        return dict(sorted(pairs, key=lambda pair: -pair[1]))
+    def test_cases(self) -> Indices:
+        """Count the separate test cases of each class."""
+        truth = self.y[self.test]
+        classes = range(len(self.classes))
+        return np.array([self.cases(self.test[truth == c]) for c in classes])
+
+    @cached_property
+    def rare(self) -> int | None:
+        """Return the rarest of the rare classes that have enough test cases, if any."""
+        sizes = np.bincount(self.y)
+        tested = np.bincount(self.y[self.test], minlength=len(sizes))
+        is_rare = sizes <= RARE * sizes.max()
+        is_learned = tested < sizes
+        has_rivals = tested < len(self.test)
+        has_cases = self.test_cases >= FEWEST_CASES
+        candidates = np.flatnonzero(is_rare & is_learned & has_rivals & has_cases)
+        if len(candidates) == 0:
+            return None
+        return int(candidates[sizes[candidates].argmin()])
+
+    @property
+    def auc(self) -> float | None:
+        """Return the area under the ROC curve of the rare class's share of the vote."""
+        if self.rare is None:
+            return None
+        return roc_auc_score(self.y[self.test] == self.rare, self.on_test["rare"])
+
+    # Two more checks
+
+    def accuracy_by_folds(self, folds: Indices) -> float:
+        """Score a sample of the training rows, with each fold held out in turn."""
+        sample = self.distances.sample
+        fold_of_sample = folds[: len(sample)]
+        right = 0
+        for fold in np.unique(fold_of_sample):
+            held = sample[fold_of_sample == fold]
+            votes = self.predict(self.distances, self.data.X[held], folds != fold)
+            right += int(np.sum(votes["winner"] == self.y[held]))
+        return right / len(sample)
+
+    @cached_property
+    def blocked_accuracy(self) -> float | None:
+        """Return the accuracy with whole regions of similar training rows held out.
+
+        It is None if too few rows differ to make the regions.
+        """
+        Z = self.distances.points(self.data.X[self.train], self.distance)
+        by_region = folds_by_region(Z, self.y[self.train])
+        splits = [by_region]
+        if self.subject and self.repeats:
+            # A subject may span regions, and so meet itself. Keeping it whole may break
+            # up the regions instead. Either flatters, so the lower score counts.
+            regions_by_subject = pd.Series(by_region).groupby(self.groups[self.train])
+            splits.append(regions_by_subject.transform("first").to_numpy())
+        scores = [self.accuracy_by_folds(folds) for folds in splits if np.ptp(folds)]
+        return min(scores, default=None)
 
     def leaking_features(self) -> dict[str, float]:
-        """Those that alone nearly give the class, with their leave-one-out accuracy."""
-        firsts = np.sort(np.unique(self.groups[self.order], return_index=True)[1])
-        rows = self.order[firsts[:SAMPLE]]
-        y, found = self.y[rows], {}
-        baseline, ks = np.bincount(y).max() / len(y), [1, min(5, len(y) - 1)]
+        """Return each feature that alone nearly gives the class, with its accuracy.
+
+        That is the leave-one-out accuracy, on a sample with one row of each group.
+        """
+        _, first_of_group = np.unique(self.groups[self.order], return_index=True)
+        rows = self.order[np.sort(first_of_group)[:SAMPLE]]
+        y = self.y[rows]
+        constant_mistakes = len(y) - np.bincount(y).max()
+        if constant_mistakes < FEWEST_CASES or len(self.data.features) == 1:
+            return {}
         X = self.distances.filled(self.data.X[rows])
+        leaking = {}
         for name, values in zip(self.data.features, X.T, strict=True):
-            score = leave_one_out_accuracy_by_k(values[:, None], y, ks).max()
-            if 1 - score < LEAK * (1 - baseline) and len(self.data.features) > 1:
-                found[name] = float(score)
-        return found
+            score = leave_one_out_accuracy_by_k(values[:, None], y, [1, 5]).max()
+            if (1 - score) * len(y) < LEAK * constant_mistakes:
+                leaking[name] = float(score)
+        return leaking
 
     def summary(self) -> dict[str, Any]:
-        truth, votes = self.y[self.test], self.on_test
-        is_rare = truth == self.rare
+        """Return the main figures, as --json prints them."""
         return {
             "rows_read": len(self.data.table),
             "rows_used": len(self.y),
@@ -225,48 +376,28 @@ class Classification:
             "distance": self.distance,
             "weights": self.weights,
             "classes": self.classes.tolist(),
-            "accuracy": float(np.mean(truth == votes["winner"])),
+            "accuracy": self.accuracy,
             "interval": self.interval(),
             "blocked_accuracy": self.blocked_accuracy,
-            "baseline": float(np.mean(truth == self.majority)),
-            "auc": roc_auc_score(is_rare, votes["rare"]) if is_rare.any() else None,
+            "baseline": self.baseline,
+            "auc": self.auc,
         }
-
-    def results(self) -> dict[str, np.ndarray]:
-        """For every row, from a model that never saw it."""
-        tell("Predicting every row")
-        votes = np.empty(len(self.y), VOTE)
-        votes[self.test] = self.on_test
-        for distances, held in self.folds:
-            votes[held] = self.predict(distances, self.data.X[held])
-        return {
-            "prediction": self.classes[votes["winner"]],
-            "split": np.where(self.part == splitting.TEST, "test", "train"),
-            "vote_share": votes["share"],
-        }
-
-    @cached_property
-    def set_aside(self) -> "Prediction | None":
-        """For the rows that have features, but no class to learn from."""
-        if self.data.used.all():
-            return None
-        rest = Prediction(self, self.data.table)
-        X = rest.data.X[~self.data.used[rest.data.used]]
-        reasons = np.where(self.data.used, "labelled", rest.data.reasons)
-        rest.data = replace(rest.data, X=X, reasons=reasons)
-        return rest if len(X) else None
 
 
 class Prediction:
     """The classes of new rows, from all of the study's labelled rows."""
 
     def __init__(self, study: Classification, table: Table) -> None:
-        self.study, self.data = study, select_alike(table, study.data)
+        self.study = study
+        self.data = select_alike(table, study.data)
 
     @cached_property
     def votes(self) -> np.ndarray:
-        return self.study.predict(self.study.learn(self.study.order), self.data.X)
+        """Return a VOTE for each new row."""
+        distances = self.study.learn(self.study.order)
+        return self.study.predict(distances, self.data.X)
 
     def results(self) -> dict[str, np.ndarray]:
+        """Return the columns that predictions.csv adds."""
         labels = self.study.classes[self.votes["winner"]]
         return {"prediction": labels, "vote_share": self.votes["share"]}

@@ -28,21 +28,23 @@ PAGE = """\
 """
 
 
+def web_file(name: str) -> str:
+    """Read a style sheet or a script that the chapters' pages use too."""
+    return (template() / "style" / "web" / name).read_text("utf-8")
+
+
 def page(title: str, sections: list[Section]) -> str:
-    """One offline file in the chapters' style."""
-    style, *scripts = (
-        (template() / "style" / "web" / name).read_text("utf-8")
-        for name in ("report.css", "player.js", "page.js")
-    )
-    links, body = [], []
+    """Return the sections as one HTML file, in the chapters' style."""
+    links = []
+    body = []
     for number, section in enumerate(sections, 1):
         heading = escape(section.title)
         links.append(f'<li><a href="#section-{number}">{heading}</a></li>')
         body.append(f'<h2 id="section-{number}">{heading}</h2>\n{section.body()}')
     return PAGE.format(
         title=escape(title),
-        style=style,
-        script="".join(scripts),
+        style=web_file("report.css"),
+        script=web_file("player.js") + web_file("page.js"),
         contents="".join(links),
         body="\n".join(body),
         version=__version__,
