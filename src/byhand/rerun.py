@@ -8,21 +8,26 @@ from typing import Any
 
 from IPython.core.getipython import get_ipython
 
+from byhand import unsaved
+
 openings: list[str] = []
 
 
 def clear_at(opening: str) -> None:
-    """From now on, a cell that starts with this text first clears every variable.
+    """From now on, clear every variable before a cell that starts with this text.
 
     Only the first call counts, since in a notebook of several chapters the later ones
     still need the earlier.
     """
     shell = get_ipython()
+    if not shell or openings:
+        return
+    openings.append(opening)
+    unsaved.start_recording()
 
-    def before(cell: Any) -> None:  # ahead of parsing, so a SyntaxError is covered
-        if shell and cell.raw_cell.startswith(opening):
+    def clear_before(cell: Any) -> None:
+        if cell.raw_cell.startswith(opening):
             shell.reset(new_session=False)
 
-    if shell and not openings:
-        openings.append(opening)
-        shell.events.register("pre_run_cell", before)
+    # This event comes before parsing, so a SyntaxError in the settings is covered too.
+    shell.events.register("pre_run_cell", clear_before)
