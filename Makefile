@@ -7,23 +7,29 @@ NEEDED = $(or $(CONDA),$(error No micromamba, mamba or conda found. Get one at h
 LIVE_OUTPUT = $(if $(findstring conda,$(shell "$(NEEDED)" --version)),--no-capture-output)
 RUN = "$(NEEDED)" run $(LIVE_OUTPUT) -p ./.conda
 READY := .conda/.ready
-LIVE := .conda/.live-tried
+# A blank project, or the zip of a hand-in, has no live pages.
+LIVE := $(if $(wildcard src/byhand/live/*.py),.conda/.live-tried)
 
-.PHONY: report submission lab test
+.PHONY: report submission lab check test nbval
 
 report: $(READY) $(LIVE)
 	@$(RUN) byhand render
 
-submission: $(READY) $(LIVE)
+submission: $(READY)
 	@$(RUN) byhand submit
 
 # `python -m`, because conda's launcher scripts fail in a folder with a space.
 lab: $(READY)
-	@$(RUN) python -m jupyterlab notebooks/kmeans.ipynb --ServerApp.root_dir=.
+	@$(RUN) python -m jupyterlab $(wildcard notebooks/kmeans.ipynb) --ServerApp.root_dir=.
+
+check: $(READY)
+	@$(RUN) byhand check
+
+test: nbval
 
 # Reruns the listed chapters, and compares with their stored outputs.
-test: $(READY)
-	$(RUN) python -m pytest -q --nbval --nbval-current-env -n logical --dist loadscope notebooks
+nbval: $(READY)
+	$(RUN) python -m pytest -q --nbval --nbval-current-env notebooks
 
 # An environment that exists is updated, which keeps what the user added to it.
 $(READY): environment.yml pyproject.toml
@@ -35,7 +41,7 @@ $(READY): environment.yml pyproject.toml
 	@touch $@
 
 # Python for the live pages. Without it, the rest of the site still builds.
-$(LIVE): $(wildcard src/byhand/live/runtime/*.*) | $(READY)
+.conda/.live-tried: $(wildcard src/byhand/live/runtime/*.*) | $(READY)
 	-$(RUN) python -m byhand.live
 	@touch $@
 

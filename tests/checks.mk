@@ -17,7 +17,7 @@ static: $(TOOLS)
 	$(RUN) python -m mypy
 	$(RUN) biome ci --config-path tests/lint.json src/byhand/live
 	$(RUN) biome lint --config-path tests/lint.json style/web/page.js style/web/player.js
-	$(RUN) actionlint .github/workflows/report.yml
+	$(RUN) actionlint .github/workflows/report.yml .github/workflows/package.yml
 
 suite: $(TOOLS) $(AXE) $(BARE)
 	$(RUN) python -m pytest -n logical --dist loadfile --no-loadscope-reorder
@@ -49,5 +49,5 @@ $(AXE): | $(READY)
 $(BARE): | $(READY)
 	$(RUN) python -m venv --clear .conda/bare
 	$(RUN) python -m pip --python .conda/bare install --quiet \
-	  numpy pandas matplotlib scikit-learn imageio ipykernel
+	  numpy pandas matplotlib scikit-learn imageio ipykernel beautifulsoup4
 	@touch $@

@@ -45,7 +45,7 @@ def copy(tmp_path):
 
 @pytest.fixture(scope="session")
 def built(tmp_path_factory):
-    """The project after `byhand submit`, and its log. All workers share the one."""
+    """The project after a render and a hand-in, and their log. Workers share it."""
     base = tmp_path_factory.getbasetemp()
     base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
     base = Path(os.environ.get("KEEP_BUILD", base))
@@ -56,7 +56,10 @@ def built(tmp_path_factory):
             for chapter, changes in BRIEF.items():
                 settle_on(root / "notebooks" / f"{chapter}.ipynb", **changes)
             (root / "private notes.txt").write_text("not for the grader")
-            done = byhand("submit", cwd=root)
-            assert done.returncode == 0, done.stderr
-            log.write_text(done.stderr, "utf-8")
+            said = ""
+            for command in "render", "submit":
+                done = byhand(command, cwd=root)
+                assert done.returncode == 0, done.stderr
+                said += done.stderr
+            log.write_text(said, "utf-8")
     return root, log.read_text("utf-8")

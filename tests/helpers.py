@@ -22,7 +22,7 @@ from hypothesis import strategies as st
 from nbformat import v4
 from pypdf import PdfReader
 
-from byhand.publish.project import read_menu
+from byhand.publish.config import read_menu
 
 from settings import MENU, SETTINGS
 

@@ -59,7 +59,9 @@ def from_wheel(tmp_path_factory):
 
 def assert_is_a_whole_project(root):
     """All of the tests' own project, less what only developers need."""
-    developers = re.compile(r"benchmarks/.*\.py|\.ci/|docs/development|CHANGELOG")
+    developers = re.compile(
+        r"benchmarks/.*\.py|\.ci/|docs/development|CHANGELOG|.*/package.yml"
+    )
     expected = {name for name in snapshot(PROJECT) if not developers.match(name)}
     found = snapshot(root)
     assert set(found) == expected
@@ -80,11 +82,14 @@ def handed_in(from_wheel, tmp_path_factory):
     keep_pages(root, "kmeans", "choosing_k", "iris", "live", "practice")
     lines = "".join(f"{key}: {value}\r\n" for key, value in COVER.items())
     (root / "cover.txt").write_text(lines, "utf-8-sig", newline="")
-    done = byhand("submit", cwd=root, **from_wheel)
-    assert done.returncode == 0, done.stderr
+    log = ""
+    for command in "render", "submit":
+        done = byhand(command, cwd=root, **from_wheel)
+        assert done.returncode == 0, done.stderr
+        log += done.stderr
     for unwanted in "warn", "cover.txt", "src/", from_wheel["PYTHONPATH"].lower():
-        assert unwanted not in done.stderr.lower()
-    return root, done.stderr
+        assert unwanted not in log.lower()
+    return root, log
 
 
 class TestAHandInOnOtherTables:

@@ -13,7 +13,7 @@ from byhand import outputs
 from byhand.errors import UserError
 from byhand.publish import project, quarto
 
-from helpers import byhand, run, small_project, snapshot
+from helpers import ROOT, byhand, run, small_project, snapshot
 
 slow = pytest.mark.slow
 DRAW = (
@@ -29,8 +29,9 @@ def submitted(tmp_path_factory):
     own = {"CNAME": "example.org", ".git/HEAD": "ref", "index.html": "my front page"}
     project.lay_out(own, root / "_site")
     (root / "notebooks/mine.ipynb").chmod(0o600)
-    done = byhand("submit", cwd=root)
-    assert done.returncode == 0, done.stderr
+    for command in "render", "submit":
+        done = byhand(command, cwd=root)
+        assert done.returncode == 0, done.stderr
     return root
 
 
@@ -183,3 +184,17 @@ def test_typst_is_looked_for_where_quarto_is_told_a_wrong_place(tmp_path, monkey
     assert quarto.environment()["QUARTO_TYPST"] == str(typst)
     monkeypatch.setenv("QUARTO_TYPST", sys.executable)
     assert quarto.environment()["QUARTO_TYPST"] == sys.executable
+
+
+@pytest.mark.parametrize(("version", "is_named"), [("1.9.40", False), ("1.10.2", True)])
+def test_an_untested_quarto_is_named(tmp_path, monkeypatch, caplog, version, is_named):
+    project.lay_out({"bin/quarto": f"#!/bin/sh\necho {version}\n"}, tmp_path)
+    (tmp_path / "bin/quarto").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    with caplog.at_level("INFO", "byhand"):
+        quarto.require(tmp_path)
+    assert (f"This is Quarto {version}" in caplog.text) == is_named
+
+
+def test_the_tested_quarto_is_the_one_that_the_environment_installs():
+    assert f"quarto >={quarto.TESTED}," in (ROOT / "environment.yml").read_text()

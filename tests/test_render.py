@@ -14,7 +14,7 @@ from pypdf import PdfReader
 
 from byhand.errors import UserError
 from byhand.publish import project
-from byhand.publish.project import read_cover
+from byhand.publish.config import read_cover
 
 from helpers import CHAPTERS, byhand, keep_pages, run, snapshot, text_of
 

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import nbformat
+import pandas as pd
 import pytest
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
@@ -19,7 +20,7 @@ from byhand.publish import project
 
 from browser import need
 from everyday import picture
-from helpers import CHAPTERS, byhand, carried, run, small_project
+from helpers import CHAPTERS, DATA, byhand, carried, run, small_project
 
 pytestmark = pytest.mark.slow
 BARE = Path(sys.prefix) / "bare" / "bin" / "python"
@@ -60,7 +61,8 @@ def said(notebook):
     """Every output's text. An image that is inside counts as its first bytes."""
     outputs = [o for cell in notebook.cells for o in cell.get("outputs", [])]
     shown = [o.get("data", {}) for o in outputs if o.output_type != "stream"]
-    texts = [data.get("text/markdown", data["text/plain"]) for data in shown]
+    shown = [data for data in shown if "image/png" not in data]
+    texts = [data.get("text/markdown") or data["text/plain"] for data in shown]
     printed = [o.text for o in outputs if o.get("name") == "stdout"]
     return [text.partition(";base64,")[0] for text in texts] + printed
 
@@ -181,4 +183,46 @@ def test_a_notebook_that_does_not_run_alone_is_handed_in_and_named(
     done = byhand("submit", cwd=tmp_path)
     assert done.returncode == 1 and cause in done.stderr.partition("not run alone")[2]
     assert len(list(tmp_path.glob("submission/report.*"))) == 3
-    assert ("prints something else in cell 3" in done.stderr) == ("machine" in cause)
+    assert ("shows something else in cell 3" in done.stderr) == ("machine" in cause)
+
+
+def with_setting(path, old, new, destination):
+    notebook = nbformat.read(path, 4)
+    settings = next(c for c in notebook.cells if "parameters" in str(c.metadata))
+    assert old in settings.source
+    settings.source = settings.source.replace(old, new)
+    nbformat.write(notebook, destination)
+    return destination
+
+
+def test_a_table_beside_a_download_is_found_by_its_name(built, rerun, tmp_path):
+    birds = pd.read_csv(DATA / "penguins.csv").dropna().iloc[::3]
+    birds.to_csv(tmp_path / "empty/mine.csv", sep=";", index=False)
+    download = built[0] / "_site/downloads/kmeans.ipynb"
+    edited = with_setting(download, "../data/penguins.csv", "mine.csv", tmp_path / "k")
+    assert f"{len(birds)} penguins" in " ".join(said(rerun(edited)))
+
+
+def test_a_file_that_arrives_after_the_set_up_is_found(own_chapters, rerun, tmp_path):
+    notebook = nbformat.read(own_chapters / "submission/report.ipynb", 4)
+    upload = f"with open({str(tmp_path / 'empty/late.txt')!r}, 'w') as f: f.write"
+    for text in "first", "second":
+        cells = f"{upload}({text!r})", "print(open('late.txt').read())"
+        notebook.cells += [v4.new_code_cell(cell) for cell in cells]
+    nbformat.write(notebook, tmp_path / "edited.ipynb")
+    assert said(rerun(tmp_path / "edited.ipynb"))[-2:] == ["first\n", "second\n"]
+
+
+def test_a_file_beside_a_download_stands_in_for_one_that_it_lacks(rerun, tmp_path):
+    cells = [
+        v4.new_markdown_cell("See [the text](#the-text)."),
+        "#| label: the-text\nprint(open('../data/notes.txt').read())",
+    ]
+    root = small_project(tmp_path / "project", mine=cells)
+    (root / "data/notes.txt").write_text("the author's")
+    assert byhand("render", cwd=root).returncode == 0
+    (tmp_path / "empty/notes.txt").write_text("the reader's")
+    download = root / "_site/downloads/mine.ipynb"
+    assert said(rerun(download)) == ["the reader's\n"]
+    texts = [cell.source for cell in nbformat.read(download, 4).cells]
+    assert texts[-2] == '<a id="the-text" name="the-text"></a>'

@@ -1,3 +1,4 @@
+# Reruns the chapters at each push, and publishes the site when you ask for that.
 name: Report
 
 on:
@@ -15,16 +16,12 @@ permissions:
   contents: read
 
 jobs:
-  test:
+  nbval:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v7
-        with:
-          fetch-depth: 0 # tests render projects of earlier releases
       - uses: mamba-org/setup-micromamba@v3
-      - run: make test
-        env:
-          CHROMIUM: /usr/bin/google-chrome
+      - run: make nbval
       # Only on request: the site may be coursework.
       - if: inputs.publish
         run: make report
@@ -33,34 +30,9 @@ jobs:
         with:
           path: _site
 
-  # Neither of the next two holds up publishing.
-  lint:
-    runs-on: ubuntu-latest
-    steps:
-      - uses: actions/checkout@v7
-      - if: hashFiles('tests/checks.mk') != ''
-        uses: mamba-org/setup-micromamba@v3
-      - if: hashFiles('tests/checks.mk') != ''
-        run: make lint
-
-  submit:
-    strategy:
-      fail-fast: false
-      matrix:
-        os: [windows-latest, macos-latest]
-    runs-on: ${{ matrix.os }}
-    steps:
-      - uses: actions/checkout@v7
-      - uses: mamba-org/setup-micromamba@v3
-        with:
-          environment-file: environment.yml
-          init-shell: bash
-      - run: byhand submit
-        shell: bash -el {0}
-
   publish:
     if: inputs.publish
-    needs: test
+    needs: nbval
     runs-on: ubuntu-latest
     permissions:
       pages: write

@@ -1,7 +1,7 @@
-"""The work of `byhand render` and `submit`."""
+"""The work of `byhand render` and `byhand submit`."""
 
-import textwrap
-from collections.abc import Collection, Iterator, Sequence
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,24 +9,103 @@ from tempfile import TemporaryDirectory
 from byhand import outputs
 from byhand.errors import UserError
 from byhand.practice.saved import Results, check_project, provenance
-from byhand.progress import tell
-from byhand.publish import project, quarto
-from byhand.publish.build import FOR_DISPLAY, HAND_IN, Build
+from byhand.progress import some, tell
+from byhand.publish import hand_in, notices, quarto
+from byhand.publish.build import Build
+from byhand.publish.config import Page, read_cover, read_menu
+from byhand.publish.destinations import IN_HAND_IN, ON_SITE
 from byhand.publish.execute import Run, execute_all
-from byhand.publish.privacy import is_inside
-from byhand.publish.project import Page, read_cover, read_menu
+from byhand.publish.inventory import Inventory
+from byhand.publish.kernel import BEGAN
+from byhand.publish.notices import mention
 from byhand.publish.usage import Usage
+from byhand.publish.website import Website
 
 BACKUP_DIR = ".byhand-kept"
 
 
-def some(names: Collection[str]) -> str:
-    return textwrap.shorten(", ".join(sorted(names)), 2000, placeholder=" and more")
+def render(root: Path, handing_in: bool = False) -> None:
+    """Run all the chapters, store their outputs, and build _site/."""
+    if handing_in:
+        return submit(root)
+    menu = read_menu(root)
+    with executed(root, menu, menu, is_public=True) as build:
+        site = Website(build)
+        with quarto.rendering([site.job(), build.document_job()]):
+            tell("Rendering the site, the single page and the PDF")
+        publish(build, site.files(), is_whole=True)
+    notices.on_site(build)
+    tell(f"Open {root / '_site' / 'index.html'}")
 
 
-def mention(names: Collection[str], sentence: str) -> None:
-    if names:
-        tell(sentence.format(some(names)))
+def render_chapter(root: Path, name: str) -> None:
+    """Run one chapter, store its outputs, and rebuild its page alone."""
+    menu = read_menu(root)
+    chapters = {Path(page.source).stem: page for page in menu if page.is_chapter}
+    page = chapters.get(Path(name).name.removesuffix(".ipynb"))
+    if not page:
+        known = some(chapters)
+        raise UserError(f"chapter-menu has no chapter {name!r}. It has {known}.")
+    with executed(root, menu, [page], is_public=True) as build:
+        if page not in build.pages:
+            raise UserError(f"{page.source} is in .gitignore, so it has no page.")
+        site = Website(build)
+        with quarto.rendering([site.job([page.name])]):
+            tell("Rendering its page. The rest, and all downloads, stay as they are.")
+        # Quarto also writes stand-ins for the front page and the downloads.
+        files = {
+            name: content
+            for name, content in site.rendered().items()
+            if name != "index.html" and not name.startswith("downloads/")
+        }
+        publish(build, files, is_whole=False)
+    notices.held_back(build)
+    tell(f"Open {root / '_site' / page.name}.html")
+
+
+def submit(root: Path) -> None:
+    """Run the handed-in chapters, store their outputs, and write submission/."""
+    folder = root / "submission"
+    outputs.check(folder, hand_in.FILES, remedy="delete it")
+    menu = [page for page in read_menu(root) if not page.site_only]
+    with executed(root, menu, menu, is_public=False) as build:
+        with quarto.rendering([build.document_job()]):
+            tell("Rendering the single page and the PDF")
+            fault = hand_in.why_not_alone(build)
+        files = hand_in.files(build)
+        if saved_meanwhile(build):
+            store(build, [])
+            raise UserError("The hand-in would be stale, so none was written.")
+        # The user may have edited an earlier hand-in during the run.
+        outputs.check(folder, hand_in.FILES, remedy="delete it")
+        store(build, outputs.replacing(folder, files))
+    notices.on_hand_in(build)
+    if fault:
+        raise UserError(f"submission/report.ipynb does not run alone. {fault}")
+
+
+@contextmanager
+def executed(
+    root: Path, menu: Sequence[Page], to_run: Sequence[Page], is_public: bool
+) -> Iterator[Build]:
+    """Run some chapters, and give the build for the site or for the hand-in."""
+    read_cover(root)  # A fault in the cover should not wait for the end of the run.
+    chapters = [page for page in to_run if page.is_chapter]
+    with TemporaryDirectory(prefix="byhand-", ignore_cleanup_errors=True) as folder:
+        scratch = Path(folder).resolve()
+        quarto.require(scratch)
+        results = checked(root, chapters)
+        # A wrong function trips the chapters' assertions, yet is handed in.
+        runs = [Run(root / page.source, bool(results.wrong)) for page in chapters]
+        execute_all(runs)
+        for run in runs:
+            for warning in run.warnings:
+                tell(warning)
+        inventory = Inventory(root, menu, [Usage(root, run) for run in runs])
+        allowed = inventory.going(*(ON_SITE if is_public else IN_HAND_IN))
+        titles = {page.source: page.text for page in chapters if not page.site_only}
+        origin = provenance(root, titles, results)
+        yield Build(inventory, menu, allowed, origin, scratch, is_public)
 
 
 def checked(root: Path, pages: Sequence[Page]) -> Results:
@@ -39,125 +118,37 @@ def checked(root: Path, pages: Sequence[Page]) -> Results:
     return results
 
 
-@contextmanager
-def executed(root: Path, pages: Sequence[Page]) -> Iterator[tuple[Build, Build]]:
-    """Run the chapters. Gives the builds of the site and of the hand-in."""
-    menu, _ = read_menu(root), read_cover(root)
-    with TemporaryDirectory(prefix="byhand-", ignore_cleanup_errors=True) as folder:
-        quarto.require(scratch := Path(folder).resolve())
-        results = checked(root, pages)
-        # A wrong function trips the chapters' assertions, yet is handed in.
-        runs = [Run(root / page.source, bool(results.wrong)) for page in pages]
-        execute_all(runs)
-        for warning in (warning for run in runs for warning in run.warnings):
-            tell(warning)
-        chapters = {c.source: c for c in (Usage(root, run) for run in runs)}
-        titles = {page.source: page.text for page in pages if not page.site_only}
-        shared = root, menu, chapters, provenance(root, titles, results)
-        yield Build(*shared, scratch / "public"), Build(*shared, scratch / "own", False)
+def saved_meanwhile(build: Build) -> set[str]:
+    """Name the files of the report that the user has saved since the run began."""
+    inventory = build.inventory
+    # Linked files are read only after the run, so the build has their latest state.
+    read_early = inventory.pages | inventory.code | inventory.opened | {"_quarto.yml"}
+    saved = set()
+    for name in read_early - inventory.written:
+        path = build.root / name
+        if path.is_file() and BEGAN < path.stat().st_mtime <= time.time():
+            saved.add(name)
+    # A file's clock may be wrong, so notebooks that we will write over are compared.
+    for name, chapter in build.chapters.items():
+        if chapter.run.is_stale():
+            saved.add(name)
+    return saved
 
 
-def deliver(own: Build, site: dict[str, bytes], hand_in: dict[str, bytes]) -> None:
-    """Store the outputs, the site and any hand-in: all, or none."""
-    root, folder, saved = own.root, own.root / "_site", own.saved_meanwhile()
-    stored = own.contents(set(own.chapters) - saved)
-    backups = outputs.backups(folder, site, root / BACKUP_DIR)
-    stale = outputs.read_manifest(folder) if "index.html" in site else {}
-    changes = [*(((root / n).resolve(), c) for n, c in stored.items()), *backups]
-    changes += outputs.replacing(folder, site, stale)
-    if hand_in and not saved:
-        outputs.check(root / "submission", HAND_IN, remedy="delete it")
-        changes += outputs.replacing(root / "submission", hand_in)
-    outputs.put(changes)
+def store(build: Build, changes: Sequence[outputs.Change]) -> None:
+    """Store the chapters' outputs, and make some more changes: all of it, or none."""
+    saved = saved_meanwhile(build)
+    notebooks = build.contents(build.chapters.keys() - saved)
+    stored = [((build.root / name).resolve(), notebooks[name]) for name in notebooks]
+    outputs.put([*stored, *changes])
+    mention(saved, "Saved during the run, and kept: {}. Run it again.")
+
+
+def publish(build: Build, files: dict[str, bytes], is_whole: bool) -> None:
+    """Put files into _site/. A whole site also removes what an earlier one left."""
+    folder = build.root / "_site"
+    backups = outputs.backups(folder, files, build.root / BACKUP_DIR)
+    earlier = outputs.read_manifest(folder) if is_whole else {}
+    store(build, backups + outputs.replacing(folder, files, earlier))
     if backups:
         tell(f"What was edited in _site/, or not byhand's, is now in {BACKUP_DIR}/.")
-    mention(saved, "Saved during the run, and kept: {}. Run it again.")
-    if hand_in and saved:
-        raise UserError("The hand-in would be stale, so none was written.")
-
-
-def account_for_site(site: Build, own: Build) -> None:
-    notebooks = {n for n in project.files_in(own.root, "notebooks") if ".ipynb" in n}
-    unlisted = notebooks - own.allowed - set(project.TOOLS)
-    mention(unlisted, "Not published, since chapter-menu does not list it: {}.")
-    whole = [name for name in site.linked & site.shown if not FOR_DISPLAY.match(name)]
-    mention(whole, "The site publishes the whole of {}, which a page links to.")
-    mention(site.allowed - site.shown, "The downloads carry all the code of {}.")
-    mention(site.tables - site.allowed, "The site has only the columns in use of {}.")
-    mention(
-        (own.allowed | own.tables) - site.allowed - site.tables,
-        "Kept off the site: {}. To publish a file, list it under project.resources in "
-        "_quarto.yml, and not in .gitignore.",
-    )
-    mention(own.opened - own.allowed - own.tables, "Hidden, so it goes nowhere: {}.")
-    tell(f"Open {own.root / '_site' / 'index.html'}")
-
-
-def account_for_hand_in(own: Build) -> None:
-    taken = own.allowed | own.tables
-    mention(own.opened & taken, "The hand-in holds the whole of {}.")
-    outside = [name for name in taken if not is_inside(name)]
-    mention(outside, "project.zip cannot hold {}. To hand it in, move it to data/.")
-    code = {name for chapter in own.report.chapters for name in chapter.code}
-    unseen = code - {page.source for page in own.handed_in}
-    mention(unseen, "A grader will not see the code of {} in the PDF or the page.")
-    if "author" not in read_cover(own.root):
-        tell("The report names no author. Type yours after `author:` in cover.txt.")
-    tell(f"Wrote {some(HAND_IN)} to submission/. The cover says:\n{own.origin}")
-
-
-def why_not_alone(own: Build) -> str:
-    """Run report.ipynb in an empty folder. Returns the cause of any failure."""
-    folder, lacking = own.scratch / "empty", own.report.lacking
-    project.lay_out({"report.ipynb": own.report.notebook("The cover")}, folder)
-    is_lenient = any(chapter.run.allow_errors for chapter in own.report.chapters)
-    run = Run(folder / "report.ipynb", is_lenient)
-    stored = run.printed()
-    try:
-        execute_all([run])
-    except UserError as error:
-        return str(error) + (f"\nIt lacks {some(lacking)}." if lacking else "")
-    for index, _ in run.printed() - stored:
-        tell(f"Run alone, report.ipynb prints something else in {run.place(index)}.")
-    # It may have worked only by reaching the project, or the installed byhand.
-    run.seen["read"] = [p for p in run.seen["read"] if folder not in Path(p).parents]
-    used = Usage(own.root, run)
-    reached = used.code | used.data | {f"byhand's {name}" for name in used.package}
-    return f"It opens {some(reached)} by a path of this machine." if reached else ""
-
-
-def render_chapter(root: Path, name: str) -> None:
-    listed = {Path(p.source).stem: p for p in read_menu(root) if p.is_chapter}
-    page = listed.get(Path(name).name.removesuffix(".ipynb"))
-    if not page:
-        raise UserError(f"chapter-menu has no chapter {name!r}. It has {some(listed)}.")
-    with executed(root, [page]) as (site, own):
-        if page not in site.pages:
-            raise UserError(f"{page.source} is in .gitignore, so it has no page.")
-        with quarto.rendering(site.site_job([page.name])):
-            tell("Rendering its page. The rest, and all downloads, stay as they are.")
-        # Only a run of every chapter shows whether a table is a copy of a private one.
-        files = site.rendered()
-        kept = (n for n in files if n == f"{page.name}.html" or FOR_DISPLAY.match(n))
-        deliver(own, {name: files[name] for name in kept}, {})
-    tell(f"Open {root / '_site' / page.name}.html")
-
-
-def render(root: Path, handing_in: bool = False) -> None:
-    if handing_in:
-        outputs.check(root / "submission", HAND_IN, remedy="delete it")
-    with executed(root, [p for p in read_menu(root) if p.is_chapter]) as (site, own):
-        jobs = site.site_job() | site.document_job()
-        if own.shown == site.shown:  # then the site's PDF and page will do for both
-            own.scratch = site.scratch
-        elif handing_in:
-            jobs |= own.document_job()
-        with quarto.rendering(jobs):
-            tell("Rendering the site, the single page and the PDF")
-            fault = handing_in and why_not_alone(own)
-        deliver(own, site.site(), own.hand_in() if handing_in else {})
-    account_for_site(site, own)
-    if handing_in:
-        account_for_hand_in(own)
-    if fault:
-        raise UserError(f"submission/report.ipynb does not run alone. {fault}")

@@ -1,40 +1,39 @@
-"""Runs notebooks in place, top to bottom. The same input gives the same bytes."""
+"""Runs notebooks in place, top to bottom. The same input gives the same bytes.
+
+Notebooks run one after another, since any of them may read what an earlier one wrote.
+To save time, the next one's kernel starts and loads its libraries meanwhile.
+"""
 
 import asyncio
-import json
-import os
 import re
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
-from itertools import groupby
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import nbformat
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode
 
 from byhand.errors import UserError
 from byhand.progress import tell
+from byhand.publish import cell_outputs
+from byhand.publish.kernel import Kernel
 
-BEGAN = time.time()  # when this command did
-LONG = 15  # seconds in one cell, after which it is named
-VARYING = re.compile(r"(CPU times|Wall time): .*|.* per loop .*|0x[0-9a-f]{6,}")
+LONG = 15  # After so many seconds in one cell, the cell is named.
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-TEMPORARY = re.compile(r"(?m)^\S*ipykernel_\S*py:")  # how a warning names its cell
-WATCH = "__import__('runpy').run_path({!r}, dict(BEGAN={}))"
-REPORT = "__import__('sys').audit('byhand.report', {!r}, globals().get('opening'))"
-# Threads would add up floats in a varying order. The rest shuts out the user's own
-# configuration and locale.
-NEUTRAL = {
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "MATPLOTLIBRC": os.devnull,
-    "PYTHONUTF8": "1",
+TEMPORARY = re.compile(r"(?m)^\S*ipykernel_\S*py:")  # How a warning names its cell.
+PLAIN_CAUSES = {
+    "StdinNotImplementedError": (
+        "It asks for typed input, and nobody is there to answer. "
+        "Put the value in the cell in place of input()."
+    ),
+    "SystemExit": (
+        "It calls exit(), which ends Python before the results are stored. "
+        "Delete that call."
+    ),
 }
 
 
@@ -42,130 +41,133 @@ class Run:
     """One notebook's execution. Its file is left as it is."""
 
     def __init__(self, path: Path, allow_errors: bool = False) -> None:
-        self.path, self.saved, self.allow_errors = path, path.read_bytes(), allow_errors
+        self.path = path
+        self.allow_errors = allow_errors
+        self.saved = path.read_bytes()
         try:
             self.notebook: NotebookNode = nbformat.reads(self.saved.decode(), 4)
         except (ValueError, AttributeError, nbformat.ValidationError) as error:
             raise UserError(f"{path.name} is not a valid notebook: {error}") from None
-        self.cell: int | None = None  # the one that is running
-        self.seen: dict[str, Any] = {}  # the report of watch.py
+        self.cell: int | None = None  # The index of the cell that is running.
+        self.seen: dict[str, Any] = {}  # The report of watch.py.
         self.warnings: list[str] = []
 
     def is_stale(self) -> bool:
+        """Tell whether the notebook has been saved again since it was read."""
         return self.path.read_bytes() != self.saved
 
     def place(self, index: int | None = None) -> str:
-        index = index or self.cell or 0
-        first = re.search(r"(?m)^[^#\n].*|\Z", self.notebook.cells[index].source)
-        return f"cell {index + 1}, which begins `{first and first[0]}`"
+        """Name a cell for a message. By default it is the one that is running."""
+        if index is None:
+            index = self.cell or 0
+        lines = self.notebook.cells[index].source.splitlines()
+        code = [line for line in lines if line and not line.startswith("#")]
+        first_line = code[0] if code else ""
+        return f"cell {index + 1}, which begins `{first_line}`"
 
-    def printed(self) -> set[tuple[int, str]]:
-        """Each cell's printout, but for what differs at every run."""
-        cells = enumerate(cell.get("outputs", []) for cell in self.notebook.cells)
-        return {(i, VARYING.sub("", o.get("text", ""))) for i, c in cells for o in c}
-
-    async def execute(self, scratch: Path) -> None:
+    async def execute(self, kernel: Kernel) -> None:
+        """Run every cell in a kernel that is ready, and keep the outputs."""
         tell(f"Running {self.path.name}")
-        began, report = time.monotonic(), scratch / f"{self.path.stem}.json"
-        # A kernel on this Python, whichever others the user has registered. It is ours
-        # to start and stop: nbclient would take over the signals, and the exit.
-        specs = KernelSpecManager(kernel_dirs=[])
-        kernel = AsyncKernelManager(kernel_name="python3", kernel_spec_manager=specs)
-        client = NotebookClient(self.notebook, kernel, record_timing=False)
-        client.coalesce_streams, client.allow_errors = True, self.allow_errors
-        try:
-            await kernel.start_kernel(
-                cwd=str(self.path.parent),
-                env=os.environ | NEUTRAL | {"IPYTHONDIR": str(scratch)},
-                extra_arguments=["--log-level=ERROR", "--HistoryManager.enabled=False"],
-            )
-            channels: Any = await client.async_start_new_kernel_client()
-            watch = WATCH.format(str(Path(__file__).with_name("watch.py")), BEGAN)
-            await channels.execute(watch, silent=True, reply=True)
-            await self.run_cells(client)
-            await channels.execute(REPORT.format(str(report)), silent=True, reply=True)
-        finally:
-            if kernel.has_kernel:
-                await kernel.shutdown_kernel(now=True)
-            if client.kc:
-                client.kc.stop_channels()
-        self.seen = json.loads(report.read_bytes())
-        self.notebook.metadata.language_info = {"name": "python"}  # with no version
+        began = time.monotonic()
+        for index in range(len(self.notebook.cells)):
+            self.cell = index
+            await self.run_cell(kernel.client, index)
+        self.cell = None
+        self.seen = await kernel.report()
+        self.tidy()
         tell(f"  {self.path.name} done in {time.monotonic() - began:.0f} s")
 
-    async def run_cells(self, client: NotebookClient) -> None:
-        for index, cell in enumerate(self.notebook.cells):
-            self.cell, count = index, client.code_cells_executed + 1
-            reminder = asyncio.create_task(self.mention_if_long())
-            try:
-                await client.async_execute_cell(cell, index, count)
-            except (CellExecutionError, DeadKernelError) as error:
-                if (task := asyncio.current_task()) and task.cancelling():
-                    raise asyncio.CancelledError from None  # which nbclient hides
-                name, text = getattr(error, "ename", ""), getattr(error, "evalue", "")
-                cause = text if name == "UserError" else f"{name}: {text}"
-                raise UserError(
-                    f"{self.path.name} failed in {self.place()}:\n"
-                    f"{COLOUR.sub('', cause).strip() if name else 'Python died.'}"
-                ) from None
-            finally:
-                reminder.cancel()
-            self.take_warnings(cell)
-        self.cell = None
+    async def run_cell(self, client: NotebookClient, index: int) -> None:
+        """Run one cell, and turn its failure into a message for the user."""
+        cell = self.notebook.cells[index]
+        count = client.code_cells_executed + 1
+        reminder = asyncio.create_task(self.mention_if_long())
+        try:
+            await client.async_execute_cell(cell, index, count)
+        except (CellExecutionError, DeadKernelError) as error:
+            task = asyncio.current_task()
+            if task and task.cancelling():  # nbclient takes Ctrl-C for a dead kernel.
+                raise asyncio.CancelledError from None
+            failure = f"{self.path.name} failed in {self.place()}"
+            raise UserError(f"{failure}:\n{cause_of(error)}") from None
+        finally:
+            reminder.cancel()
 
     async def mention_if_long(self) -> None:
+        """Name the running cell now and then, at ever longer intervals."""
         waited = 0
         while True:
-            await asyncio.sleep(waited or LONG)
-            waited += waited or LONG
+            interval = waited or LONG
+            await asyncio.sleep(interval)
+            waited += interval
             tell(f"  {self.path.name}: {waited} s so far in {self.place()}")
 
-    def take_warnings(self, cell: NotebookNode) -> None:
-        """They differ between machines, so they go to the terminal, not the page."""
-        for output in [o for o in cell.get("outputs", []) if o.get("name") == "stderr"]:
-            cell.outputs.remove(output)
-            text = TEMPORARY.sub("line ", COLOUR.sub("", output.text)).strip()
-            self.warnings.append(f"{self.path.name} warned in {self.place()}:\n{text}")
+    def tidy(self) -> None:
+        """Leave in the notebook only what is the same on every machine.
+
+        This waits for the end of the run. Until then a later cell may update an
+        earlier display, which nbclient finds by its position among the outputs.
+        """
+        self.notebook.metadata.language_info = {"name": "python"}  # With no version.
+        for index, cell in enumerate(self.notebook.cells):
+            if cell.cell_type == "code":
+                self.note_warnings(index)
+                cell.outputs = cell_outputs.tidied(cell.outputs)
+
+    def note_warnings(self, index: int) -> None:
+        """Keep a cell's warnings for the terminal."""
+        outputs = self.notebook.cells[index].outputs
+        text = "".join(each.text for each in outputs if cell_outputs.is_warning(each))
+        text = cell_outputs.OVERWRITTEN.sub("", COLOUR.sub("", text))
+        text = TEMPORARY.sub("line ", text).strip()
+        if text:
+            place = self.place(index)
+            self.warnings.append(f"{self.path.name} warned in {place}:\n{text}")
 
 
-def has_parameters(run: Run) -> bool:
-    """The tag declares that it shares no file with a notebook beside it."""
-    return any("parameters" in c.metadata.get("tags", []) for c in run.notebook.cells)
+def cause_of(error: CellExecutionError | DeadKernelError) -> str:
+    """Say in a line or two why a cell failed."""
+    if isinstance(error, DeadKernelError):
+        return "Python died."
+    if error.ename in PLAIN_CAUSES:
+        return PLAIN_CAUSES[error.ename]
+    text = COLOUR.sub("", error.evalue).strip()
+    if error.ename == "UserError":
+        return text
+    return f"{error.ename}: {text}"
 
 
-async def side_by_side(runs: Iterable[Run], scratch: Path, most: int) -> None:
-    """Raises the failure of the earliest, and not of the first to get there.
-
-    So a broken function is reported where it is defined, not where it is imported.
-    """
-    slots = asyncio.Semaphore(most)
-
-    async def queued(run: Run) -> None:
-        async with slots:
-            await run.execute(scratch)
-
-    tasks = [asyncio.create_task(queued(run)) for run in runs]
+async def in_order(runs: Sequence[Run], scratch: Path) -> None:
+    """Run each notebook in a kernel of its own, and stop at the first failure."""
+    kernels = [
+        Kernel(run.notebook, run.path, run.allow_errors, scratch / str(position))
+        for position, run in enumerate(runs)
+    ]
     try:
-        for task in tasks:
-            await task
+        for position, run in enumerate(runs):
+            # This kernel, and the one that is needed next.
+            for kernel in kernels[position : position + 2]:
+                kernel.prepare()
+            await kernels[position].ready()
+            await run.execute(kernels[position])
+            await kernels[position].stop()
     finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        for kernel in kernels:
+            await kernel.stop()
 
 
 def execute_all(runs: Sequence[Run]) -> None:
-    """Ctrl-C kills their kernels, and names the cells that were running."""
+    """Run the notebooks in order. Ctrl-C stops them, and names the running cell."""
     try:
         with (
             tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
-            # The loop that ZeroMQ needs on Windows.
+            # ZeroMQ needs this kind of loop on Windows.
             asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner,
         ):
-            for is_tagged, batch in groupby(runs, has_parameters):
-                most = (os.cpu_count() or 1) + 1 if is_tagged else 1
-                runner.run(side_by_side(batch, Path(scratch), most))
+            runner.run(in_order(runs, Path(scratch)))
     except KeyboardInterrupt:
-        busy = (run for run in runs if run.cell is not None)
-        places = "".join(f"\n  {run.path.name} was in {run.place()}" for run in busy)
-        raise KeyboardInterrupt(f"interrupted.{places}") from None
+        message = "interrupted."
+        for run in runs:
+            if run.cell is not None:
+                message += f"\n  {run.path.name} was in {run.place()}"
+        raise KeyboardInterrupt(message) from None
