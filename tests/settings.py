@@ -44,7 +44,13 @@ SETTINGS = {
     },
     "choosing_k": {"K_MAX": 10},
     "knn": {"POINTS": 100, "KS": range(1, 31)},
-    "pictures": {"PICTURE": None},
+    "pictures": {"PICTURE": None, "SMALL_PICTURE": None, "COLOURS": [2, 4, 16, 64]},
+    "variations": {
+        "DATA": "../data/penguins.csv",
+        "COLUMNS": ["bill_length_mm", "flipper_length_mm"],
+        "TARGET": "body_mass_g",
+        "READING": {},
+    },
     "iris": {
         "DATA": "../data/iris.csv",
         "COLUMNS": [

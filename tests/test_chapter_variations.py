@@ -181,3 +181,18 @@ def test_kernel_regression_on_one_column(tmp_path):
     model.fit(ran.train_rows[["area"]], ran.train_rows["price"])
     errors = model.predict(ran.test_rows[["area"]]) - ran.test_rows["price"]
     assert ran.tested == pytest.approx(np.sqrt(np.mean(errors**2)))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("setting", "fix"),
+    [
+        ({"TARGET": "species"}, "Set TARGET to a column of numbers"),
+        ({"STANDARDISE": "False"}, "Set STANDARDISE to True or False"),
+        ({"KS": [0, 5]}, "set KS to whole numbers from 1 to 205"),
+        ({"FOLDS": 1}, "set FOLDS to a whole number"),
+    ],
+)
+def test_a_wrong_setting_for_the_table_names_its_fix(tmp_path, setting, fix):
+    with pytest.raises(ValueError, match=fix):
+        run_chapter(chapters_in(tmp_path, variations=setting), "variations")

@@ -94,25 +94,14 @@ def draw_classes(ax: Axes, dots: Points, truth: Labels, labels: Labels) -> None:
 
 
 @picture
-def cells(
-    plane: Plane,
-    fit: Step,
-    truth: Labels | None = None,
-    outnumbered: np.ndarray | None = None,
-) -> Figure:
-    """Draw the centroids and borders, over points styled by cluster or by true class.
-
-    `outnumbered` marks the points to ring: those whose class is not the commonest in
-    their cluster.
-    """
+def cells(plane: Plane, fit: Step, truth: Labels | None = None) -> Figure:
+    """Draw the centroids and borders, over points styled by cluster or true class."""
     figure, (ax,) = panels(height=4.2)
     ax.set_aspect("equal", "datalim")
     if truth is None:
         scatter(ax, plane.dots, fit.labels, size=20)
     else:
         draw_classes(ax, plane.dots, truth, fit.labels)
-    if outnumbered is not None and outnumbered.any():
-        style.ring(ax, plane.dots[outnumbered], "outnumbered", size=70)
     x, y = plane(fit.centroids).T
     ax.scatter(x, y, s=150, c=INK, marker="X", ec="white", zorder=5, label="centroid")
     draw_borders(ax, fit.centroids)

@@ -84,35 +84,43 @@ def regions(
     return style.labelled(figure, axis_names)
 
 
-def region_frame(case: Regions, k: int, percents: Mapping[int, float]) -> Figure:
-    """Draw the regions at one k, beside that k's place on the accuracy curve."""
+def region_stage(ks: Sequence[int], percent: Values) -> tuple[Figure, Axes, Axes]:
+    """Return a figure with an empty panel for the regions, and the accuracy curve."""
     # The layout is fixed, so that nothing jumps from one frame to the next.
     figure = Figure(figsize=(style.WIDTH, 4.7), dpi=FRAME_DPI)
     ax = figure.add_axes((0.11, 0.12, 0.52, 0.68))
-    case.draw(ax, "wrong", CLASSES, size=20)
     name_axes(figure, [ax], AXES)
-    figure.legend(loc="center", bbox_to_anchor=(0.5, 0.845), ncols=4)
-
     curve = figure.add_axes((0.73, 0.12, 0.24, 0.6))
-    curve.plot(list(percents), list(percents.values()), color=GREY)
-    curve.plot(k, percents[k], "o", color=INK, markersize=8)
+    curve.plot(ks, percent, color=GREY)
     curve.set_xlabel("Neighbours, k")
     curve.set_title("Correct (%)", fontweight="normal")
-    return figure
+    return figure, ax, curve
+
+
+def region_caption(by_k: Mapping[int, Regions], k: int, score: float) -> str:
+    """Say how the classifier did at this k. The player shows it under the frame."""
+    case = by_k[k]
+    wrong = counted(len(case.X[case.ringed]), "test point")
+    caption = f"k = {k}: {score:.0f}% correct, {wrong} wrong"
+    if k == 2 and 1 in by_k and np.array_equal(case.on_grid, by_k[1].on_grid):
+        caption += ". The same as k = 1"
+    return caption
 
 
 def region_frames(by_k: Mapping[int, Regions], percent: Values) -> list[Frame]:
-    """Draw a frame for every k, with a caption that the player shows as text."""
-    percents = dict(zip(by_k, percent, strict=True))
+    """Draw the regions at every k, beside that k's place on the accuracy curve."""
     film = []
     with style.styled():
-        for k, case in by_k.items():
-            wrong = counted(len(case.X[case.ringed]), "test point")
-            caption = f"k = {k}: {percents[k]:.0f}% correct, {wrong} wrong"
-            if k == 2 and 1 in by_k and np.array_equal(case.on_grid, by_k[1].on_grid):
-                caption += ". The same as k = 1"
-            figure = region_frame(case, k, percents)
-            film.append(Frame(pixels(figure), caption))
+        # Making axes is slow, so all the frames share one figure.
+        figure, ax, curve = region_stage(list(by_k), percent)
+        for k, score in zip(by_k, percent, strict=True):
+            by_k[k].draw(ax, "wrong", CLASSES, size=20)
+            (dot,) = curve.plot(k, score, "o", color=INK, markersize=8)
+            if not figure.legends:
+                figure.legend(loc="center", bbox_to_anchor=(0.5, 0.845), ncols=4)
+            film.append(Frame(pixels(figure), region_caption(by_k, k, score)))
+            for artist in [*ax.collections, *ax.lines, dot]:
+                artist.remove()
     return film
 
 
