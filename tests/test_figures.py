@@ -91,5 +91,5 @@ def test_names_with_dollars_stay_text_in_a_pyplot_figure():
 
 def test_a_curve_is_broken_where_k_was_not_measured():
     ax = Figure().add_subplot()
-    choosing.draw_curve(ax, {1: 9.0, 2: 4.0, 5: 1.0}, None, "")
+    choosing.draw_curve(ax, {1: 9.0, 2: 4.0, 5: 1.0})
     assert np.array_equal(ax.lines[0].get_ydata(), [9, 4, np.nan, np.nan, 1], True)

@@ -60,7 +60,7 @@ def is_folded(source):
 
 
 def hidden_work(cells):
-    """What the folded cells do beyond importing, wording, drawing and checking input."""
+    """What the folded cells do beyond importing, wording, drawing and checking."""
     shown = ast.parse("\n".join(c for c in cells if not is_folded(c)))
     folded = ast.parse("\n".join(c for c in cells if is_folded(c)))
     algorithms = functions(shown)

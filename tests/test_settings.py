@@ -59,7 +59,7 @@ def digits(tmp_path_factory):
     ("chapter", "said"),
     [
         ("kmeans", "To draw 64 columns we use their first two **principal"),
-        ("choosing_k", "We take k = 4"),
+        ("choosing_k", "The table names 10 true groups"),
         ("iris", "On the digits, 5-fold cross-validation chooses"),
         ("proof", "The budget runs out"),
     ],
@@ -96,6 +96,7 @@ def test_a_sampled_table_with_no_labels_gets_nine_clusters(tmp_path, chapter):
     ran = run_chapter(chapters_in(tmp_path, kmeans=table, **QUICK), chapter)
     assert len(ran.X) == 100 and "k = 9" in ran.text and not SHIPPED.search(ran.text)
     assert chapter != "kmeans" or "We draw a random sample" in ran.text
+    assert chapter != "choosing_k" or "We take k = 2" in ran.found["choose"]
 
 
 @pytest.mark.slow

@@ -74,8 +74,10 @@ def describe(steps: Sequence[Step]) -> str:
 
 
 def amount(wss: float) -> str:
-    """Write a WSS with one decimal, or with three digits if it is tiny or huge."""
-    return f"{wss:,.1f}" if 10 <= wss < 1e7 else f"{wss:.3g}"
+    """Write a WSS briefly enough for a panel's title."""
+    if 1e5 <= wss < 1e7:
+        return f"{wss:,.0f}"
+    return f"{wss:,.1f}" if 10 <= wss < 1e5 else f"{wss:.3g}"
 
 
 def draw_history(ax: Axes, plane: Plane, steps: Sequence[Step], size: float) -> None:
@@ -113,7 +115,8 @@ def draw_descent(ax: Axes, steps: Sequence[Step], shown: int) -> None:
 
 def stage() -> tuple[Figure, Axes]:
     """Make a frame and its main panel. The layout is fixed, so that nothing jitters."""
-    figure = Figure(figsize=(style.WIDTH, 4.9), dpi=FRAME_DPI, layout="none")
+    figure = Figure(figsize=(style.WIDTH, 4.9), dpi=FRAME_DPI)
+    figure.set_layout_engine("none")
     return figure, figure.add_axes((0.14, 0.12, 0.56, 0.68))
 
 
@@ -182,4 +185,5 @@ def strip(plane: Plane, steps: Sequence[Step]) -> Figure:
         draw_history(ax, plane, steps[:shown], size=11)
         draw_borders(ax, step.centroids)
         ax.set(title=f"{shown}: {step.kind}, WSS {amount(step.wss)}", aspect="equal")
+        ax.set_anchor("W")  # so that a long title has the rest of its half of the page
     return style.labelled(figure, plane.names)

@@ -14,10 +14,10 @@ from typing import Any, ParamSpec
 
 import matplotlib.style
 import numpy as np
-from matplotlib import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import get_font_names
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import MaxNLocator
 
 from byhand.arrays import Labels, Points
@@ -118,7 +118,7 @@ def use() -> None:
 
     matplotlib.style.use(["default", STYLE, PYPLOT_STYLE])
     FONT_LOG.setLevel(logging.ERROR)  # it reports every weight that a font lacks
-    inline = InlineBackend.instance()
+    inline: Any = InlineBackend.instance()
     # Uncropped, all figures are equally wide, and so their type is equally large.
     inline.print_figure_kwargs = {"bbox_inches": None, "metadata": {"Software": None}}
     inline.figure_formats = {"retina"}
