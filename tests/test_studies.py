@@ -243,7 +243,7 @@ def test_a_class_that_is_missed_is_named():
     X = default_rng(0).normal(size=(400, 2))
     y = np.where(np.arange(400) < 60, "few", "many")
     never = findings(study(X, y, k=99))
-    assert "never predicts 1 of the 2 classes for a test row: few" in never
+    assert "never predicts the class few, and so misses all 15 such" in never
     result = study(X, y, k=1)
     found = f"worse on the class few: it finds {result.confusion[0, 0]} of its 15"
     assert found in findings(result)

@@ -154,8 +154,10 @@ def about_hardest_class(study: Classification) -> str:
     never_predicted = judged & ~study.confusion.any(axis=0)
     if never_predicted.any():
         never = study.classes[never_predicted].tolist()
-        return f"""**KNN never predicts {len(never)} of the {len(study.classes)}
-            classes** for a test row: {names(never, MOST_CLASSES_NAMED)}."""
+        noun = "class" if len(never) == 1 else "classes"
+        missed = counted(study.confusion[never_predicted].sum(), "such test row")
+        return f"""**KNN never predicts the {noun} {names(never, MOST_CLASSES_NAMED)}**,
+            and so misses all {missed}."""
 
     if not judged.any():
         return ""
