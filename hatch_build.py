@@ -8,7 +8,10 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
 class PackProject(BuildHookInterface):
+    """The step of the build that pyproject.toml names under `hooks.custom`."""
+
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        """Add the project's files. An editable install reads the checkout instead."""
         if version == "editable":
             return
         root = Path(self.root)
