@@ -399,6 +399,18 @@ def test_a_flag_may_be_spelled_otherwise_in_new_rows(learned, given):
     assert not result.new.data.warnings
 
 
+def test_a_gap_in_a_new_rows_category_plays_no_part_and_is_reported():
+    _, frame = coin(60)
+    table = frame.assign(town=np.where(frame.y, "Ayr", "Bath"))
+    blank = classify(table, predict=table.assign(town=None))
+    absent = classify(table, predict=frame)
+    assert (
+        blank.predictions.prediction.tolist() == absent.predictions.prediction.tolist()
+    )
+    said = classify_report.findings(blank.study, blank.new).body()
+    assert "gaps in 60 rows, in <em>town</em>" in said
+
+
 def test_only_a_flag_is_matched_by_its_truth():
     rng, frame = coin(60)
     table = frame.assign(sex=rng.choice(["F", "M"], 60), rooms=rng.integers(0, 4, 60))

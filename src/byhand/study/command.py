@@ -55,6 +55,7 @@ def respell_page(page: str) -> str:
     """Respell the options and results that a page names as code."""
 
     def respell(match: re.Match[str]) -> str:
+        """Respell the content of one code tag."""
         return html.escape(as_typed(html.unescape(match[0])))
 
     return INSIDE_CODE_TAG.sub(respell, page)

@@ -81,6 +81,7 @@ def matching_levels(column: Column, levels: list[str], warnings: list[str]) -> V
     place_of_truth = flag_places(levels)
 
     def place_of(cell: str) -> float:
+        """Match a cell by its spelling, or else by its truth."""
         label = clean(cell)
         for spelling in (label, identity(label)):
             if spelling in place:

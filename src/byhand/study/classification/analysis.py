@@ -183,6 +183,7 @@ class Classification:
         """Name the distance that scores best, at any k or nearest the k asked for."""
 
         def score(name: str) -> float:
+            """Return the cross-validated accuracy that counts for this distance."""
             curve = self.validation[name]
             if self.asked_k:
                 return curve[min(self.asked_k, len(curve)) - 1]

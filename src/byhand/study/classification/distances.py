@@ -8,6 +8,7 @@ from scipy.optimize import minimize
 from sklearn.ensemble import ExtraTreesClassifier
 
 from byhand.arrays import Indices, Points, Values
+from byhand.tables.matching import UNKNOWN
 from byhand.tables.selection import Selection
 
 PLAIN = "plain Euclidean"
@@ -110,18 +111,20 @@ class Distances:
         # For each column, the feature that it comes from.
         self.feature = np.concatenate([self.numbers, categories[owners]])
 
-        self.medians = pd.DataFrame(data.X[train]).median().fillna(0).to_numpy()
+        medians = pd.DataFrame(data.X[train]).median().fillna(0)
+        # What stands in for a gap. Only a new row can have one in a category.
+        self.fillers = np.where(is_category, UNKNOWN, medians)
         self.plain_scale = np.ones(len(self.feature))
         if scaled:
             for column, feature in enumerate(self.numbers):
-                median = self.medians[feature]
+                median = self.fillers[feature]
                 values = np.nan_to_num(data.X[train, feature], nan=median)
                 if np.ptp(values) > 0:
                     self.plain_scale[column] = 1 / values.std()
 
     def filled(self, X: Points) -> Points:
-        """Return the rows with each gap filled by its feature's median."""
-        return np.where(np.isnan(X), self.medians, X)
+        """Fill each gap in a number with the median, and in a category with no level."""
+        return np.where(np.isnan(X), self.fillers, X)
 
     def columns(self, X: Points) -> Points:
         """Return the rows with gaps filled and categories one-hot, but not scaled."""

@@ -252,9 +252,20 @@ def about_rows_set_aside(study: Classification) -> str:
     return f"`result.rows` also predicts {rows} set aside."
 
 
+def about_new_rows(new: Prediction) -> list[str]:
+    """Pass on the warnings about the rows to predict, and say where they have gaps."""
+    texts = [noted(warning) for warning in new.data.warnings[:MOST_WARNINGS]]
+    gaps = np.isnan(new.data.X)
+    if gaps.any():
+        columns = [new.data.features[j] for j in np.flatnonzero(gaps.any(axis=0))]
+        texts.append(f"""There are gaps in {counted(gaps.any(axis=1).sum(), "row")}, in
+            {names(columns, 8)}. A missing number gets the median, and a missing
+            category plays no part.""")
+    return [f"**Rows to predict:** {text}" for text in texts]
+
+
 def findings(study: Classification, new: Prediction | None = None) -> Section:
     """List the findings: the score, how far to trust it, and then the details."""
-    warnings = new.data.warnings[:MOST_WARNINGS] if new else []
     found = bullets(
         about_accuracy(study),
         about_baseline(study),
@@ -273,6 +284,6 @@ def findings(study: Classification, new: Prediction | None = None) -> Section:
         *in_brief(study.data),
         about_gaps(study),
         about_rows_set_aside(study),
-        *(f"**Rows to predict:** {noted(warning)}" for warning in warnings),
+        *(about_new_rows(new) if new else []),
     )
     return Section("Findings", [found])
