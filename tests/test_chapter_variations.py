@@ -196,3 +196,17 @@ def test_kernel_regression_on_one_column(tmp_path):
 def test_a_wrong_setting_for_the_table_names_its_fix(tmp_path, setting, fix):
     with pytest.raises(ValueError, match=fix):
         run_chapter(chapters_in(tmp_path, variations=setting), "variations")
+
+
+@pytest.mark.parametrize("name", ["euclidean", "manhattan", "cosine"])
+def test_the_order_of_tied_rows_changes_no_weighted_vote(name):
+    rng = default_rng(0)
+    X = rng.integers(1, 4, (203, 5))
+    y = rng.integers(0, 3, 203)
+    queries = rng.integers(1, 6, (301, 5))
+    rule = getattr(variations, name), variations.weighted_vote
+    expected = variations.classify(X, y, queries, 4, *rule)
+    for _ in range(5):
+        order = rng.permutation(203)
+        said = variations.classify(X[order], y[order], queries, 4, *rule)
+        assert np.array_equal(said, expected)
