@@ -20,6 +20,7 @@ from helpers import DATA, NEAREST_CLASS_CURVE, T, column, seeds
 
 TRAIN, TEST = knn.wiggly(100, RandomState(42)), knn.wiggly(100, RandomState(123))
 FLOWERS, SPECIES = datasets.load_iris(return_X_y=True, as_frame=True)
+ROWS = pd.read_csv(DATA / "iris.csv")
 LOWEST_LABEL_CURVE = [
     95, 91, 93, 92, 92, 92, 93, 90, 92, 92, 92, 92, 91, 93, 93,
     92, 90, 92, 93, 92, 93, 92, 91, 90, 90, 90, 89, 91, 91, 91,
@@ -192,13 +193,12 @@ def test_impossible_requests_name_the_cause(X, y, query, k, cause):
 
 
 def iris_score(k, seed):
-    return iris.split_score(k, seed) / 100
+    return iris.split_score(ROWS, k, seed) / 100
 
 
 def test_the_shipped_irises_are_scikit_learns():
-    shipped = pd.read_csv(DATA / "iris.csv")
-    assert np.array_equal(shipped.iloc[:, :4], FLOWERS)
-    assert np.array_equal(shipped.species.factorize()[0], SPECIES)
+    assert np.array_equal(ROWS.iloc[:, :4], FLOWERS)
+    assert np.array_equal(ROWS.species.factorize()[0], SPECIES)
 
 
 @given(seeds)
