@@ -30,8 +30,8 @@ def around(centres, sizes, noise=0):
     return centres[labels] + rng.normal(size=(len(labels), centres.shape[1])), labels
 
 
-def lattice(side):
-    return 9 * np.indices([side, side]).reshape(2, -1).T
+def lattice(side, step=9):
+    return step * np.indices([side, side]).reshape(2, -1).T
 
 
 def votes():

@@ -84,3 +84,10 @@ def test_abbreviated_counts_give_the_same_clusters_as_counts_in_full():
     summary = byhand.cluster(frame).summary()
     assert summary == byhand.cluster(frame.assign(followers=in_full)).summary()
     assert summary["sizes"] == [40, 40, 40]
+
+
+def test_new_rows_that_are_all_in_thousands_join_the_thousands():
+    typed = [f"{n}" for n in range(300, 330)] + [f"{n}k" for n in range(20, 40)]
+    new = pd.DataFrame({"followers": ["25k", "0.3k"]})
+    result = byhand.cluster(pd.DataFrame({"followers": typed}), k=2, predict=new)
+    assert result.predictions.cluster.tolist() == [2, 1]

@@ -10,7 +10,7 @@ from sklearn import metrics
 from sklearn.preprocessing import StandardScaler
 
 import byhand
-from byhand.study.clustering import analysis as clustering
+from byhand.study.clustering import analysis
 from byhand.study.clustering.profiles import crosstabs
 from byhand.study.report import cluster_report
 
@@ -83,7 +83,8 @@ def test_a_short_wide_table_keeps_its_rows_as_they_are(shape):
 def test_an_asked_k_is_compared_with_the_groups():
     X, _ = around([[0, 0], [10, 10], [40, 40]], 60)
     assert [study(X, k=k).separate for k in range(1, 5)] == [False, False, True, False]
-    assert "dense regions is 3 (20 times)" in findings(study(X, k=2))
+    assert "Gaps lie inside some of them too." in findings(study(X, k=2))
+    assert "all 20 resamples gave 3" in text_of(cluster_report.choice(study(X, k=2)))
     assert "as you asked. Left to itself, the data gives 3" in findings(study(X, k=4))
 
 
@@ -92,7 +93,7 @@ def test_whitening_is_said_and_is_never_for_an_asked_k():
     assert "whitening" in findings(study(X))
     for k in 2, 3:
         assert np.allclose(study(X, k=k).Z, StandardScaler().fit_transform(X))
-    assert re.search("the data gives 3, [^.]*whitening", findings(study(X, k=3)))
+    assert re.search("the data gives 3, .*whitening", findings(study(X, k=3)))
 
 
 def test_a_sharp_elbow_outranks_the_silhouette():
@@ -269,11 +270,11 @@ def test_the_scores_are_the_reference_values():
 
 def test_slices_of_a_round_cloud_are_unstable():
     result = study(default_rng(0).normal(size=(300, 5)), k=6)
-    assert "Unstable under resampling" in findings(result)
+    assert findings(result).startswith("The rows divide into 6 unstable clusters")
 
 
 def test_sampled_silhouettes_are_close_and_say_so(monkeypatch):
-    monkeypatch.setattr(clustering, "SILHOUETTE_WORK", 2e6)
+    monkeypatch.setattr(analysis, "SILHOUETTE_WORK", 2e6)
     result = study(around(lattice(2), 200)[0], k=4)
     exact = metrics.silhouette_samples(result.Z, result.labels)
     assert result.batches > 1 and 0 < np.abs(result.silhouettes - exact).max() < 0.1

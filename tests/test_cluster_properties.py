@@ -12,7 +12,9 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import StandardScaler
 
 import byhand
-from byhand.study.clustering.k_criteria import AGREEING, SHARP, STABLE
+from byhand.study.clustering.fitting import STABLE
+from byhand.study.clustering.k_criteria import SHARP
+from byhand.study.clustering.searches import AGREEING
 from byhand.study.report import cluster_report
 
 from cluster_samples import around, findings, study, text_of, votes
@@ -119,13 +121,11 @@ def test_gaps_in_most_rows_spoil_no_group():
 def test_what_the_findings_say_of_k_agrees_with_the_evidence(name):
     result = clustered(name).study
     text, k, counts = findings(result), result.k, result.groups.counts
-    assert ("are separate groups" in text) == result.separate != ("uncertain" in text)
-    assert set(re.findall(r"The (\d+) clusters|take k = (\d+)", text)) == {
-        (str(k), ""),
-        ("", str(k)),
-    }
+    opening = f"The rows form {k} separate" if result.separate else f"divide into {k} "
+    assert opening in text and f"We take k = {k}," in text
+    assert not result.separate or ", with gaps between them." in text
     assert not result.separate or counts.count(k) >= AGREEING * len(counts)
-    assert ("one cloud" in text) == (max(counts) == 1)
+    assert ("with no gaps" in text) == (max(counts) == 1)
     if "best silhouette" in text:
         assert result.scores.silhouette[k] == max(result.scores.silhouette.values())
     elif "elbow" in text:
@@ -134,7 +134,9 @@ def test_what_the_findings_say_of_k_agrees_with_the_evidence(name):
     else:
         assert counts.count(k) > len(counts) / 2
     table = text_of(cluster_report.stability(result)).split("Overlap")[1].split()
-    assert ("Unstable" in text) == (min(map(float, table[2::3])) < STABLE)
+    stable = [float(overlap) >= STABLE for overlap in table[2::3]]
+    assert ("unstable clusters" in text) == (not any(stable))
+    assert ("partly stable" in text) == (any(stable) and not all(stable))
 
 
 @every_table

@@ -7,5 +7,7 @@
 3. `ragged` deals with rows that have more cells than the header.
 4. `readings` reads each column as numbers, with `numbers` and `abbreviations`.
 
-Then `roles` says what each column is, and `selection` which are used.
+Then `roles` says what each column is, and `selection` which are used. `features`,
+`targets` and `gap_codes` help `selection`, and `matching` reads new rows as the first
+table was read.
 """

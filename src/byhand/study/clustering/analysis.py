@@ -1,4 +1,16 @@
-"""K-Means on a user's table. Each result is worked out when it is first asked for."""
+"""Clusters a user's table. Each result is worked out when it is first asked for.
+
+The steps, in the order in which they depend on each other:
+
+1. `preparation` turns the features into coordinates.
+2. `searches` looks for groups in resamples, with `groups` and `valleys`.
+3. If the searches do not agree on a number of groups, `k_criteria` chooses k.
+4. `fitting` runs K-Means, and tests how stable its clusters are.
+5. `profiles` finds what sets each cluster apart.
+
+Throughout, a "group" is what valleys enclose, and a "cluster" is what K-Means gives.
+X holds rows as they are in the table, and Z holds them as coordinates.
+"""
 
 from copy import deepcopy
 from functools import cached_property
@@ -14,10 +26,17 @@ from byhand.estimators.kmeans import KMeans
 from byhand.estimators.silhouette import silhouette_samples
 from byhand.progress import tell
 from byhand.prose import listed
-from byhand.study.clustering import k_criteria
-from byhand.study.clustering.groups import means
-from byhand.study.clustering.k_criteria import AGREEING, Groups, KScores, sample_size
+from byhand.study.clustering.fitting import k_means, sample_size, stability
+from byhand.study.clustering.groups import count_distinct, means
+from byhand.study.clustering.k_criteria import MOST_CLUSTERS, KScores, silhouette_peak
 from byhand.study.clustering.preparation import Preparation, is_skewed
+from byhand.study.clustering.searches import (
+    AGREEING,
+    Groups,
+    Search,
+    are_correlated,
+    find_groups,
+)
 from byhand.tables.selection import Selection, select_alike
 from byhand.tables.table import Table
 
@@ -25,18 +44,24 @@ SILHOUETTE_WORK = 2e10  # rows × rows compared × (features + the cost of a roo
 
 
 def check_k(Z: Points, k: int) -> None:
-    most = min(len(Z) - 1, k_criteria.MOST_CLUSTERS)
+    """Raise an error if these rows cannot be divided into k clusters."""
+    most = min(len(Z) - 1, MOST_CLUSTERS)
     if not 1 <= k <= most:
         raise UserError(
             f"`k={k}` is impossible: with {len(Z):,} rows in use, "
             f"it must be from 1 to {most}."
         )
-    # The first rows nearly always settle it, and save sorting them all.
-    if all((distinct := len(np.unique(A, axis=0))) < k for A in (Z[:1000], Z)):
+    # The first rows nearly always settle it, which saves sorting them all.
+    if count_distinct(Z[:1000]) >= k:
+        return
+    distinct = count_distinct(Z)
+    if distinct < k:
         raise UserError(f"`k={k}` is impossible: only {distinct} distinct rows exist.")
 
 
 class Clustering:
+    """K-Means on a table, with the evidence for its k and on its clusters."""
+
     def __init__(
         self,
         data: Selection,
@@ -47,156 +72,223 @@ class Clustering:
     ) -> None:
         if k is not None:
             check_k(data.X, k)
-        self.data, self.asked_k, self.standardise = data, k, standardise
-        self.log, self.rng = log and standardise, deepcopy(rng)
+        self.data = data
+        self.asked_k = k
+        self.standardise = standardise
+        self.log = log and standardise
+        self.rng = deepcopy(rng)  # as it was given, for `at`
         self.attempts: dict[tuple[int, ...], Groups] = {}
-        # Every step takes the rows in this order, so the file's own has no say, and
-        # the first so many are a random sample.
+        # Every step takes the rows sorted and then shuffled. So the file's own order
+        # has no say, and the first so many rows are a random sample.
         self.order = rng.permutation(np.lexsort(data.X.T))
         # Every step starts from this seed, so none depends on which others have run.
         self.seed = int(rng.integers(2**31))
 
     def at(self, k: int) -> "Clustering":
-        """What asking for this k would give."""
+        """Return the study that asking for this k would give."""
         other = Clustering(self.data, k, self.standardise, deepcopy(self.rng), self.log)
         other.attempts = self.attempts
         return other
 
-    def attempt(self, logged: list[int], spare: bool) -> Groups:
-        if (key := (spare, *logged)) not in self.attempts:
+    def in_table_order(self, shuffled: np.ndarray) -> np.ndarray:
+        """Put values that follow `order` back into the order of the table."""
+        return shuffled[np.argsort(self.order)]
+
+    def attempt(self, logged: list[int], spare_far_groups: bool) -> Groups:
+        """Search for groups under one preparation, unless that has been done."""
+        key = (spare_far_groups, *logged)
+        if key not in self.attempts:
             tell("Looking for separate groups")
-            X, scale = self.data.X[self.order], self.standardise
-            made = Preparation(self.data, X, scale, logged, spare)
-            self.attempts[key] = k_criteria.find_groups(made, X, self.seed, scale)
+            X = self.data.X[self.order]
+            prepared = Preparation(
+                self.data, X, self.standardise, logged, spare_far_groups
+            )
+            self.attempts[key] = find_groups(prepared, X, self.seed, self.standardise)
         return self.attempts[key]
 
-    def has_room(self, found: k_criteria.Search) -> bool:
-        """May a small far group have a cluster, with none taken from the main rows?"""
-        if found.count == 1 or not self.asked_k:
-            return found.count > 1
-        structured = k_criteria.are_correlated(found.X, found.labels)
-        return self.asked_k >= max(found.count, 3 if structured else 2)
+    def has_room(self, found: Search) -> bool:
+        """Tell whether a small far group can have a cluster, at no cost to the rest."""
+        if found.count == 1:
+            return False
+        if not self.asked_k:
+            return True
+        # If the main rows have a structure of their own, they need two clusters.
+        fewest = 3 if are_correlated(found.X, found.labels) else 2
+        return self.asked_k >= max(found.count, fewest)
+
+    def skewed_columns(self, found: Groups) -> list[int]:
+        """Return the measurements that are skewed even inside these groups."""
+        rows = self.order[found.usual.rows]
+        return [
+            j
+            for j in found.prepared.measured
+            if is_skewed(self.data.X[:, j], rows, found.usual.labels)
+        ]
 
     @cached_property
     def groups(self) -> Groups:
-        """They are sought first, since a far one looks like skew, or like outliers."""
-        found = self.attempt([], spare=True)
-        rows, labels = self.order[found.usual.rows], found.usual.labels
-        amounts = found.prepared.measured if self.log else []
-        logged = [j for j in amounts if is_skewed(self.data.X[:, j], rows, labels)]
-        found = self.attempt(logged, spare=True)
-        crowded = found.prepared.has_far_group and not self.has_room(found.usual)
-        return self.attempt(logged, spare=not crowded)
+        """Return the groups, together with the preparation that suits them.
+
+        A far group looks like skew, or like outliers. So groups are sought first, and
+        then again if a log scale is called for, or a far group must count as outliers.
+        """
+        found = self.attempt([], spare_far_groups=True)
+        logged = self.skewed_columns(found) if self.log else []
+        found = self.attempt(logged, spare_far_groups=True)
+        if found.prepared.has_far_group and not self.has_room(found.usual):
+            return self.attempt(logged, spare_far_groups=False)
+        return found
 
     @property
     def prepared(self) -> Preparation:
+        """Return the preparation that is in use."""
         return self.groups.prepared
 
     @property
     def whitening(self) -> Points | None:
-        """A k that was asked for divides the prepared columns as they are."""
+        """Return the whitening matrix, if any. A k that was asked for gets none."""
         return None if self.asked_k else self.groups.whitening
 
     def placed(self, X: Points) -> Points:
-        """Rows as K-Means sees them."""
+        """Return rows as K-Means sees them."""
         Z = self.prepared(X)
         return Z if self.whitening is None else Z @ self.whitening
 
     def unwhitened(self, Z: Points) -> Points:
+        """Undo any whitening, so that each column is one prepared feature again."""
         return Z if self.whitening is None else Z @ np.linalg.inv(self.whitening)
 
     @cached_property
     def Z(self) -> Points:
-        return self.placed(self.data.X[self.order])[np.argsort(self.order)]
+        """Return all the rows in use, as K-Means sees them."""
+        return self.in_table_order(self.placed(self.data.X[self.order]))
 
     @cached_property
     def scores(self) -> KScores:
+        """Return the WSS and the silhouette at each k that is worth a look."""
         tell("Weighing the number of clusters")
         sample = self.Z[self.order[: sample_size(self.Z)]]
-        return KScores(sample, self.groups.counts, self.asked_k, self.seed)
+        suggested = self.groups.counts
+        if self.groups.usual.count == 1:
+            peak = silhouette_peak(sample, self.seed)
+            if peak:
+                suggested = [*suggested, peak - 1, peak, peak + 1]
+        return KScores(sample, suggested, self.asked_k, self.seed)
 
     @cached_property
     def chosen_k(self) -> int:
-        count = self.groups.usual.count
-        return count if count > 1 else [*self.scores.ranked(), 1][0]
+        """Return the k that the data gives, whether or not another was asked for."""
+        if self.groups.usual.count > 1:
+            return self.groups.usual.count
+        ranked = self.scores.ranked()
+        return ranked[0] if ranked else 1
 
     @cached_property
     def k(self) -> int:
+        """Return the number of clusters."""
         return int(self.asked_k or self.chosen_k)
 
     @cached_property
     def model(self) -> KMeans:
-        """On every row until no label changes, with the largest cluster first."""
-        k, Z, usual = self.k, self.Z[self.order], self.groups.usual
+        """Return K-Means, run on every row until no label changes."""
+        k = self.k
+        Z = self.Z[self.order]
         tell(f"Clustering {len(Z):,} rows at k = {k}")
         check_k(Z, k)
         if self.whitening is None:
-            model = k_criteria.k_means(Z, k, self.seed)
+            model = k_means(Z, k, self.seed)
         else:
+            usual = self.groups.usual
             model = KMeans(k, init=means(Z[usual.rows], usual.labels), tol=0).fit(Z)
-        rank = np.lexsort((model.cluster_centers_[:, 0], -np.bincount(model.labels_)))
-        model = KMeans(k, init=model.cluster_centers_[rank], tol=0).fit(Z)
-        model.labels_ = model.labels_[np.argsort(self.order)]
+        # One more fit numbers the clusters by size. The first coordinate breaks ties.
+        sizes = np.bincount(model.labels_)
+        largest_first = np.lexsort((model.cluster_centers_[:, 0], -sizes))
+        model = KMeans(k, init=model.cluster_centers_[largest_first], tol=0).fit(Z)
+        model.labels_ = self.in_table_order(model.labels_)
         return model
 
     @property
     def labels(self) -> Indices:
+        """Return each row's cluster, from 0, which is the largest."""
         return self.model.labels_
 
     @property
     def sizes(self) -> list[int]:
+        """Return the number of rows in each cluster."""
         return np.bincount(self.labels).tolist()
 
     @cached_property
     def support(self) -> int:
-        """In how many resamples the groups are these clusters."""
+        """Count the searches in which the groups are these clusters."""
         labels = self.labels[self.order]
         as_many = (one for one in self.groups.searches if one.count == self.k)
         return sum(one.matches(labels[one.rows]) for one in as_many)
 
+    @cached_property
+    def times_apart(self) -> Indices:
+        """Count for each cluster the searches in which valleys set it apart."""
+        labels = self.labels[self.order]
+        times = np.zeros(self.k, int)
+        for one in self.groups.searches:
+            if one.count > 1:
+                times[one.set_apart(labels[one.rows])] += 1
+        return times
+
     @property
     def separate(self) -> bool:
-        settled = self.k == self.groups.usual.count > 1 and not self.groups.spikes
-        return settled and self.support >= AGREEING * len(self.groups.searches)
+        """Tell whether the clusters are groups, which nearly every search finds."""
+        if self.k == 1 or self.k != self.groups.usual.count or self.groups.spikes:
+            return False
+        return self.support >= AGREEING * len(self.groups.searches)
 
     def sample(self, rows: Indices, each: int = 3) -> Indices:
-        """These rows, and a few of each cluster, in case they miss one."""
+        """Return these rows, and a few of each cluster in case they miss one."""
         labels = self.labels[self.order]
         firsts = (self.order[labels == c][:each] for c in range(self.k))
         return pd.unique(np.concatenate([rows, *firsts]))
 
     @cached_property
     def stability(self) -> Values:
+        """Return for each cluster how well it comes back in resamples, up to 1."""
         tell("Resampling")
         rows = self.sample(self.order[: sample_size(self.Z)], each=1)
-        return k_criteria.stability(self.Z[rows], self.labels[rows], self.seed)
+        return stability(self.Z[rows], self.labels[rows], self.seed)
 
     @property
     def batches(self) -> int:
-        """Into how many random parts the rows go for their silhouettes: 1 is exact."""
+        """Return the number of parts in which silhouettes are measured. 1 is exact."""
         n, d = self.Z.shape
         return int(np.ceil(n * n * (d + 8) / SILHOUETTE_WORK))
 
     @cached_property
     def silhouettes(self) -> Values:
-        scores = np.full(len(self.Z), np.nan)
+        """Return each row's silhouette, or NaN if there is only one cluster."""
         tell("Measuring silhouettes")
-        for batch in np.array_split(self.order, self.batches) if self.k > 1 else []:
+        scores = np.full(len(self.Z), np.nan)
+        if self.k == 1:
+            return scores
+        for batch in np.array_split(self.order, self.batches):
             rows = self.sample(batch, each=20)
             scores[rows] = silhouette_samples(self.Z[rows], self.labels[rows])
         return scores
 
     def flags(self, X: Points) -> Labels:
-        """For each of these rows, what is done to its values, or NaN."""
-        names, odd = np.array(self.data.features), self.prepared.outliers(X)
+        """Say for each of these rows what was done to its values, or give NaN."""
+        features = np.array(self.data.features)
         gaps = np.isnan(self.prepared.rescaled(X))
-        words = np.full(len(X), np.nan, object)
-        for i in np.flatnonzero((gaps | odd).any(axis=1)):
-            done = ("gap filled in", gaps[i]), ("outlier tamed in", odd[i])
-            words[i] = "; ".join(f"{a} {listed(names[b])}" for a, b in done if b.any())
-        return words
+        outliers = self.prepared.outliers(X)
+        flags = np.full(len(X), np.nan, object)
+        for i in np.flatnonzero((gaps | outliers).any(axis=1)):
+            done = []
+            if gaps[i].any():
+                done.append(f"gap filled in {listed(features[gaps[i]])}")
+            if outliers[i].any():
+                done.append(f"outlier tamed in {listed(features[outliers[i]])}")
+            flags[i] = "; ".join(done)
+        return flags
 
     def results(self) -> dict[str, np.ndarray]:
+        """Return the columns that are added to the table's rows."""
         return {
             "cluster": self.labels + 1,
             "silhouette": self.silhouettes.round(6),
@@ -204,6 +296,7 @@ class Clustering:
         }
 
     def summary(self) -> dict[str, Any]:
+        """Return the main figures, as `--json` prints them."""
         silhouette = float(self.silhouettes[self.order].mean())
         return {
             "rows_read": len(self.data.table),
@@ -221,12 +314,15 @@ class Assignment:
     """New rows, each in the cluster of its nearest centroid."""
 
     def __init__(self, study: Clustering, table: Table) -> None:
-        self.study, self.data = study, select_alike(table, study.data)
+        self.study = study
+        self.data = select_alike(table, study.data)
 
     @cached_property
     def labels(self) -> Indices:
+        """Return each new row's cluster, from 0."""
         Z = self.study.placed(self.data.X)
         return self.study.model.predict(Z) if len(Z) else np.zeros(0, int)
 
     def results(self) -> dict[str, np.ndarray]:
+        """Return the columns that are added to the new rows."""
         return {"cluster": self.labels + 1, "flagged": self.study.flags(self.data.X)}

@@ -1,203 +1,111 @@
-"""The evidence on k: valleys between groups, resampling, elbow and silhouette."""
+"""Scores each k by elbow and silhouette. They choose k where the valleys do not."""
 
-from dataclasses import dataclass, replace
-from itertools import permutations
+from collections.abc import Iterable
 
-import numpy as np
-from numpy.random import Generator, default_rng
-from scipy.spatial.distance import pdist
-from scipy.stats import iqr, mode
-from sklearn.metrics.cluster import contingency_matrix
+from numpy.random import default_rng
 
-from byhand.arrays import Indices, Points, Values
+from byhand.arrays import Points
 from byhand.estimators.kmeans import KMeans
 from byhand.estimators.silhouette import silhouette_scores
-from byhand.study.clustering import groups
-from byhand.study.clustering.groups import means
-from byhand.study.clustering.preparation import Preparation, smallest_group
+from byhand.study.clustering.fitting import k_means
+from byhand.study.clustering.groups import count_distinct
+from byhand.study.clustering.searches import all_jittered
 
-SAMPLE_ROWS, SAMPLE_CELLS = 4000, 100_000
-RESAMPLES = 20  # and twice as many searches, unless they all agree
-USUAL, AGREEING = 0.8, 0.9  # the shares of them that settle k, and that make it sure
-STABLE = 0.75  # the Jaccard overlap from which two sets count as one cluster
-FAR_APART = 5.5  # the Mahalanobis distance from which groups may overrule K-Means
-MISPLACED = 0.97  # the overlap with a group below which K-Means cuts across it
-CORRELATED = 1.3  # times the variance that noise gives its first principal component
-SHARP = 2.5  # times as fast as after an elbow, the log of the WSS falls before it
-FEW_CLUSTERS, MOST_CLUSTERS = 8, 100  # that one cloud is cut into, and of all
+FEW_CLUSTERS = 8  # One cloud is cut into no more than this.
+MOST_CLUSTERS = 100
+ROWS_EACH = 15  # No k is tried that leaves fewer rows to a cluster, on average.
+# The silhouette's peak is first sought among these k, which grow by about a fifth.
+LADDER = (8, 10, 12, 14, 17, 20, 24, 29, 35, 42, 50, 60, 72, 86, MOST_CLUSTERS)
+# At an elbow, the log of the WSS falls this many times as fast before k as after it.
+SHARP = 2.5
+# A large k stands out if its silhouette is this far above that of every small k.
+LEAD = 0.05
+# In one cloud of several columns, the silhouette creeps up with k but stays below this.
+HIGH_SILHOUETTE = 0.45
 
-
-def sample_size(Z: Points) -> int:
-    return min(SAMPLE_ROWS, max(300, SAMPLE_CELLS // Z.shape[1]))
-
-
-def overlaps(ours: Indices, theirs: Indices) -> Values:
-    """Each of our sets' Jaccard overlap with its best match among theirs."""
-    both = contingency_matrix(ours, theirs)
-    either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
-    return (both / either).max(axis=1)
+Curve = dict[int, float]  # a score for each k
 
 
-def k_means(Z: Points, k: int, seed: int) -> KMeans:
-    """Started again without any handful of rows that took a cluster."""
-    rest = Z
-    for _ in range(3):
-        model = KMeans(k, n_init=5 if Z.size < SAMPLE_CELLS else 1, random_state=seed)
-        sizes = np.bincount(model.fit(rest).labels_)
-        handful = sizes < min(smallest_group(len(Z)), len(Z) / k / 8)
-        rest = rest[~handful[model.labels_]]
-        if not handful.any() or len(np.unique(rest[:SAMPLE_ROWS], axis=0)) < k:
-            break
-    return KMeans(k, init=model.cluster_centers_, tol=0).fit(Z)
-
-
-def stability(Z: Points, labels: Indices, seed: int) -> Values:
-    """Each cluster's mean overlap with its best match after a bootstrap."""
-    rng, k, results = default_rng(seed), len(set(labels)), []
-    for _ in range(RESAMPLES):
-        drawn = Z[rng.integers(len(Z), size=len(Z))]
-        size = min(k, len(np.unique(drawn, axis=0)))
-        model = KMeans(size, random_state=rng.integers(2**31)).fit(drawn)
-        results.append(overlaps(labels, model.predict(Z)))
-    return np.mean(results, axis=0).round(2)
-
-
-def without_copies(Z: Points) -> Indices:
-    """The rows, less any that repeat beyond chance: a clump of copies is no group."""
-    _, first, which = np.unique(Z, axis=0, return_index=True, return_inverse=True)
-    by_chance, most_values = np.full(len(first), float(len(first))), 0
-    for column in Z[first].T:
-        _, value, counts = np.unique(column, return_inverse=True, return_counts=True)
-        by_chance *= counts[value] / len(first)
-        most_values = max(most_values, len(counts))
-    # Among answers and flags alone, the common patterns are the groups.
-    keep = (by_chance[which] > 0.1) | (most_values <= 20)
-    return np.union1d(first, np.flatnonzero(keep))
-
-
-@dataclass(frozen=True)
-class Search:
-    """One resample: its rows that are in a group, as jittered, and their groups."""
-
-    rows: Indices
-    X: Points
-    labels: Indices
-
-    @property
-    def count(self) -> int:
-        return int(self.labels.max()) + 1
-
-    def matches(self, labels: Indices) -> bool:
-        """Is each of these clusters one of the groups, and each group a cluster?"""
-        alike = overlaps(self.labels, labels).min() >= STABLE
-        return bool(alike) and self.count == len(set(labels))
-
-
-@dataclass(frozen=True)
-class Groups:
-    prepared: Preparation
-    searches: list[Search]
-    usual: Search  # with one group, unless the searches settle k
-    spikes: bool = False  # whether only a spike in a column parts some of them
-    whitening: Points | None = None  # if K-Means needs it to follow them
-
-    @property
-    def counts(self) -> list[int]:
-        return [search.count for search in self.searches]
-
-
-def search(Z: Points, rows: Indices, rng: Generator) -> Search:
-    """The groups in nine tenths of these rows."""
-    rows = rng.permutation(rows)[len(rows) // 10 :][: sample_size(Z)]
-    X = np.column_stack([groups.jittered(column, rng) for column in Z[rows].T])
-    labels = groups.groups_in(X, rng)
-    sizes = np.bincount(labels)
-    # The resample may hold less than its share of the smallest group.
-    least = max(smallest_group(0), smallest_group(len(rows)) / 2)
-    kept = sizes[labels] >= np.minimum(least, sizes.max())
-    return Search(rows[kept], X[kept], groups.renumbered(labels[kept]))
-
-
-def are_correlated(Z: Points, labels: Indices) -> bool:
-    """Do the columns go together inside the groups, well beyond what noise would?"""
-    inside = Z - means(Z, labels)[labels]
-    inside = inside[:, inside.std(axis=0) > 1e-9]
-    if inside.shape[1] < 2:
+def stands_out(k: int, silhouettes: Curve) -> bool:
+    """Tell whether k is large, and its silhouette well above that of every small k."""
+    if k <= FEW_CLUSTERS:
         return False
-    by_chance = (1 + np.sqrt(inside.shape[1] / len(Z))) ** 2  # Marchenko and Pastur
-    return np.linalg.eigvalsh(np.corrcoef(inside.T))[-1] > CORRELATED * by_chance
+    best_of_few = max(score for j, score in silhouettes.items() if j <= FEW_CLUSTERS)
+    return silhouettes[k] >= max(best_of_few + LEAD, HIGH_SILHOUETTE)
 
 
-def rest_on_spikes(found: Search, Z: Points) -> bool:
-    """A spike, such as the zeros among amounts, has a valley beside it in any table."""
-    on_spike, labels = np.equal(Z, mode(Z).mode), found.labels
-    parts = [Z[labels == g] for g in range(found.count)]
-    spread_out = [mode(part).count < len(part) / 2 for part in parts]
-    for g, other in permutations(range(found.count), 2):
-        spiked = (on_spike[labels == g].mean(axis=0) >= STABLE) & spread_out[other]
-        rows = np.isin(labels, [g, other])
-        rest = found.X[rows][:, ~spiked]
-        if spiked.any() and not groups.are_parted(rest, labels[rows] == g):
-            return True
-    return False
+def quick_silhouettes(Z: Points, ks: Iterable[int], seed: int) -> Curve:
+    """Return the mean silhouette at each k, after a single run of K-Means."""
+    labels = {k: KMeans(k, random_state=seed).fit(Z).labels_ for k in ks}
+    scores = silhouette_scores(Z, list(labels.values()))
+    return dict(zip(labels, scores.tolist(), strict=True))
 
 
-def is_enough(counts: list[int]) -> bool:
-    """One cloud needs a lead of three. Groups need many searches, and more in doubt."""
-    against = len(counts) - max(map(counts.count, counts), default=0)
-    most = 2 * RESAMPLES if against else RESAMPLES
-    cloud = 2 * counts.count(1) >= len(counts) + 3
-    return cloud or len(counts) == most or against > (1 - USUAL) * most
+def silhouette_peak(Z: Points, seed: int) -> int | None:
+    """Return the large k at which the silhouette stands out, if there is one.
 
-
-def find_groups(prepared: Preparation, X: Points, seed: int, whiten: bool) -> Groups:
-    """The usual number of groups, from a resample in which K-Means can follow them."""
-    rng, Z = default_rng(seed), prepared(X[: 5 * SAMPLE_ROWS])
-    originals, searches = without_copies(Z[: 5 * sample_size(Z)]), list[Search]()
-    while not is_enough(counts := [one.count for one in searches]):
-        searches.append(search(Z, originals, rng))
-    for one in searches:
-        some, usual = Z[one.rows], counts.count(one.count) >= USUAL * len(counts)
-        if not (usual and 1 < one.count <= len(np.unique(some, axis=0))):
-            continue
-        found = Groups(prepared, searches, one, rest_on_spikes(one, some))
-        plain = k_means(some, one.count, seed).labels_
-        stretch = groups.whitening(one.X, one.labels)
-        far = pdist(means(some @ stretch, one.labels)).min() >= FAR_APART
-        # A group that is flat in a column does not overrule what columns share.
-        flat = any(not iqr(some[one.labels == g], 0).all() for g in range(one.count))
-        may = whiten and not (flat and are_correlated(some, one.labels))
-        if may and far and overlaps(one.labels, plain).min() < MISPLACED:
-            return replace(found, whitening=stretch)
-        if one.matches(plain):
-            return found
-    return Groups(prepared, searches, replace(one, labels=0 * one.labels))
+    Where many groups touch, their valleys are too faint to count, but this peak shows.
+    """
+    # Without jitter, ratings would score best with a cluster for each pattern of them.
+    Z = all_jittered(Z, default_rng(seed))
+    most = min(len(Z) // ROWS_EACH, count_distinct(Z))
+    rungs = [k for k in LADDER if k <= most]
+    if len(rungs) < 2:
+        return None
+    scores = quick_silhouettes(Z, [*range(2, FEW_CLUSTERS), *rungs], seed)
+    best = max(scores, key=scores.__getitem__)
+    if best <= FEW_CLUSTERS or scores[best] < HIGH_SILHOUETTE:
+        return None
+    below = max(k for k in rungs if k < best)
+    above = min((k for k in rungs if k > best), default=best)
+    scores |= quick_silhouettes(Z, range(below + 1, above + 1), seed)
+    best = max(scores, key=scores.__getitem__)
+    return best if stands_out(best, scores) else None
 
 
 class KScores:
     """K-Means on a sample at each k worth trying, and how good each division is."""
 
     def __init__(
-        self, Z: Points, more: list[int], asked: int | None, seed: int
+        self, Z: Points, suggested: list[int], asked: int | None, seed: int
     ) -> None:
-        few = range(1, min(FEW_CLUSTERS, max(4, len(Z) // 15)) + 1)
-        most = min(len(Z) - 1, len(np.unique(Z, axis=0)), MOST_CLUSTERS)
-        # A k that was asked for, and those beside it, have no say in the data's choice.
-        self.candidates = {k for k in (*few, *more) if k <= most}
-        near = range(asked - 1, asked + 2) if asked else ()
-        ks = sorted(k for k in {*self.candidates, *near} if 1 <= k <= most)
+        """Score the small k, the `suggested` ones, and those round the `asked` one."""
+        most = min(len(Z) - 1, count_distinct(Z), MOST_CLUSTERS)
+        few = min(FEW_CLUSTERS, max(4, len(Z) // ROWS_EACH))
+        self.candidates = {k for k in (*range(1, few + 1), *suggested) if k <= most}
+        # These are scored for the plots, but have no say in the k that the data gives.
+        near_asked = (asked - 1, asked, asked + 1) if asked else ()
+        ks = sorted(k for k in {*self.candidates, *near_asked} if 1 <= k <= most)
+
         fits = {k: k_means(Z, k, seed) for k in ks}
-        self.rows, self.wss = len(Z), {k: fit.inertia_ for k, fit in fits.items()}
-        scores = silhouette_scores(Z, [fits[k].labels_ for k in ks[1:]])
-        self.silhouette = dict(zip(ks[1:], scores.round(3).tolist(), strict=True))
+        self.rows = len(Z)
+        self.wss = {k: fit.inertia_ for k, fit in fits.items()}
+        divided = ks[1:]  # One cluster has no silhouette.
+        scores = silhouette_scores(Z, [fits[k].labels_ for k in divided])
+        self.silhouette = dict(zip(divided, scores.round(3).tolist(), strict=True))
 
     def is_elbow(self, k: int) -> bool:
-        """Does the WSS fall sharply up to this k, and slowly after it?"""
-        near = k - 1, k, k + 1
-        before, at, after = (j in self.candidates and self.wss[j] for j in near)
-        return bool(before and at and after and before / at > (at / after) ** SHARP)
+        """Tell whether the WSS falls sharply up to this k, and slowly after it."""
+        trio = (k - 1, k, k + 1)
+        if not all(j in self.candidates and self.wss[j] > 0 for j in trio):
+            return False
+        fall_before = self.wss[k - 1] / self.wss[k]
+        fall_after = self.wss[k] / self.wss[k + 1]
+        return fall_before > fall_after**SHARP
+
+    def is_peak(self, k: int) -> bool:
+        """Tell whether this k is large, has the best silhouette, and stands out."""
+        scores = {j: self.silhouette[j] for j in self.candidates - {1}}
+        return scores.get(k) == max(scores.values()) and stands_out(k, scores)
 
     def ranked(self) -> list[int]:
-        """Elbows first, then by silhouette."""
-        ks = sorted(self.candidates - {1})
-        return sorted(ks, key=lambda k: (not self.is_elbow(k), -self.silhouette[k]))
+        """Return the candidates, best first: a peak, then elbows, then by silhouette.
+
+        A peak outranks an elbow, because many groups that fill a square have the
+        square's own elbow, at k = 4.
+        """
+
+        def merit(k: int) -> tuple[bool, bool, float]:
+            return self.is_peak(k), self.is_elbow(k), self.silhouette[k]
+
+        return sorted(sorted(self.candidates - {1}), key=merit, reverse=True)

@@ -1,6 +1,7 @@
-"""Features to coordinates: logs, tamed outliers, one scale, and no gaps."""
+"""Turns features into coordinates: on one scale, with no skew, outliers or gaps."""
 
 from math import isqrt
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,60 +13,95 @@ from byhand.tables.cells import MOST_CELLS
 from byhand.tables.roles import FEW_VALUES, MOST_LEVELS, is_scale
 from byhand.tables.selection import UNKNOWN, Selection
 
-SKEW = 3  # how much further from the median the 95th percentile lies than the 5th
-REACH = 0.75  # from the bulk of a column to its fence, in widths of the bulk
-RARE_LEVEL = 0.01  # of the rows. A rarer value of a category gets no column.
-DONOR_ROWS = 1000  # among which the neighbours of a gap or an outlier are sought
+# A column is skewed if its 95th percentile is this many times as far from its median as
+# its 5th.
+SKEW = 3
+REACH = 0.75  # Outliers begin this far beyond a column's bulk, in widths of the bulk.
+RARE_LEVEL = 0.01  # A category's value gets a column from this share of the rows.
+DONOR_ROWS = 1000  # The neighbours of a gap or an outlier are sought among this many.
 
 
 def smallest_group(rows: int) -> int:
-    """Fewer rows than this are a handful."""
+    """Return the fewest of so many rows that can be a group. Fewer are a handful."""
     return max(4, rows // 100)
 
 
 def log_offset(values: Values) -> float:
-    """What is added before the log, so that zeros land beside the small amounts."""
+    """Return what to add before the log, so that zeros land beside small amounts."""
     positive = values[values > 0]
     smallest = np.quantile(positive, 0.05) if (values == 0).any() else 0
     return float(max(np.median(positive) / 10, smallest))
 
 
+def spread_within(values: Values, groups: Indices) -> float:
+    """Return the standard deviation of the values round their own group's mean."""
+    series = pd.Series(values)
+    return (series - series.groupby(groups).transform("mean")).std()
+
+
 def is_skewed(values: Values, rows: Indices, groups: Indices) -> bool:
-    """An amount with a long upper tail, which is more than a far group."""
+    """Tell whether a column is an amount with a long upper tail, and not a far group.
+
+    `groups` has the group of each of the `rows`.
+    """
     low, middle, high = np.nanquantile(values, [0.05, 0.5, 0.95])
+    has_long_tail = high > middle + SKEW * (middle - low)
     # Over a narrow span, such as 3,000 to 6,000, the log is all but a straight line.
-    if np.nanmin(values) < 0 or high <= max(SKEW * low, middle + SKEW * (middle - low)):
+    spans_widely = high > SKEW * low
+    if np.nanmin(values) < 0 or not (has_long_tail and spans_widely):
         return False
-    plain = pd.Series(values[rows] + log_offset(values))
-    logs = pd.Series(np.log(plain))
-    spreads = [(v - v.groupby(groups).transform("mean")).std() for v in (plain, logs)]
-    # Box and Cox's comparison: on which scale are the groups tighter?
-    tighter = spreads[1] * np.exp(logs.mean()) < spreads[0]
-    return bool(tighter or not groups.any()) and plain.nunique() > FEW_VALUES
+    plain = values[rows] + log_offset(values)
+    if pd.Series(plain).nunique() <= FEW_VALUES:
+        return False
+    if not groups.any():
+        return True
+    # As Box and Cox do, take the scale on which the groups are tighter. The geometric
+    # mean brings the spread of the logs back to the column's own unit.
+    logs = np.log(plain)
+    log_spread = spread_within(logs, groups) * np.exp(np.nanmean(logs))
+    return bool(log_spread < spread_within(plain, groups))
 
 
-def upper_fences(values: Values) -> tuple[float, float]:
-    """Where outliers begin: past the bulk, and past any far group as well."""
+class Fences(NamedTuple):
+    """The two values beyond which a column's outliers may be said to begin."""
+
+    past_bulk: float
+    past_far_groups: float  # the same, if the column has no far group
+
+
+def upper_fences(values: Values) -> Fences:
+    """Return where a column's high outliers begin."""
     values = np.sort(values[~np.isnan(values)])
     n = len(values)
-    few = min(n // 8, max(6, n // 50))
-    width = values[-few - 1] - values[few]
-    reach = (REACH + (35 / n) ** 2) * width  # a short column shows its width poorly
-    fence = values[-few - 1] + reach
+    trimmed = min(n // 8, max(6, n // 50))  # values at each end that are not the bulk
+    top_of_bulk = values[-trimmed - 1]
+    width = top_of_bulk - values[trimmed]
+    # A short column shows its width poorly, so it is given more room.
+    reach = (REACH + (35 / n) ** 2) * width
+    fence = top_of_bulk + reach
+
+    # A far value with enough others near it belongs to a far group.
     far = values[values > fence]
-    company = np.searchsorted(values, far + REACH * width, "right")
-    company -= np.searchsorted(values, far - REACH * width)
-    return fence, (far[company >= smallest_group(n)] + reach).max(initial=fence)
+    first_near = np.searchsorted(values, far - REACH * width)
+    past_near = np.searchsorted(values, far + REACH * width, "right")
+    grouped = far[past_near - first_near >= smallest_group(n)]
+    return Fences(fence, (grouped + reach).max(initial=fence))
 
 
 def common_levels(values: Values, room: int) -> Indices:
+    """Return the values of a category that get a column each, the commonest first."""
     counts = np.bincount(values[~np.isnan(values)].astype(int))
-    levels = np.argsort(-counts, kind="stable")[: np.clip(room, 2, MOST_LEVELS)]
-    return levels[: max(2, int(np.sum(counts >= RARE_LEVEL * len(values))))]
+    commonest_first = np.argsort(-counts, kind="stable")
+    common = int(np.sum(counts >= RARE_LEVEL * len(values)))
+    return commonest_first[: max(2, min(common, room, MOST_LEVELS))]
 
 
 class Preparation:
-    """Learned from the rows X, in their order, and applied to those or to new ones."""
+    """How features become coordinates. It is learned once, and called on any rows.
+
+    Features are known by their position j. Each is either `one_hot` or `numeric`. The
+    numeric ones are flags with two values, answers on a scale, or else `measured`.
+    """
 
     def __init__(
         self,
@@ -75,15 +111,17 @@ class Preparation:
         logged: list[int],
         spare_far_groups: bool,
     ) -> None:
-        room = MOST_CELLS // (len(X) * len(data.levels) or 1)
+        """Learn from the rows X, of which the first serve to fill gaps."""
         self.levels = [data.levels.get(name, []) for name in data.features]
         self.offsets = {j: log_offset(X[:, j]) for j in logged}
+        columns_each = MOST_CELLS // max(1, len(X) * len(data.levels))
         self.one_hot = {
-            j: common_levels(X[:, j], room)
+            j: common_levels(X[:, j], columns_each)
             for j, levels in enumerate(self.levels)
             if len(levels) > 2 and not is_scale(levels)
         }
         self.numeric = [j for j in range(X.shape[1]) if j not in self.one_hot]
+
         numbers = self.rescaled(X)
         distinct = np.array([pd.Series(column).nunique() for column in numbers.T])
         self.is_flag = distinct == 2
@@ -92,28 +130,44 @@ class Preparation:
         ]
         tamed = [] if data.keep_extremes else self.measured
         self.set_fences(numbers, tamed, spare_far_groups)
-        np.clip(numbers, self.low, self.high, out=numbers)
-        self.centre, self.spread = np.zeros(X.shape[1]), np.ones(X.shape[1])
+
+        self.centre = np.zeros(X.shape[1])
+        self.spread = np.ones(X.shape[1])
         if standardise:
-            # By its own deviation, a flag would count the more, the rarer it is.
-            step = np.nanmax(numbers, axis=0) - np.nanmin(numbers, axis=0)
-            spread = np.where(self.is_flag, step / 2, np.nanstd(numbers, axis=0))
-            self.centre = np.nanmean(numbers, axis=0)
-            self.spread = np.where(step > 0, spread, 1)
+            np.clip(numbers, self.low, self.high, out=numbers)
+            self.set_scale(numbers)
+
         self.imputer = KNNImputer(keep_empty_features=True)
         self.donors = self.imputer.fit_transform(self.encoded(X[:DONOR_ROWS]))
 
     def set_fences(self, numbers: Points, tamed: list[int], spare: bool) -> None:
+        """Set `low` and `high`, past which values of the `tamed` columns are outliers.
+
+        With `spare`, a far group lies inside them.
+        """
+        self.low = np.full(numbers.shape[1], -np.inf)
         self.high = np.full(numbers.shape[1], np.inf)
-        self.low, self.has_far_group = -self.high, False
+        self.has_far_group = False
         for j in tamed:
-            above, below = upper_fences(numbers[:, j]), upper_fences(-numbers[:, j])
-            self.has_far_group |= above[0] < above[1] or below[0] < below[1]
-            self.low[j], self.high[j] = -below[spare], above[spare]
-        if (self.low == self.high).all():  # nothing would be left to tell rows apart
+            above = upper_fences(numbers[:, j])
+            below = upper_fences(-numbers[:, j])
+            if any(side.past_bulk < side.past_far_groups for side in (above, below)):
+                self.has_far_group = True
+            self.high[j] = above.past_far_groups if spare else above.past_bulk
+            self.low[j] = -(below.past_far_groups if spare else below.past_bulk)
+        if (self.low == self.high).all():  # Nothing would be left to tell rows apart.
             self.set_fences(numbers, [], spare)
 
+    def set_scale(self, numbers: Points) -> None:
+        """Set the `centre` and `spread` that standardise each column."""
+        span = np.nanmax(numbers, axis=0) - np.nanmin(numbers, axis=0)
+        # Divided by its standard deviation, a rare flag would outweigh a common one.
+        spread = np.where(self.is_flag, span / 2, np.nanstd(numbers, axis=0))
+        self.centre = np.nanmean(numbers, axis=0)
+        self.spread = np.where(span > 0, spread, 1)
+
     def rescaled(self, X: Points) -> Points:
+        """Take the logs of skewed columns, and make a gap of any unknown category."""
         X = X.copy()
         for j, levels in enumerate(self.levels):
             if levels:
@@ -123,33 +177,47 @@ class Preparation:
         return X
 
     def outliers(self, X: Points) -> np.ndarray:
+        """Tell for each value whether it is an outlier."""
         numbers = self.rescaled(X)
         return (numbers < self.low) | (numbers > self.high)
 
-    def encoded(self, X: Points, fenced: bool = False) -> Points:
-        """With any gaps. An outlier is one too, or else lies at its fence."""
+    def encoded(self, X: Points, outliers_at_fence: bool = False) -> Points:
+        """Return coordinates that still have gaps. By default an outlier is a gap."""
         numbers = np.clip(self.rescaled(X), self.low, self.high)
-        numbers[self.outliers(X) & (not fenced)] = np.nan
-        X, numbers = numbers, (numbers - self.centre) / self.spread
-        # Two values of a category are as far apart as those of a flag: 2.
-        one_hot = (
-            np.where(np.isnan(X[:, [j]]), np.nan, np.sqrt(2) * (X[:, [j]] == levels))
-            for j, levels in self.one_hot.items()
-        )
-        return np.hstack([numbers[:, self.numeric], *one_hot])
+        if not outliers_at_fence:
+            numbers[self.outliers(X)] = np.nan
+        standardised = (numbers - self.centre) / self.spread
+        blocks = [standardised[:, self.numeric]]
+        for j, levels in self.one_hot.items():
+            column = numbers[:, [j]]
+            # The root puts two values of a category 2 apart, like those of a flag.
+            indicators = np.sqrt(2) * (column == levels)
+            blocks.append(np.where(np.isnan(column), np.nan, indicators))
+        return np.hstack(blocks)
+
+    def moved_in(self, row: Values, columns: Indices) -> Values:
+        """Return a row's outliers in these columns, moved into the range of like rows.
+
+        So a typo cannot decide its row's cluster, and a true extreme stays on its side.
+        """
+        squares = (self.donors - row) ** 2
+        squares[:, columns] /= 1000  # The outliers themselves only break ties.
+        nearest_first = np.nansum(squares, axis=1).argsort()
+        alike = self.donors[nearest_first[: isqrt(len(self.donors))]]
+        return row.clip(alike.min(axis=0), alike.max(axis=0))[columns]
 
     def __call__(self, X: Points) -> Points:
+        """Return the coordinates of these rows, with gaps filled and outliers tamed."""
         Z = self.encoded(X)
-        if (gappy := np.isnan(Z).any(axis=1)).any():
+        has_gaps = np.isnan(Z).any(axis=1)
+        if has_gaps.any():
             with config_context(working_memory=64):  # MB of distances at a time
-                Z[gappy] = self.imputer.transform(Z[gappy])
-        # An outlier goes no further than the rows that are alike in other ways. So a
-        # typo cannot decide its row's cluster, and a true extreme stays on its side.
+                Z[has_gaps] = self.imputer.transform(Z[has_gaps])
+
         is_outlier = self.outliers(X)[:, self.numeric]
         rows = np.flatnonzero(is_outlier.any(axis=1))
-        for i, row in zip(rows, self.encoded(X[rows], fenced=True), strict=True):
-            ways, odd = (self.donors - row) ** 2, np.flatnonzero(is_outlier[i])
-            ways[:, odd] /= 1000  # enough to break ties
-            alike = self.donors[np.nansum(ways, 1).argsort()[: isqrt(len(ways))]]
-            Z[i, odd] = row.clip(alike.min(axis=0), alike.max(axis=0))[odd]
+        at_fence = self.encoded(X[rows], outliers_at_fence=True)
+        for i, row in zip(rows, at_fence, strict=True):
+            columns = np.flatnonzero(is_outlier[i])
+            Z[i, columns] = self.moved_in(row, columns)
         return Z

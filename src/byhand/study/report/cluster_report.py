@@ -1,20 +1,14 @@
-"""What the report says about a clustering."""
+"""Builds the sections of the report on a clustering."""
 
-import numpy as np
-from scipy.spatial.distance import cdist
-
-from byhand.arrays import Indices, Points
-from byhand.estimators.kmeans import KMeans
-from byhand.figures import choosing, clusters, frames, steps
-from byhand.figures.clusters import Step
-from byhand.figures.plane import Plane
-from byhand.figures.style import shortened
-from byhand.progress import tell
+from byhand.figures import choosing, steps
 from byhand.prose import Prose, grid, say, table
 from byhand.study.clustering import Assignment, Clustering
+from byhand.study.clustering.fitting import RESAMPLES, STABLE
 from byhand.study.clustering.groups import means
-from byhand.study.clustering.k_criteria import RESAMPLES, STABLE, USUAL
+from byhand.study.clustering.k_criteria import FEW_CLUSTERS
 from byhand.study.clustering.profiles import crosstabs, most_telling, traits
+from byhand.study.clustering.searches import USUAL
+from byhand.study.report.cluster_figures import animation, plane_for, scatter
 from byhand.study.report.cluster_findings import descriptions, findings, other_ks
 from byhand.study.report.sections import (
     MOST_LISTED,
@@ -27,110 +21,82 @@ from byhand.study.report.sections import (
 )
 
 PLOTTED_ROWS = 1500
-MOST_ROUNDS = 12  # of the animation
-CROSSTABS, LEVELS = 6, 12  # tables shown, and rows in each
-
-
-def lloyd_steps(Z: Points, centroids: Points) -> list[Step]:
-    """The estimator's run, one round at a time, as assign and update steps."""
-    run = [("assign", centroids, cdist(Z, centroids).argmin(axis=1))]
-    for _ in range(MOST_ROUNDS):
-        _, centroids, labels = run[-1]
-        model = KMeans(len(centroids), init=centroids, max_iter=1, tol=0).fit(Z)
-        run.append(("update", model.cluster_centers_, labels))
-        run.append(("assign", model.cluster_centers_, model.labels_))
-        if np.array_equal(model.labels_, labels):
-            break
-    return [Step(kind, c, own, ((Z - c[own]) ** 2).sum()) for kind, c, own in run]
-
-
-def drawn(study: Clustering, Z: Points) -> Points:
-    """One or two features go back to their own units. More stay as prepared."""
-    prepared, d = study.prepared, Z.shape[1]
-    if d > 2 or prepared.one_hot:
-        return Z
-    plain = study.unwhitened(Z)
-    base = [np.log(10) if j in prepared.offsets else 1 for j in range(d)]
-    return (plain * prepared.spread + prepared.centre) / base @ np.eye(d, 2)
-
-
-def animation(study: Clustering, plane: Plane, rows: Indices) -> Exhibit:
-    tell("Drawing the animation")
-    Z, labels = study.Z[rows], study.labels[rows]
-    run = lloyd_steps(Z, Z[np.unique(labels, return_index=True)[1]])
-    run = [s._replace(centroids=plane(drawn(study, s.centroids))) for s in run]
-    film = steps.frames(plane.dots, run, plane.names)
-    return Exhibit(
-        frames.gif(film),
-        f"K-Means from a random row of each cluster. After {len(run)} steps, "
-        f"{np.mean(run[-1].labels == labels):.0%} of the rows are in their final one.",
-        "Points change colour and centroids move by turns; the WSS falls.",
-        frames.player("Step", {"": film}, autoplay=True),
-    )
+MOST_CROSSTABS = 6
+MOST_CROSSTAB_ROWS = 12
 
 
 def pictures(study: Clustering) -> Section:
+    """Show the clusters in a scatter plot, and K-Means finding them."""
     rows = study.sample(study.order[:PLOTTED_ROWS])
-    points, logged = drawn(study, study.Z[rows]), study.prepared.offsets
-    if study.Z.shape[1] == 1:  # or they would all lie on one line
-        points[:, 1] = 2 * rows / rows.max() - 1
-    axes = [
-        shortened(trait.name) + only(j in logged, " (log 10)")
-        for j, trait in enumerate(traits(study)[:2])
-    ]
-    plane = Plane(points, [*axes, "Row (relative position)"][:2])
+    plane = plane_for(study, rows)
     sampled = f"The figures show a seeded sample of {len(rows):,} rows."
-    centroids = plane(drawn(study, study.model.cluster_centers_))
     text = say(f"{plane.remark} {only(len(rows) < len(study.Z), sampled)}")
-    scatter = Exhibit(
-        clusters.numbered(plane.dots, study.labels[rows], centroids, plane.names),
-        "The rows by cluster. The numbers stand on the centroids.",
-        "Scatter plot of the rows, coloured by cluster.",
-    )
-    film = [animation(study, plane, rows)] if study.k > 1 else []
-    return Section("The clusters", [text, scatter, *film])
+    parts: list[Prose | Exhibit] = [text, scatter(study, plane, rows)]
+    if study.k > 1:
+        parts.append(animation(study, plane, rows))
+    return Section("The clusters", parts)
 
 
 def curve(values: dict[int, float], name: str, k: int, caption: str) -> Exhibit:
+    """Plot a score against the number of clusters, with a ring at this k."""
     ring = only(k in values, " The ring marks the k that we take.")
     alt = f"Line chart of the {name} against the number of clusters."
     return Exhibit(choosing.curve(values, name, k), caption + ring, alt)
 
 
+def groups_found(study: Clustering) -> str:
+    """Say how many groups the resamples showed."""
+    counts = study.groups.counts
+    if min(counts) == max(counts):
+        return f"Here all {len(counts)} resamples gave {counts[0]}."
+    commonest = max(sorted(counts), key=counts.count)
+    return f"""Here {len(counts)} resamples gave from {min(counts)} to {max(counts)},
+        and {counts.count(commonest)} of them gave {commonest}."""
+
+
 def choice(study: Clustering) -> Section:
+    """Explain how k is chosen, and show the scores at each k."""
     scores = study.scores
     sampled = f"These scores are for a sample of {scores.rows:,} rows."
     asked = "Some k are scored only because of the one that you asked for."
     text = say(
-        f"""To find **dense regions**, we cut the rows into many small pieces, and merge
-        neighbours unless the rows thin out between them. If {USUAL:.0%} of resamples
-        give one number of regions, and K-Means can follow them, that is k.""",
-        f"""Otherwise a sharp **elbow** decides: a k after which the within-cluster sum
-        of squares (WSS) falls much more slowly. Failing that, the mean **silhouette**
-        does. It is near 1 for rows deep inside their clusters, and near 0 for rows on a
-        border. {only(scores.rows < len(study.Z), sampled)}
+        f"""First we look for **gaps**. We cut the rows into many small pieces, merge
+        neighbours unless the rows thin out between them, and count the groups that are
+        left. If {USUAL:.0%} of resamples give the same number, it is over 1, and
+        K-Means can follow those groups, that is k. {groups_found(study)}""",
+        f"""Otherwise two scores decide. The mean **silhouette** is near 1 for rows deep
+        inside their clusters, and near 0 for rows on a border. If it has a clear peak
+        beyond k = {FEW_CLUSTERS}, we take that. If not, we take a sharp **elbow**: a k
+        after which the within-cluster sum of squares (WSS) falls much more slowly.
+        Failing that, we take the best silhouette.
+        {only(scores.rows < len(study.Z), sampled)}
         {only(scores.wss.keys() - scores.candidates, asked)}""",
     )
-    each = scores.silhouette.items()
-    rows = [(k, steps.amount(scores.wss[k]), f"{score:.3f}") for k, score in each]
     parts: list[Prose | Exhibit] = [text]
     parts.append(curve(scores.wss, "WSS", study.k, "The elbow plot."))
-    if rows:
+    if scores.silhouette:
         caption = "The mean silhouette at each k."
         parts.append(curve(scores.silhouette, "Silhouette", study.k, caption))
+        rows = [
+            (k, steps.amount(scores.wss[k]), f"{silhouette:.3f}")
+            for k, silhouette in scores.silhouette.items()
+        ]
         parts.append(grid(["k", "WSS", "Silhouette"], rows))
     return Section("How many clusters?", parts)
 
 
 def profile_table(study: Clustering) -> Prose:
-    every, top = traits(study), most_telling(study)[:MOST_LISTED]
+    """Tabulate the most telling traits, for each cluster and for all rows."""
     members = {f"Cluster {c + 1}": study.labels == c for c in range(study.k)}
     members["All"] = study.labels >= 0
-    rows = [[every[j].title, *map(every[j].shown, members.values())] for j in top]
+    all_traits = traits(study)
+    shown = [all_traits[j] for j in most_telling(study)[:MOST_LISTED]]
+    rows = [[trait.title, *map(trait.shown, members.values())] for trait in shown]
     return grid(["Feature", *members], rows)
 
 
 def profiles(study: Clustering) -> Section:
+    """Show what the rows of each cluster are like."""
     cut = only(study.Z.shape[1] > MOST_LISTED, f"The table stops after {MOST_LISTED}.")
     text = say(f"""Each cluster's medians, in the table's own units, or its share of a
         value. The features that differ most come first. {cut}""")
@@ -138,29 +104,35 @@ def profiles(study: Clustering) -> Section:
 
 
 def alternative(study: Clustering) -> Section:
+    """Describe the clusters at another k, in brief."""
     opening = say(f"`k={study.k}` makes this the result. The table is as in Profiles.")
-    title = f"Another division: k = {study.k}"
-    return Section(
-        title, [opening, bullets(*descriptions(study)), profile_table(study)]
-    )
+    parts: list[Prose | Exhibit] = [opening, bullets(*descriptions(study))]
+    parts.append(profile_table(study))
+    return Section(f"Another division: k = {study.k}", parts)
 
 
 def categories(study: Clustering) -> list[Section]:
+    """Compare left-out categories with the clusters, if any of them go together."""
     parts: list[Prose | Exhibit] = []
-    for name, strength, counts in crosstabs(study)[:CROSSTABS]:
-        cut = only(len(counts) > LEVELS, f"Its {LEVELS} commonest values:")
-        counts = counts.loc[counts.sum(axis=1).nlargest(LEVELS).index]
+    for name, strength, counts in crosstabs(study)[:MOST_CROSSTABS]:
+        commonest = counts.sum(axis=1).nlargest(MOST_CROSSTAB_ROWS).index
+        cut = only(
+            len(commonest) < len(counts), f"Its {len(commonest)} commonest values:"
+        )
         parts.append(say(f"{names([name])}: Cramér's V is {strength:.2f}. {cut}"))
-        parts.append(table(counts.add_prefix("Cluster ").rename_axis(name)))
+        shown = counts.loc[commonest].add_prefix("Cluster ").rename_axis(name)
+        parts.append(table(shown))
     return [Section("Left-out categories", parts)] if parts else []
 
 
 def stability(study: Clustering) -> Section:
+    """Show how well each cluster comes back in resamples."""
     if study.k == 1:
         return Section("Stability", [say("One cluster leaves nothing to resample.")])
+    silhouettes = means(study.silhouettes, study.labels)
     columns = {
         "Cluster": range(1, study.k + 1),
-        "Mean silhouette": [f"{s:.2f}" for s in means(study.silhouettes, study.labels)],
+        "Mean silhouette": [f"{silhouette:.2f}" for silhouette in silhouettes],
         "Overlap": [f"{overlap:.2f}" for overlap in study.stability],
     }
     estimated = "Each row's silhouette is measured against a seeded sample."
@@ -174,6 +146,7 @@ def stability(study: Clustering) -> Section:
 
 
 def sections(study: Clustering, new: Assignment | None = None) -> list[Section]:
+    """Return the whole report, in order."""
     return [
         findings(study, new),
         the_data(study.data, study.standardise),
