@@ -1,6 +1,8 @@
 """The estimators as scikit-learn and other processes meet them."""
 
 import pickle
+import re
+import runpy
 import sys
 from warnings import catch_warnings
 
@@ -73,6 +75,14 @@ def test_a_pickle_predicts_alike_and_refuses_changed_columns(model):
     for changed in FLOWERS.iloc[:, ::-1], FLOWERS.add_prefix("x"), FLOWERS.iloc[:, 1:]:
         with pytest.raises(ValueError, match="feature names"):
             restored.predict(changed)
+
+
+def test_the_manuals_examples_run(tmp_path):
+    manual = (ROOT / "docs" / "estimators.md").read_text("utf-8")
+    script = tmp_path / "examples.py"
+    script.write_text("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)))
+    names = runpy.run_path(str(script))
+    assert names["model"].score(names["X_test"], names["y_test"]) > 0.9
 
 
 @pytest.mark.slow

@@ -21,7 +21,7 @@ def assert_says(path, *passages):
 
 
 def test_the_readme_quotes_the_stored_headline():
-    ratios = [*map(ratio, RACES)]
+    ratios = [ratio(race) for race in RACES]
     alone = geometric_mean(ratio(race, "scikit-learn") for race in RACES)
     assert_says(
         "README.md",
@@ -33,7 +33,7 @@ def test_the_readme_quotes_the_stored_headline():
     )
 
 
-def test_the_docs_list_every_race_under_the_target():
+def test_the_docs_list_every_race_that_a_peer_wins_clearly():
     rows = [
         f"| `{race['call']}` | {race['data']} | {race['peer']} "
         f"| {1000 * race['seconds']['byhand']:.3g} | {ratio(race):.2f} |"
@@ -43,6 +43,11 @@ def test_the_docs_list_every_race_under_the_target():
     assert_says(
         "docs/estimators.md", "| Ratio | |---|---|---|--:|--:| " + " ".join(rows)
     )
+
+
+def test_the_docs_state_the_vector_width_of_the_stored_figures():
+    width = RESULTS["machine"]["vector_width"]
+    assert_says("docs/estimators.md", f"a vector width of {width}:")
 
 
 def test_the_docs_quote_the_like_for_like_races_and_the_reports():

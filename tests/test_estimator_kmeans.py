@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from byhand import KMeans, silhouette_samples, silhouette_score, silhouette_scores
 from byhand.estimators import silhouette
-from byhand.estimators.distances import F64, WIDTH, new_tile
+from byhand.estimators.tiles import F64, WIDTH, new_tile
 
 import choosing_k
 import kmeans

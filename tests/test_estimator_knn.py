@@ -30,7 +30,7 @@ def every_stage():
     def any_stage(index, queries):
         if len(index.X) > 1000:
             return prepare(index, queries)
-        stages = index.as_given, index.merged, (index.merged[0], index.tree)
+        stages = index.as_given, index.merged, index.tree
         return stages[(zlib.crc32(index.X) + queries) % 3]
 
     with pytest.MonkeyPatch.context() as patch:

@@ -16,6 +16,7 @@ import byhand
 from byhand import KMeans, KNeighborsClassifier
 from byhand.estimators import threads
 from byhand.estimators.distances import WIDTH, pairwise
+from byhand.estimators.kmeans import lloyd
 from byhand.estimators.neighbours.brute import BruteForce
 
 
@@ -115,6 +116,31 @@ def test_a_signal_stops_a_long_job_and_leaves_the_pool_usable():
         distances(pool, X, Y, out, 1e10)
     signal.signal(signal.SIGVTALRM, before)
     assert not out.all() and not pool[0, threads.BUSY]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no interval timers")
+def test_a_signal_stops_lloyds_algorithm_between_short_rounds(monkeypatch):
+    def handler(*_):
+        raise TimeoutError
+
+    def new_run_with_alarm(data, start, cycles):
+        assert cycles < threads.LONGEST_PIECE  # or the pool itself would notice
+        runs.append(new_run(data, start, cycles))
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.001)
+        return runs[-1]
+
+    X = default_rng(0).normal(size=(200_000, 6))
+    model = KMeans(50, init=X[:50], tol=0, max_iter=10_000)
+    model.fit(X[:100])  # This compiles it.
+    runs = []
+    new_run = lloyd.new_run
+    monkeypatch.setattr(lloyd, "new_run", new_run_with_alarm)
+    before = signal.signal(signal.SIGVTALRM, handler)
+    with pytest.raises(TimeoutError):
+        model.fit(X)
+    signal.signal(signal.SIGVTALRM, before)
+    # Python would raise after a finished run too, but then no point would be moving.
+    assert runs[0].counts[:, lloyd.MOVED].sum() > 0
 
 
 def test_a_wide_manhattan_search_returns_to_python_often(monkeypatch):

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 __version__ = "0.3.0"
 
-# Loaded on first use, so that neither --help nor the chapters wait for Numba.
+# The module that holds each public name. It is imported only when the name is first
+# used, so that neither --help nor the chapters wait for Numba.
 _HOMES = {
     "KMeans": "estimators.kmeans",
     "KNeighborsClassifier": "estimators.neighbours",
@@ -37,10 +38,13 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    """Import a public name from its module."""
     if name not in _HOMES:
         raise AttributeError(f"module 'byhand' has no attribute {name!r}")
-    return getattr(import_module(f"byhand.{_HOMES[name]}"), name)
+    module = import_module(f"byhand.{_HOMES[name]}")
+    return getattr(module, name)
 
 
 def __dir__() -> list[str]:
+    """List the public names too, so that editors can complete them."""
     return [*globals(), *_HOMES]

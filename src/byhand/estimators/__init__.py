@@ -1,1 +1,4 @@
-"""Arrays in, arrays out: no files, no figures. docs/estimators.md maps the code."""
+"""The compiled estimators: arrays in and arrays out, with no files and no figures.
+
+README.md, in this folder, has the map of the code and the words that it uses.
+"""

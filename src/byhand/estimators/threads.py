@@ -1,11 +1,47 @@
 """The thread pool, which shares out a kernel's loop in pieces.
 
-Python's own pool takes 100 µs to pass the GIL around, and Numba's abort after a fork,
-or when two threads call in. These workers stay in compiled code. As OpenMP's do, they
-spin for a moment after each job, and then sleep.
+Python's own pool takes 100 µs to pass the GIL around, and Numba's pools abort after a
+fork, or when two threads call in. Our workers stay in compiled code. Like OpenMP's,
+they spin for a moment after each job, and then sleep.
+
+Who owns each field
+-------------------
+A pool is an array of integers. Row 0 describes the job, and each other row belongs to
+one worker. The thread that posts a job is its *leader*, and works on it too.
+
+    BUSY        A caller becomes the leader by swapping this from 0 to 1, and only the
+                leader sets it back. A caller that finds 1 does its job alone.
+    CODE, ARGUMENTS, LENGTH, PIECES
+                The leader writes these before it posts the job. A worker reads them
+                only while it holds a claim on a piece.
+    UNCLAIMED   The leader posts the job by setting this to the number of pieces. Any
+                thread subtracts 1, and holds a claim if the value was above 0.
+    FRONT, BACK The next piece from either end. With a claim, the leader steps FRONT
+                up, and a worker steps BACK down. They cannot hand out a piece twice,
+                since there are only as many claims as pieces.
+    FLAGS       Each piece adds its bits. The leader reads them at the end.
+    UNFINISHED  A thread subtracts 1 as the last act of a piece. The leader stays until
+                this is 0, so the job and its arguments outlive every claim.
+    ASLEEP      Only its worker sets this to 1. The worker or a leader swaps it to 0.
+    LOCK        The worker makes this lock and holds it. It sleeps by acquiring the lock
+                a second time, and a leader wakes it by releasing the lock.
+
+A late worker may push UNCLAIMED below 0, which does no harm, as the next job overwrites
+it. If the next job is already posted, the worker holds a proper claim on that one.
+
+Why no wake-up is lost
+----------------------
+The worker sets ASLEEP, and then reads UNCLAIMED. The leader sets UNCLAIMED, and then
+swaps ASLEEP to 0. These steps are atomic, and all threads see them in one order. So
+either the worker sees the job, or the leader sees that it is asleep, or both.
+
+If both, each swaps ASLEEP to 0, and only one gets the 1. If the worker gets it, nobody
+touches the lock. If the leader gets it, the leader releases the lock once and the
+worker acquires it once, in either order. So no release is left over for a later sleep.
+
+The leader never waits for a worker to wake: it takes every piece that nobody claims.
 """
 
-import ctypes
 import os
 from collections.abc import Callable
 from functools import cache
@@ -15,187 +51,175 @@ from typing import Any
 
 import numpy as np
 from joblib import cpu_count
-from llvmlite import binding, ir
-from numba import extending, int32, int64, typeof, types
-from numba.core import cgutils
+from numba import typeof
 from threadpoolctl import ThreadpoolController
 
 from ..arrays import Indices
-from .kernels import allocating, helper, instruction, kernel
-from .simd import INT64
+from . import native
+from .kernels import allocating, helper, kernel
+from .native import atomic_add, atomic_or, atomic_read, atomic_swap, call_piece
 
 CORES = cpu_count()
-SHORTEST_PIECE, LONGEST_PIECE = 15_000, 50_000_000  # cycles; Ctrl-C waits for a piece
-SPINS = 2000  # about half a millisecond
-# A pool is an array. Its first row describes the job, and each other row a worker.
-BUSY, CODE, ARGUMENTS, N, PIECES, FRONT, BACK, UNCLAIMED, UNFINISHED, FLAGS = range(10)
+SHORTEST_PIECE = 15_000  # in cycles; a shorter one takes longer to hand over than to do
+LONGEST_PIECE = 50_000_000  # in cycles; Ctrl-C must wait for the end of a piece
+SPINS = 2000  # how often an idle worker looks for a job: about half a millisecond
+ROW_LENGTH = 16  # two cache lines, which keeps the threads' fields apart
+
+# The fields of the job's row, and those of a worker's row.
+BUSY, CODE, ARGUMENTS, LENGTH, PIECES = range(5)
+FRONT, BACK, UNCLAIMED, UNFINISHED, FLAGS = range(5, 10)
 ASLEEP, LOCK = range(2)
-PIECE = ir.FunctionType(INT64, [INT64] * 3)  # (arguments, start, stop) -> flags
-
-
-def atomic(operation: str) -> Any:
-    """An instruction that changes a number in an array, and returns what it was."""
-
-    def emit(b: Any, row: Any, at: Any, value: Any) -> Any:
-        return b.atomic_rmw(operation, b.gep(row.data, [at]), value, "seq_cst")
-
-    return instruction(lambda *_: int64, emit)
-
-
-add, swap, set_bits = atomic("add"), atomic("xchg"), atomic("or")
-call = instruction(
-    lambda *_: int64, lambda b, f, *x: b.call(b.inttoptr(f, PIECE.as_pointer()), x)
-)
-SYSTEM = ctypes.CDLL("kernel32" if os.name == "nt" else None)
-YIELD = SYSTEM.SwitchToThread if os.name == "nt" else SYSTEM.sched_yield
-binding.add_symbol("byhand_yield", ctypes.cast(YIELD, ctypes.c_void_p).value)
-yield_core = types.ExternalFunction("byhand_yield", int32())
-new_lock = types.ExternalFunction("PyThread_allocate_lock", int64())
-acquire = types.ExternalFunction("PyThread_acquire_lock", int32(int64, int32))
-release = types.ExternalFunction("PyThread_release_lock", types.void(int64))
-take_gil = types.ExternalFunction("PyGILState_Ensure", int32())
-drop_gil = types.ExternalFunction("PyGILState_Release", types.void(int32))
-check_signals = types.ExternalFunction("PyErr_CheckSignals", int32())
-
-
-@extending.intrinsic
-def raise_if(_: Any, pending: Any) -> Any:
-    """Pass on the exception that a signal's handler has raised."""
-
-    def build(context: Any, builder: Any, _: Any, given: Any) -> None:
-        with builder.if_then(given[0]):
-            context.call_conv.return_exc(builder)
-
-    return types.none(types.boolean), build
 
 
 @helper
 def run_piece(job: Indices, end: int) -> bool:
-    """The caller takes the front ones, so that threads meet the same rows each time."""
-    if job[UNCLAIMED] <= 0 or add(job, UNCLAIMED, -1) <= 0:
+    """Claim and run the next piece from the FRONT or BACK. Say whether there was one.
+
+    The leader always starts from the front, so that in a series of jobs each thread
+    tends to meet the rows that are already in its cache.
+    """
+    # A plain look comes first, since a spinning worker's writes would slow the others.
+    if job[UNCLAIMED] <= 0:
         return False
-    piece, n, pieces = add(job, end, 1 if end == FRONT else -1), job[N], job[PIECES]
-    ends = piece * n // pieces, (piece + 1) * n // pieces
-    set_bits(job, FLAGS, call(job[CODE], job[ARGUMENTS], *ends))
-    add(job, UNFINISHED, -1)
+    if atomic_add(job, UNCLAIMED, -1) <= 0:
+        return False
+    step = 1 if end == FRONT else -1
+    piece = atomic_add(job, end, step)
+    start = piece * job[LENGTH] // job[PIECES]
+    stop = (piece + 1) * job[LENGTH] // job[PIECES]
+    flags = call_piece(job[CODE], job[ARGUMENTS], start, stop)
+    atomic_or(job, FLAGS, flags)
+    atomic_add(job, UNFINISHED, -1)
     return True
 
 
 @kernel
 def serve(job: Indices, worker: Indices) -> None:
-    worker[LOCK], idle = new_lock(), 0
-    acquire(worker[LOCK], 1)
+    """Run pieces for as long as the process lives, and sleep when there are none."""
+    worker[LOCK] = native.new_lock()
+    native.acquire(worker[LOCK], native.WAIT)
+    spins = 0
     while True:
-        idle = 0 if run_piece(job, BACK) else idle + 1
-        if idle > SPINS:
-            swap(worker, ASLEEP, 1)  # then look again, lest a job came in between
-            if add(job, UNCLAIMED, 0) <= 0 or not swap(worker, ASLEEP, 0):
-                acquire(worker[LOCK], 1)
-            idle = 0
-        elif idle:
-            yield_core()
+        if run_piece(job, BACK):
+            spins = 0
+        elif spins < SPINS:
+            spins += 1
+            native.yield_core()
+        else:
+            spins = 0
+            atomic_swap(worker, ASLEEP, 1)
+            job_has_come = atomic_read(job, UNCLAIMED) > 0
+            if job_has_come and atomic_swap(worker, ASLEEP, 0) == 1:
+                continue  # No leader saw the flag, so none will release the lock.
+            native.acquire(worker[LOCK], native.WAIT)
 
 
 @kernel
-def lead(pool: Indices, work: tuple[int, int], n: int, cycles: float) -> int:
-    """Post the job and take part in it. If the workers are in use, do it alone."""
-    job, most = pool[0], 3 * len(pool) - 2 + cycles / LONGEST_PIECE
-    if cycles < 2 * SHORTEST_PIECE or swap(job, BUSY, 1):
-        return call(*work, 0, n)
-    pieces, stopped, spins = min(n, int(min(most, cycles / SHORTEST_PIECE))), False, 0
-    job[CODE], job[ARGUMENTS], job[N], job[PIECES] = *work, n, pieces
-    job[FRONT], job[BACK], job[UNFINISHED], job[FLAGS] = 0, pieces - 1, pieces, 0
-    swap(job, UNCLAIMED, pieces)
+def lead(pool: Indices, code: int, arguments: int, length: int, cycles: float) -> int:
+    """Post a job, take part in it, and return its flags once all of it is done."""
+    job = pool[0]
+    too_short_to_share = cycles < 2 * SHORTEST_PIECE
+    if too_short_to_share or atomic_swap(job, BUSY, 1) == 1:
+        return call_piece(code, arguments, 0, length)
+
+    # A few pieces for each worker even out the load. A long job needs more, for Ctrl-C.
+    workers = len(pool) - 1
+    wanted = 1 + 3 * workers + cycles / LONGEST_PIECE
+    pieces = min(length, int(min(wanted, cycles / SHORTEST_PIECE)))
+    job[CODE] = code
+    job[ARGUMENTS] = arguments
+    job[LENGTH] = length
+    job[PIECES] = pieces
+    job[FRONT] = 0
+    job[BACK] = pieces - 1
+    job[UNFINISHED] = pieces
+    job[FLAGS] = 0
+    atomic_swap(job, UNCLAIMED, pieces)  # This posts the job.
     for worker in pool[1:pieces]:
-        if swap(worker, ASLEEP, 0):
-            release(worker[LOCK])
-    while not stopped and run_piece(job, FRONT):
-        if cycles > LONGEST_PIECE:  # Python notices Ctrl-C only if it is asked
-            state, stopped = take_gil(), check_signals() != 0
-            drop_gil(state)
-    add(job, UNFINISHED, -max(0, swap(job, UNCLAIMED, 0)))
-    while add(job, UNFINISHED, 0):
+        if atomic_swap(worker, ASLEEP, 0) == 1:
+            native.release(worker[LOCK])
+
+    interrupted = False
+    while not interrupted and run_piece(job, FRONT):
+        if cycles > LONGEST_PIECE:
+            interrupted = native.interrupted()
+    # After Ctrl-C some pieces are left. Withdraw them, and count them as finished.
+    withdrawn = max(0, atomic_swap(job, UNCLAIMED, 0))
+    atomic_add(job, UNFINISHED, -withdrawn)
+
+    spins = 0
+    while atomic_read(job, UNFINISHED) > 0:
         spins += 1
-        if spins > 4 * SPINS:  # not sooner: on a busy machine the core is long gone
-            yield_core()
+        # Yield only late, as a busy machine takes long to give the core back.
+        if spins > 4 * SPINS:
+            native.yield_core()
     flags = job[FLAGS]
-    swap(job, BUSY, 0), raise_if(stopped)
+    atomic_swap(job, BUSY, 0)  # This frees the pool, so it must come before any raise.
+    native.raise_if(interrupted)
     return flags
 
 
-def entry_point(work: Any) -> Any:
-    """An instruction for the addresses of a PIECE function, and of its arguments."""
-
-    def typed(typing: Any, arguments: Any) -> Any:
-        signature = typeof(work).get_call_type(typing, (int64, int64, *arguments), {})
-        compiled = work.overloads[signature.args]
-
-        def build(context: Any, outer: Any, _: Any, given: Any) -> Any:
-            slot = cgutils.alloca_once_value(outer, given[0])
-            piece = ir.Function(outer.module, PIECE, f"c{compiled.fndesc.mangled_name}")
-            piece.linkage, b = "internal", ir.IRBuilder(piece.append_basic_block())
-            rest = cgutils.unpack_tuple(b, b.load(b.inttoptr(piece.args[0], slot.type)))
-            status, flags = context.call_internal_no_propagate(
-                b, compiled.fndesc, signature, [*piece.args[1:], *rest]
-            )
-            flags = flags if flags.type == INT64 else INT64(0)
-            b.ret(b.select(status.is_error, INT64(-1), flags))
-            context.add_linking_libs([compiled.library])
-            both = outer.ptrtoint(piece, INT64), outer.ptrtoint(slot, INT64)
-            return cgutils.pack_array(outer, both)
-
-        return types.UniTuple(int64, 2)(arguments), build
-
-    return extending.intrinsic(typed)
-
-
 def parallel(function: Callable) -> Any:
-    """From function(start, stop, ...), make a kernel (pool, n, cycles, ...).
+    """Turn function(start, stop, ...) into a kernel(pool, length, cycles, ...).
 
-    That covers range(n) in pieces, and joins the bits of any integers that they return.
+    The kernel covers range(length) in pieces, on the pool's threads. `cycles` is a
+    rough count of the processor cycles that all of it takes. If the pieces return
+    integers, the kernel returns their bitwise or. The function's name must differ from
+    that of every other parallel function, since Numba's cache goes by it.
     """
 
-    def shared(pool: Indices, n: int, cycles: float, *arguments: Any) -> int:
-        flags = lead(pool, addresses(arguments), n, cycles)  # type: ignore[name-defined] # noqa: F821
-        if flags < 0:
+    def shared(pool: Indices, length: int, cycles: float, *arguments: Any) -> int:
+        code, copy = addresses(arguments)  # type: ignore[name-defined] # noqa: F821
+        flags = lead(pool, code, copy, length, cycles)
+        if flags == native.FAILED:  # The only thing that a piece can fail at is memory.
             raise MemoryError
         return flags
 
-    # As a global, since Numba would not find a closure's kernel in its cache.
-    names = globals() | {"addresses": entry_point(allocating(function))}
-    copy = FunctionType(shared.__code__, names)
-    copy.__qualname__ = f"shared_{function.__name__}"
-    return kernel(copy)
+    # Numba would not find a closure in its cache. So each function gets its own copy of
+    # `shared`, for which `addresses` is a global name.
+    names = globals() | {"addresses": native.entry_point(allocating(function))}
+    own_copy = FunctionType(shared.__code__, names)
+    own_copy.__qualname__ = f"shared_{function.__name__}"
+    return kernel(own_copy)
 
 
 @cache
-def new_pool(process: int, threads: int) -> Indices:
-    pool = np.zeros((threads, 16), np.int64)
+def new_pool(process_id: int, threads: int) -> Indices:
+    """Start a pool of this size, once in each process: a fork inherits no threads."""
+    pool = np.zeros((threads, ROW_LENGTH), np.int64)
+    job = pool[0]
     for worker in pool[1:]:
-        serve.compile((typeof(worker),) * 2)  # here, lest a fork find Numba locked
-        Thread(target=serve, args=(pool[0], worker), name="byhand", daemon=True).start()
+        # If the worker compiled this itself, a fork could copy Numba's lock while held.
+        serve.compile((typeof(job), typeof(worker)))
+        Thread(target=serve, args=(job, worker), name="byhand", daemon=True).start()
     return pool
 
 
 @cache
-def openmp() -> list:
-    """The runtimes that `threadpool_limits` sets."""
+def openmp_runtimes() -> list:
+    """Find the OpenMP libraries, which is where `threadpool_limits` leaves a limit."""
     return ThreadpoolController().select(user_api="openmp").lib_controllers
 
 
-def setting(name: str, default: int) -> int:
+def thread_setting(name: str, default: int) -> int:
+    """Read a number of threads from an environment variable."""
     value = os.environ.get(name, "")
     return max(1, int(value)) if value.isdigit() else default
 
 
 def pool_for(cycles: float) -> Indices:
+    """Return the pool for a job of this size, with as many threads as are allowed."""
     if cycles < 3 * SHORTEST_PIECE:
-        return new_pool(0, 1)
-    usual = setting("OMP_NUM_THREADS", CORES)
-    limits = [n for runtime in openmp() if (n := runtime.num_threads) < usual]
-    return new_pool(os.getpid(), min([setting("NUMBA_NUM_THREADS", usual), *limits]))
+        return new_pool(0, 1)  # It has no workers, so it serves in any process.
+    usual = thread_setting("OMP_NUM_THREADS", CORES)
+    threads = thread_setting("NUMBA_NUM_THREADS", usual)
+    for runtime in openmp_runtimes():
+        limit = runtime.num_threads
+        if limit < usual:  # Someone has lowered it, as `threadpool_limits` does.
+            threads = min(threads, limit)
+    return new_pool(os.getpid(), threads)
 
 
-def share(work: Any, n: int, cycles: float, *arguments: Any) -> Any:
-    """Call a `parallel` kernel from Python."""
-    return work(pool_for(cycles), n, float(cycles), *arguments)
+def share(work: Any, length: int, cycles: float, *arguments: Any) -> Any:
+    """Call a `parallel` kernel from Python, on the pool that suits its size."""
+    return work(pool_for(cycles), length, float(cycles), *arguments)

@@ -1,8 +1,15 @@
 """Hartigan's method, which groups a few hundred points from many starts.
 
-It works from the table of squared distances alone, so that wide data costs no more.
+It moves one point at a time, to the group where that point adds least to the WSS once
+the group's mean has followed it. It works from the table of squared distances alone, so
+wide data costs no more.
+
+Let T be the weighted sum of the squared distances from a point to a group's members. A
+point of weight w that joins a group of weight M adds w (T - WSS) / (M + w) to the
+group's WSS. So, for one point, the cost of each group is (T - WSS) / (M + w).
 """
 
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,122 +17,174 @@ from numpy.random import Generator
 
 from ...arrays import Indices, Points, Values
 from .. import simd
-from ..distances import F64, LANES, SQUARED, gather, measure, new_tile, new_tiles
+from ..distances import SQUARED, measure
 from ..kernels import helper, kernel
-from ..simd import WIDTH, bits, fill, load, lowest_bit, store, where
+from ..simd import WIDTH, bits, fill, load, minimum, store, where
 from ..threads import parallel, share
+from ..tiles import F64, FIRST_ROWS, gather, new_tile, new_tiles
 
-MOST_TRIES, MOST_PASSES, TRY_ROWS = 32, 20, 3600
+MOST_TRIES = 32
+MOST_POINTS_TRIED = 3600  # the number of tries times the number of points
+MOST_PASSES = 20  # over the points, in one try
+MARGIN = 1e-9  # A move must gain more than this share, which rounding could explain.
 
 
 class Groups(NamedTuple):
-    """What is held by point has spare lanes, of weight zero, to fill the last tile."""
+    """One try. Spare points of weight zero fill up the last tile."""
 
-    squares: Points  # by tile and point
-    weights: Values
-    labels: Values
-    totals: Points  # by group and point: the weighted squares to the group's members
+    squares: Points  # by tile and point: the squared distances between them
+    weights: Values  # by point
+    labels: Values  # by point; they are floats, so that they share the vectors' masks
+    totals: Points  # by group and point: T
     scratch: Values  # by point
-    masses: Values
-    wss: Values
+    masses: Values  # by group: M
+    wss: Values  # by group
 
 
 @parallel
-def fill_table(a: int, b: int, X: Points, squares: Points) -> None:
-    tile, zeros = new_tile(X.shape[1], F64), np.zeros(X.shape[1])
-    for t in range(a, b):
-        gather(X[t * WIDTH :], LANES[: len(X) - t * WIDTH], zeros, tile)
+def fill_table(start: int, stop: int, X: Points, squares: Points) -> None:
+    """Write the squared distances from each of these tiles of X to all of X."""
+    tile = new_tile(X.shape[1], F64)
+    zeros = np.zeros(X.shape[1])
+    for t in range(start, stop):
+        first = t * WIDTH
+        gather(X[first:], FIRST_ROWS[: len(X) - first], zeros, tile)
         measure(tile, X, SQUARED, squares[t])
 
 
 @helper
 def join(groups: Groups, c: int, i: int, weight: float) -> None:
     """Put point i in group c or, with a negative weight, take it out."""
-    totals, masses, wss = groups.totals[c], groups.masses, groups.wss
-    wss[c] = (wss[c] * masses[c] + weight * totals[i]) / (masses[c] + weight)
-    masses[c] += weight
+    totals = groups.totals[c]
+    mass = groups.masses[c]
+    groups.wss[c] = (groups.wss[c] * mass + weight * totals[i]) / (mass + weight)
+    groups.masses[c] = mass + weight
     for t, squares in enumerate(groups.squares):
         store(totals, t, load(totals, t) + fill(weight) * load(squares, i))
 
 
 @kernel
 def seed(groups: Groups, luck: Values) -> None:
-    """k-means++ founds the groups, and every point joins the nearest founder."""
-    squares, weights, labels, totals, far, masses, wss = groups
+    """Found the groups by k-means++, and let every point join the nearest founder.
+
+    `luck` holds a random number from 0 to 1 for each group.
+    """
+    tiles, n, _ = groups.squares.shape
+    nearest = groups.scratch  # each point's weighted square to its nearest founder
     for c in range(len(luck)):
-        chances, total = far if c else weights, fill(0.0)
-        for t in range(len(squares)):
+        chances = groups.weights if c == 0 else nearest
+        total = fill(0.0)
+        for t in range(tiles):
             total = total + load(chances, t)
-        spot, founder = luck[c] * simd.total(total), 0
-        while founder < squares.shape[1] - 1 and spot >= chances[founder]:
-            spot, founder = spot - chances[founder], founder + 1
-        for t in range(len(squares)):
-            new = load(weights, t) * load(squares[t], founder)
-            old = load(far, t) if c else fill(np.inf)
-            store(labels, t, where(new < old, fill(float(c)), load(labels, t)))
-            store(far, t, where(new < old, new, old)), store(totals[c], t, fill(0.0))
-        masses[c] = wss[c] = 0
-    for i in range(squares.shape[1]):
-        join(groups, int(labels[i]), i, weights[i])
+        # Lay the chances end to end, and see in whose the random spot falls.
+        spot = luck[c] * simd.sum_of_lanes(total)
+        founder = 0
+        while founder < n - 1 and spot >= chances[founder]:
+            spot -= chances[founder]
+            founder += 1
+
+        for t in range(tiles):
+            new = load(groups.weights, t) * load(groups.squares[t], founder)
+            old = fill(np.inf) if c == 0 else load(nearest, t)
+            labels = where(new < old, fill(float(c)), load(groups.labels, t))
+            store(groups.labels, t, labels)
+            store(nearest, t, minimum(new, old))
+            store(groups.totals[c], t, fill(0.0))
+        groups.masses[c] = 0
+        groups.wss[c] = 0
+    for i in range(n):
+        join(groups, int(groups.labels[i]), i, groups.weights[i])
 
 
 @helper
 def best_groups(groups: Groups, t: int) -> Any:
-    """For a tile's points, where each adds least WSS once the mean has followed."""
-    labels, weights = load(groups.labels, t), load(groups.weights, t)
-    best, least = labels, fill(np.inf)
+    """Return the cheapest group for each of a tile's points."""
+    labels = load(groups.labels, t)
+    weights = load(groups.weights, t)
+    best = labels
+    least = fill(np.inf)
     for c, mass in enumerate(groups.masses):
-        own = simd.absolute(labels - fill(float(c))) < fill(0.5)
-        after = where(own, fill(mass) - weights, fill(mass) + weights)
-        cost = (load(groups.totals[c], t) - fill(groups.wss[c])) / after
+        is_own = simd.absolute(labels - fill(float(c))) < fill(0.5)
+        # To stay costs what to leave would save, which is the formula with M - w.
+        divisor = where(is_own, fill(mass) - weights, fill(mass) + weights)
+        cost = (load(groups.totals[c], t) - fill(groups.wss[c])) / divisor
         best = where(cost < least, fill(float(c)), best)
-        least = where(cost < least, cost, least)
+        least = minimum(cost, least)
     return best
 
 
 @kernel
 def improve(groups: Groups) -> bool:
-    """Move each point that would gain by it, if it still does in its turn."""
-    squares, weights, labels, totals, targets, masses, wss = groups
+    """Make one pass, moving each point that gains by it. Say whether any moved."""
+    tiles, n, _ = groups.squares.shape
+    targets = groups.scratch
+    masses = groups.masses
     moved = False
-    for t in range(len(squares)):
+    for t in range(tiles):
         store(targets, t, best_groups(groups, t))
-        lanes = bits(fill(0.5) < simd.absolute(load(targets, t) - load(labels, t)))
-        lanes &= (1 << min(WIDTH, squares.shape[1] - t * WIDTH)) - 1
-        while lanes:
-            i, lanes = t * WIDTH + lowest_bit(lanes), lanes & (lanes - 1)
-            old, new, weight = int(labels[i]), int(targets[i]), weights[i]
-            stay = (totals[old, i] - wss[old]) / (masses[old] - weight) * (1 - 1e-9)
-            gains = totals[new, i] - wss[new] < stay * (masses[new] + weight)
-            if gains and masses[old] > weight * (1 + 1e-9):  # or else it is alone
-                join(groups, old, i, -weight), join(groups, new, i, weight)
-                labels[i], moved = new, True
+        change = simd.absolute(load(targets, t) - load(groups.labels, t))
+        moving = bits(fill(0.5) < change) & simd.first_lanes(n - t * WIDTH)
+        while moving:
+            i = t * WIDTH + simd.lowest_bit(moving)
+            moving = simd.without_lowest_bit(moving)
+            old = int(groups.labels[i])
+            new = int(targets[i])
+            weight = groups.weights[i]
+            # The tile's earlier moves have changed the groups, so check the gain again.
+            staying = (groups.totals[old, i] - groups.wss[old]) / (masses[old] - weight)
+            most = staying * (1 - MARGIN) * (masses[new] + weight)
+            gains = groups.totals[new, i] - groups.wss[new] < most
+            has_company = masses[old] > weight * (1 + MARGIN)
+            if gains and has_company:
+                join(groups, old, i, -weight)
+                join(groups, new, i, weight)
+                groups.labels[i] = new
+                moved = True
     return moved
 
 
 @parallel
-def try_all(a: int, b: int, given: tuple, labels: Points, wss: Values) -> None:
-    squares, weights, luck = given
+def try_all(
+    start: int,
+    stop: int,
+    squares: Points,
+    weights: Values,
+    luck: Points,
+    labels: Points,
+    wss: Values,
+) -> None:
+    """Make these tries, and write the labels and the WSS that each ends with."""
     k = luck.shape[1]
-    rows = new_tile((k + 2) * len(squares), F64).reshape(k + 2, -1)
+    by_point = new_tile((k + 2) * len(squares), F64).reshape(k + 2, -1)
+    totals = by_point[:k]
+    padded_weights = by_point[k]
+    scratch = by_point[k + 1]
     for i, weight in enumerate(weights):
-        rows[k, i] = weight
-    for attempt in range(a, b):
-        blanks = rows[:k], rows[k + 1], np.empty(k), np.empty(k)
-        groups = Groups(squares, rows[k], labels[attempt], *blanks)
+        padded_weights[i] = weight
+    masses = np.empty(k)
+    group_wss = np.empty(k)
+    for attempt in range(start, stop):
+        groups = Groups(
+            squares, padded_weights, labels[attempt], totals, scratch, masses, group_wss
+        )
         seed(groups, luck[attempt])
         for _ in range(MOST_PASSES):
             if not improve(groups):
                 break
-        wss[attempt] = groups.wss.sum()
+        wss[attempt] = group_wss.sum()
 
 
 def hartigan(X: Points, weights: Values, k: int, rng: Generator) -> Indices:
-    """The labels of the best grouping, of many tried."""
-    (n, d), tiles = X.shape, -(-len(X) // WIDTH)
-    tries, squares = min(MOST_TRIES, 4 * k + 4, TRY_ROWS // n), new_tiles(tiles, n)
-    share(fill_table, tiles, n * n * (d + 2) / 8, X, squares)
-    labels, wss = np.empty((tries, tiles * WIDTH)), np.empty(tries)
-    cycles, luck = tries * n * (n / 4 + 10 * k), rng.random((tries, k))
-    share(try_all, tries, cycles, (squares, weights, luck), labels, wss)
+    """Return the labels of the best grouping, of many tried."""
+    n, features = X.shape
+    tiles = ceil(n / WIDTH)
+    squares = new_tiles(tiles, n)
+    share(fill_table, tiles, n * n * (features + 2) / 8, X, squares)
+
+    tries = min(MOST_TRIES, 4 * k + 4, MOST_POINTS_TRIED // n)
+    luck = rng.random((tries, k))
+    labels = np.empty((tries, tiles * WIDTH))
+    wss = np.empty(tries)
+    cycles = tries * n * (n / 4 + 10 * k)
+    share(try_all, tries, cycles, squares, weights, luck, labels, wss)
     return labels[wss.argmin(), :n].astype(np.int32)

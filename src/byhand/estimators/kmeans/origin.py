@@ -1,64 +1,84 @@
-"""Moves X near zero, in the columns where that is exact.
+"""Chooses the origin, which moves X near zero in the columns where that is exact.
 
 A mean far from zero has few digits left for what matters. After this move, data with
 and without an offset are the same numbers, and get the same labels.
 """
 
+from math import ceil
+
 import numpy as np
 
 from ...arrays import Indices, Points, Values
-from ..distances import typical
 from ..kernels import helper, kernel
-from ..simd import HALF, absolute, fill_half, load_half, part, store
+from ..prefilter import find_pivot
+from ..simd import HALF, absolute, fill_half, load_half, load_padded, store_half
 from ..threads import parallel, pool_for
 from ..validation import LARGEST, SMALLEST, in_range
 from .assignment import Data
 from .lloyd import two_sum
 
-# Totals by column: of |X|, of what X - pivot loses to rounding, of it, and its squares.
-SIZES, LOST, SUMS, SQUARES = range(4)
-RUN = 16  # rows that are added up within the registers
+# Each block of rows has four totals for each column.
+SIZES = 0  # of |X|
+LOST = 1  # of what rounding drops from X - pivot
+SUMS = 2  # of X - pivot, weighted
+SQUARES = 3  # of (X - pivot)², weighted
+ROWS_AT_ONCE = 16  # So many are added up in the registers before the totals are stored.
 
 
 @helper
 def add_rows(X: Points, weights: Values, pivot: Values, totals: Points) -> None:
+    """Add a few rows to a block's four totals."""
     for j in range(0, len(pivot), HALF):
         sizes = lost = sums = squares = fill_half(0.0)
-        shift = fill_half(0.0) - part(pivot, j)
+        minus_pivot = fill_half(0.0) - load_padded(pivot, j)
         for i in range(len(X)):
-            given, weight = part(X[i], j), fill_half(weights[i])
-            x, error = two_sum(given, shift)
-            sizes, lost = sizes + absolute(given), lost + absolute(error)
-            sums, squares = sums + weight * x, squares + weight * x * x
-        for row, more in enumerate((sizes, lost, sums, squares)):
-            store(totals[row], j, load_half(totals[row], j) + more)
+            given = load_padded(X[i], j)
+            weight = fill_half(weights[i])
+            shifted, error = two_sum(given, minus_pivot)
+            sizes = sizes + absolute(given)
+            lost = lost + absolute(error)
+            sums = sums + weight * shifted
+            squares = squares + weight * shifted * shifted
+        for kind, more in enumerate((sizes, lost, sums, squares)):
+            store_half(totals[kind], j, load_half(totals[kind], j) + more)
 
 
 @parallel
-def column_sums(first: int, last: int, data: Data, totals: Points) -> None:
-    size = -(-len(data.X) // len(totals))
-    for b in range(first, last):
-        X, weights = data.X[b * size :][:size], data.weights[b * size :]
-        for i in range(0, len(X), RUN):
-            add_rows(X[i : i + RUN], weights[i:], data.pivot, totals[b])
+def column_sums(start: int, stop: int, data: Data, totals: Points) -> None:
+    """Fill the totals of these blocks."""
+    size = ceil(len(data.X) / len(totals))
+    for block in range(start, stop):
+        X = data.X[block * size : (block + 1) * size]
+        weights = data.weights[block * size :]
+        for i in range(0, len(X), ROWS_AT_ONCE):
+            add_rows(X[i : i + ROWS_AT_ONCE], weights[i:], data.pivot, totals[block])
 
 
 @kernel
-def find_origin(pool: Indices, data: Data, totals: Points, mass: float) -> tuple:
+def find_origin(
+    pool: Indices, data: Data, totals: Points, total_weight: float
+) -> tuple[float, float]:
+    """Fill in the origin. Return the sum of |X|, and the columns' mean variance."""
     column_sums(pool, len(totals), float(data.X.size), data, totals)
-    size = variance = 0.0
+    size = 0.0
+    variance = 0.0
     for j, pivot in enumerate(data.pivot):
-        data.origin[j] = 0 if totals[:, LOST, j].sum() else pivot
-        mean, size = totals[:, SUMS, j].sum() / mass, size + totals[:, SIZES, j].sum()
-        variance += totals[:, SQUARES, j].sum() / mass - mean * mean
+        is_exact = totals[:, LOST, j].sum() == 0
+        data.origin[j] = pivot if is_exact else 0.0
+        size += totals[:, SIZES, j].sum()
+        mean = totals[:, SUMS, j].sum() / total_weight
+        variance += totals[:, SQUARES, j].sum() / total_weight - mean * mean
     return size, max(0, variance / len(data.pivot))
 
 
 def recentre(X: Points, weights: Values) -> tuple[Data, float]:
-    """X with its origin, and its columns' mean variance; unless it is out of range."""
-    data = Data(X, weights, np.empty(X.shape[1]), typical(X).astype(float))
-    totals = np.zeros((min(X.size // 2**15 + 1, 32), 4, X.shape[1] + HALF))
+    """Return X with its origin, and its columns' mean variance. Check its range too."""
+    features = X.shape[1]
+    data = Data(X, weights, np.empty(features), find_pivot(X).astype(float))
+    blocks = min(X.size // 2**15 + 1, 32)
+    totals = np.zeros((blocks, 4, features + HALF))
     size, variance = find_origin(pool_for(X.size), data, totals, weights.sum())
-    if not SMALLEST * X.size < size < LARGEST:
+    surely_in_range = SMALLEST * X.size < size < LARGEST
+    if not surely_in_range:
         in_range(X)
     return data, variance

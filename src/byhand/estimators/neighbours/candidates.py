@@ -1,8 +1,9 @@
 """Each query's candidates: the rows that may be among its nearest, ties and all.
 
-A row joins the list, unsorted, if its key is within the query's limit. Now and then the
-list is pruned, which lowers the limit. A key is a distance, or the prefilter's floor
-for one. The limit is then the last wanted key times `stretch`, plus `slack`.
+A row's *key* is its distance, in the metric's own units, or the prefilter's floor for
+that. A row joins the list, unsorted, if its key is within the list's *limit*. Now and
+then the list is pruned, which lowers the limit. The *reach* is the number of neighbours
+that are wanted.
 """
 
 from typing import NamedTuple
@@ -12,10 +13,19 @@ import numpy as np
 from ...arrays import Indices, Points, Values
 from .. import simd
 from ..kernels import allocating, helper, kernel
-from ..simd import WIDTH, bits, fill, load, lowest_bit, store, where, widen
+from ..simd import ALL_LANES, WIDTH, bits, fill, load, store
 
-FIELDS = "limit", "stretch", "slack", "count", "prune_at"
-STATE = np.dtype(list(zip(FIELDS, [float, float, float, int, int], strict=True)))
+STATE = np.dtype(
+    [
+        ("limit", float),
+        # The limit is the last wanted key times `stretch`, plus `slack`. These allow
+        # for the prefilter's error, so for exact keys they are 1 and 0.
+        ("stretch", float),
+        ("slack", float),
+        ("count", int),  # If this ends as 0, the query must be asked again.
+        ("prune_at", int),  # the count at which the list is next pruned
+    ]
+)
 
 
 class Candidates(NamedTuple):
@@ -23,147 +33,140 @@ class Candidates(NamedTuple):
 
     keys: Points
     ids: Indices
-    states: np.ndarray  # a final count of 0 means: ask again, for a longer list
-    reach: int  # how many neighbours are wanted
-    whole: bool  # is that all of the training set?
+    states: np.ndarray  # a STATE for each list
+    reach: int
+    whole: bool  # whether the reach takes in all of the training set
+
+
+class Batch(NamedTuple):
+    """Some queries whose lists have been filled, and are ready to be read."""
+
+    lists: Candidates
+    asked: Indices  # each query's place among all the queries
+    leave_out: bool  # whether each query is a training row, and must not find itself
+    duplicates: Indices  # the table that duplicates.py describes
 
 
 @allocating
 def new_candidates(count: int, reach: int, room: int, n: int) -> Candidates:
-    """Not from NumPy, whose large pages would be cleared whole, used or not."""
-    states, width, reach = np.empty(count, STATE), room + 2 * WIDTH, min(reach, n)
-    keys, ids = np.empty((count, width)), np.empty((count, width), np.uint32)
-    return Candidates(keys, ids, states, reach, reach == n)
+    """Make `count` lists, each with `room` for so many of the n training rows.
+
+    Numba allocates them, since NumPy's large pages would be cleared even if unused.
+    """
+    # A whole tile may join before the next prune, and the last WIDTH are scratch.
+    length = room + 2 * WIDTH
+    keys = np.empty((count, length))
+    ids = np.empty((count, length), np.uint32)
+    states = np.empty(count, STATE)
+    return Candidates(keys, ids, states, min(reach, n), reach >= n)
 
 
 @helper
 def clear(lists: Candidates, q: int) -> None:
+    """Empty list q, and set it up for exact keys."""
     state = lists.states[q]
-    state.limit, state.stretch, state.slack = np.inf, 1, 0
-    state.count, state.prune_at = 0, lists.reach
+    state.limit = np.inf
+    state.stretch = 1
+    state.slack = 0
+    state.count = 0
+    state.prune_at = lists.reach
 
 
 @helper
 def select(keys: Values, rank: int) -> float:
-    """The key that a sort would put at this place, counting from 1.
+    """Return the key that a sort would put at this place, counting from 1.
 
-    As in quickselect, pivots close in on it. But counting needs no branch and no swap.
+    As in quickselect, guesses close in on it. But counting needs no branch and no swap.
     """
-    low, high = -np.inf, np.inf
-    for step in 53, 7, 1:  # or sorted keys would each be a pivot
-        for pivot in keys[::step]:
-            if (low < pivot) & (pivot < high):
-                below = 0
+    low = -np.inf
+    high = np.inf
+    # Long strides come first. Otherwise, in sorted keys, each one would be a guess.
+    for stride in (53, 7, 1):
+        for guess in keys[::stride]:
+            if (low < guess) & (guess < high):
+                at_or_below = 0
                 for i in range(len(keys)):
-                    below += keys[i] <= pivot
-                low, high = (low, pivot) if below >= rank else (pivot, high)
+                    at_or_below += keys[i] <= guess
+                if at_or_below >= rank:
+                    high = guess
+                else:
+                    low = guess
     return high
 
 
 @kernel
 def tighten(lists: Candidates, q: int, keys: Values) -> None:
-    """Lower the limit, given the keys of some different rows."""
-    state, last = lists.states[q], select(keys, lists.reach)
-    state.limit = min(state.limit, last * state.stretch + state.slack)
+    """Lower the limit of list q, given the keys of some different rows."""
+    state = lists.states[q]
+    last_wanted = select(keys, lists.reach)
+    state.limit = min(state.limit, last_wanted * state.stretch + state.slack)
 
 
 @kernel
 def prune(lists: Candidates, q: int) -> None:
-    state, keys, ids, kept = lists.states[q], lists.keys[q], lists.ids[q], np.uint64(0)
+    """Lower the limit of list q, and drop the rows that are now beyond it."""
+    state = lists.states[q]
+    keys = lists.keys[q]
+    ids = lists.ids[q]
     tighten(lists, q, keys[: state.count])
+    kept = np.uint64(0)
     for i in range(np.uint64(state.count)):
-        keys[kept], ids[kept] = keys[i], ids[i]
+        keys[kept] = keys[i]
+        ids[kept] = ids[i]
         kept += np.uint64(keys[i] <= state.limit)
-    state.count, state.prune_at = kept, min(len(keys) - WIDTH, 2 * kept + 1)
-    if kept > len(keys) - 2 * WIDTH:  # too many ties to hold
-        state.count, state.limit = 0, -np.inf
+    state.count = kept
+    state.prune_at = min(len(keys) - WIDTH, 2 * kept + 1)
+    if kept > len(keys) - 2 * WIDTH:
+        # There are too many ties to hold. Give up, so that the query is asked again.
+        state.count = 0
+        state.limit = -np.inf
 
 
 @helper
 def offer(lists: Candidates, q: int, keys: Values, ids: Indices) -> None:
-    """List those of a tile's rows that are within the limit."""
+    """Add to list q those of a tile's rows that are within its limit."""
     state = lists.states[q]
     beyond = fill(keys.dtype.type(state.limit)) < load(keys, 0)
-    lanes = ~bits(beyond) & ((1 << len(ids)) - 1)
-    while lanes:
-        lane, at = np.uint64(lowest_bit(lanes)), np.uint64(state.count)
-        lists.keys[q, at], lists.ids[q, at] = keys[lane], ids[lane]
-        state.count, lanes = state.count + 1, lanes & (lanes - 1)
+    joining = ~bits(beyond) & simd.first_lanes(len(ids))
+    while joining:
+        lane = np.uint64(simd.lowest_bit(joining))
+        joining = simd.without_lowest_bit(joining)
+        place = np.uint64(state.count)
+        lists.keys[q, place] = keys[lane]
+        lists.ids[q, place] = ids[lane]
+        state.count += 1
     if state.count >= state.prune_at:
         prune(lists, q)
 
 
 @helper
 def offer_slab(lists: Candidates, q: int, keys: Points, ids: Indices) -> None:
-    """Offer up to 63 tiles. The least key in each lane sets a first limit."""
-    state, least, hits = lists.states[q], load(keys[0], 0), 0
+    """Offer list q the float32 keys of up to 63 tiles."""
+    state = lists.states[q]
     if state.limit == np.inf and lists.reach <= WIDTH:
+        # The least key in each lane gives WIDTH different rows, and so a first limit.
+        least = load(keys[0], 0)
         for tile in keys:
-            least = where(load(tile, 0) < least, load(tile, 0), least)
-        store(lists.keys[q, -WIDTH:], 0, widen(least))  # a list's end is always free
-        tighten(lists, q, lists.keys[q, -WIDTH:])
+            least = simd.minimum(load(tile, 0), least)
+        scratch = lists.keys[q, -WIDTH:]
+        store(scratch, 0, simd.widen(least))
+        tighten(lists, q, scratch)
         state.prune_at = max(state.prune_at, 2 * lists.reach)
+
+    # Few tiles have a row within the limit, so first mark those, with a bit for each.
     limit = fill(np.float32(state.limit))
+    promising = 0
     for t in range(len(keys)):
-        hits |= (bits(limit < load(keys[t], 0)) + 1 < 1 << WIDTH) << t
-    while hits:
-        t, hits = lowest_bit(hits), hits & (hits - 1)
+        any_within = bits(limit < load(keys[t], 0)) != ALL_LANES
+        promising |= any_within << t
+    while promising:
+        t = simd.lowest_bit(promising)
+        promising = simd.without_lowest_bit(promising)
         offer(lists, q, keys[t], ids[t * WIDTH : (t + 1) * WIDTH])
 
 
 @helper
 def finish(lists: Candidates, q: int) -> None:
+    """Prune list q for the last time, once every row has been offered."""
     if lists.states[q].count > lists.reach:
         prune(lists, q)
-
-
-@helper
-def merge_runs(keys: Points, ids: Indices, into: int, n: int, run: int) -> None:
-    """A pass of merge sort, by key and then id, from the other row into this one."""
-    key, row, one = keys[1 - into].view(np.int64), ids[1 - into], np.uint64(1)
-    for start in range(0, n, 2 * run):
-        middle, end = np.uint64(min(start + run, n)), np.uint64(min(start + 2 * run, n))
-        a, b = np.uint64(start), middle
-        for at in range(a, end):
-            later = key[b] - (row[b] < row[a]) < key[a]  # with no branch to mispredict
-            second = np.uint64((a == middle) | (b < end) & later)
-            taken = b if second else a
-            keys[into, at], ids[into, at] = keys[1 - into, taken], row[taken]
-            a, b = a + one - second, b + second
-
-
-@helper
-def sort_runs(keys: Points, ids: Indices, n: int) -> None:
-    """Sort each WIDTH of the second row into the first, by counting who goes before."""
-    for t in range(-(-n // WIDTH)):
-        first, near, rows = t * WIDTH, load(keys[1], t), load(ids[1], t)
-        used = (1 << min(WIDTH, n - first)) - 1
-        for i in range(np.uint64(first), np.uint64(min(first + WIDTH, n))):
-            key, row = fill(keys[1, i]), fill(ids[1, i])
-            before = bits(near < key) | ~bits(key < near) & bits(simd.lower(rows, row))
-            at = np.uint64(first + simd.count_bits(before & used))
-            keys[0, at], ids[0, at] = keys[1, i], ids[1, i]
-
-
-@kernel
-def in_order(lists: Candidates, q: int, count: int, keys: Points, ids: Indices) -> int:
-    """Sort the q-th of `count` queries' lists into row 0. Returns how many to read."""
-    n, run, into = np.int64(0), np.int64(WIDTH), np.int64(0)  # compiled once
-    for part in range(q, len(lists.states), count):
-        if not lists.states[part].count:
-            return 0
-        for i in range(lists.states[part].count):
-            keys[1, n], ids[1, n], n = lists.keys[part, i], lists.ids[part, i], n + 1
-    sort_runs(keys, ids, n)
-    while run < n or into:
-        merge_runs(keys, ids, 1 - into, n, run)
-        run, into = 2 * run, 1 - into
-    while keys[0, n - 1] > keys[0, lists.reach - 1]:
-        n -= 1
-    return int(n)
-
-
-@allocating
-def room_to_sort(lists: Candidates, count: int) -> tuple[Points, Indices]:
-    shape = 2, lists.keys.size // count
-    return np.empty(shape), np.empty(shape, np.uint32)
