@@ -10,7 +10,7 @@ from numpy.random import Generator
 from sklearn import cluster, metrics, neighbors
 
 import byhand
-from peers import optional
+from peers import faiss, pykdtree
 
 Runner = Callable[[], np.ndarray]
 Entries = dict[str, dict[str, Runner]]  # by contender, then by setting
@@ -18,6 +18,8 @@ Entries = dict[str, dict[str, Runner]]  # by contender, then by setting
 
 @dataclass(frozen=True)
 class Case:
+    """One race. `enter` makes its data, and returns what each contender runs."""
+
     work: str
     n: int
     d: int
@@ -27,6 +29,7 @@ class Case:
 
     @property
     def name(self) -> str:
+        """The race's name in the results."""
         if self.enter is kmeans:
             return f"{self.work}, n={self.n:,}, d={self.d}, k={self.size}"
         queries = f" by {self.size:,}" if self.size else ""
@@ -34,12 +37,14 @@ class Case:
 
 
 def blobs(n: int, d: int, k: int, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
-    """k unit-variance blobs whose centres are about 5.7 apart, in any dimension."""
-    centres, labels = rng.normal(0, 4 / d**0.5, (k, d)), rng.integers(0, k, n)
+    """Draw k blobs of variance 1, with centres about 5.7 apart in any dimension."""
+    centres = rng.normal(0, 4 / d**0.5, (k, d))
+    labels = rng.integers(0, k, n)
     return centres[labels] + rng.normal(size=(n, d)), labels
 
 
 def kmeans(case: Case, rng: Generator) -> Entries:
+    """Enter a race of Lloyd's algorithm, from one start until no label changes."""
     X, _ = blobs(case.n, case.d, case.size, rng)
     same = {"n_clusters": case.size, "init": X[: case.size], "n_init": 1, "tol": 0}
 
@@ -50,15 +55,18 @@ def kmeans(case: Case, rng: Generator) -> Entries:
         "byhand": {"": lambda: byhand.KMeans(**same).fit(X).labels_},
         "scikit-learn": {name: partial(theirs, name) for name in ("lloyd", "elkan")},
     }
-    if faiss := optional("faiss"):
+    if faiss:
         rounds = byhand.KMeans(**same).fit(X).n_iter_
 
         def with_faiss() -> np.ndarray:
             rough = X.astype(np.float32)
             model = faiss.Kmeans(
-                case.d, case.size, niter=rounds, max_points_per_centroid=case.n,
+                case.d,
+                case.size,
+                niter=rounds,
+                max_points_per_centroid=case.n,
                 min_points_per_centroid=1,
-            )  # fmt: skip
+            )
             model.train(rough, init_centroids=rough[: case.size])
             return model.assign(rough)[1]
 
@@ -67,6 +75,7 @@ def kmeans(case: Case, rng: Generator) -> Entries:
 
 
 def silhouettes(case: Case, rng: Generator) -> Entries:
+    """Enter a race for the mean silhouettes of six labelings of one table."""
     X, _ = blobs(case.n, case.d, 7, rng)
     labelings = [byhand.KMeans(k, init=X[:k]).fit(X).labels_ for k in range(2, 8)]
     return {
@@ -78,53 +87,68 @@ def silhouettes(case: Case, rng: Generator) -> Entries:
 
 
 def labelled(case: Case, rng: Generator) -> tuple[np.ndarray, ...]:
-    """Two classes, so that an odd k cannot tie and the libraries must agree."""
+    """Draw a training set and a test set, each with its classes.
+
+    There are two classes, so that an odd k cannot tie and the libraries must agree.
+    """
     X, y = blobs(case.n + case.size, case.d, 2, rng)
     return X[: case.n], y[: case.n], X[case.n :], y[case.n :]
 
 
 def with_settings(run: Callable[..., np.ndarray], d: int) -> dict[str, Runner]:
-    """scikit-learn's settings that could be the fastest."""
-    trees = [("kd_tree", 1), ("kd_tree", 2)] * (d <= 16)
+    """Return a runner for each of scikit-learn's settings that could be the fastest."""
+    settings = []
+    if d <= 16:
+        settings += [("kd_tree", 1), ("kd_tree", 2)]
+    if d > 2:
+        settings.append(("brute", 1))
     return {
         f"{algorithm}, n_jobs={jobs}": partial(run, algorithm=algorithm, n_jobs=jobs)
-        for algorithm, jobs in trees + [("brute", 1)] * (d > 2)
+        for algorithm, jobs in settings
     }
 
 
 def majority(votes: np.ndarray) -> np.ndarray:
+    """Return the class, 0 or 1, that most of each row's votes are for."""
     return (votes.mean(axis=1) > 0.5).astype(int)
 
 
 def knn(case: Case, rng: Generator) -> Entries:
+    """Enter a race to fit, and then to predict from five neighbours."""
     X, y, queries, _ = labelled(case, rng)
 
     def theirs(**settings: Any) -> np.ndarray:
         return neighbors.KNeighborsClassifier(5, **settings).fit(X, y).predict(queries)
 
+    def ours() -> np.ndarray:
+        return byhand.KNeighborsClassifier(5).fit(X, y).predict(queries)
+
+    def with_pykdtree() -> np.ndarray:
+        _, rows = pykdtree.KDTree(X).query(queries, 5)
+        return majority(y[rows])
+
+    def with_faiss() -> np.ndarray:
+        _, rows = faiss.knn(queries.astype(np.float32), X.astype(np.float32), 5)
+        return majority(y[rows])
+
     entries: Entries = {
-        "byhand": {
-            "": lambda: byhand.KNeighborsClassifier().fit(X, y).predict(queries)
-        },
+        "byhand": {"": ours},
         "scikit-learn": with_settings(theirs, case.d),
     }
-    if kd := optional("pykdtree.kdtree"):
-        entries["pykdtree"] = {
-            "": lambda: majority(y[kd.KDTree(X).query(queries, 5)[1]])
-        }
-    if faiss := optional("faiss"):
-
-        def with_faiss() -> np.ndarray:
-            rough = queries.astype(np.float32), X.astype(np.float32)
-            return majority(y[faiss.knn(*rough, 5)[1]])
-
+    if pykdtree:
+        entries["pykdtree"] = {"": with_pykdtree}
+    if faiss:
         entries["faiss"] = {"float32": with_faiss}
     return entries
 
 
 def every_k(case: Case, rng: Generator, once: bool = False) -> Entries:
-    """Accuracy for k = 1 to 30. Only odd k are compared: the tie rules differ."""
-    X, y, queries, truth = data = labelled(case, rng)
+    """Enter a race for the accuracy at k = 1 to 30.
+
+    scikit-learn fits 30 times or, with `once`, searches once. Only the answers at odd k
+    are compared, since the tie rules differ.
+    """
+    X, y, queries, truth = labelled(case, rng)
     ks = np.arange(1, 31)
 
     def refitting(**settings: Any) -> np.ndarray:
@@ -133,11 +157,13 @@ def every_k(case: Case, rng: Generator, once: bool = False) -> Entries:
 
     def searching_once(**settings: Any) -> np.ndarray:
         model = neighbors.NearestNeighbors(n_neighbors=30, **settings).fit(X)
-        votes = y[model.kneighbors(queries, return_distance=False)].cumsum(axis=1)
-        return ((votes > ks / 2) == truth[:, None]).mean(axis=0)[::2]
+        rows = model.kneighbors(queries, return_distance=False)
+        votes_for_1 = y[rows].cumsum(axis=1)
+        right = (votes_for_1 > ks / 2) == truth[:, None]
+        return right.mean(axis=0)[::2]
 
     return {
-        "byhand": {"": lambda: byhand.accuracy_by_k(*data, ks)[::2]},
+        "byhand": {"": lambda: byhand.accuracy_by_k(X, y, queries, truth, ks)[::2]},
         "scikit-learn": with_settings(searching_once if once else refitting, case.d),
     }
 

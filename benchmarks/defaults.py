@@ -4,6 +4,7 @@ Some rows are fixed. The others are drawn from a seed, so that nothing is tuned 
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,8 @@ Work = Callable[[int], Any]  # takes a random_state
 
 
 class Shape(NamedTuple):
+    """One call, and the kind and size of the data that it is raced on."""
+
     call: str
     kind: str
     n: int
@@ -30,12 +33,15 @@ class Shape(NamedTuple):
 
     @property
     def data(self) -> str:
+        """The data's description in the results."""
         classes = f", {self.classes:,} classes" if self.classes > 5 else ""
         return f"{self.kind}, {self.n:,} × {self.d:,} {self.dtype}, k={self.k}{classes}"
 
 
 def points(shape: Shape, rng: Generator) -> np.ndarray:
-    n, d, groups = shape.n, shape.d, max(shape.k, 3)
+    """Make or load the data of this shape."""
+    n, d = shape.n, shape.d
+    groups = max(shape.k, 3)
 
     def blobs(spread: float, d: int = d) -> np.ndarray:
         centres = rng.normal(0, spread, (groups, d))
@@ -71,38 +77,43 @@ def points(shape: Shape, rng: Generator) -> np.ndarray:
 
 
 def kmeans_work(library: Any, shape: Shape, X: np.ndarray) -> Work | None:
-    """None if the library has no such call."""
+    """Set up a K-Means or silhouette call, or return None if the library lacks it."""
     if shape.call == "KMeans.fit":
         return lambda seed: library.KMeans(shape.k, random_state=seed).fit(X)
     if shape.call == "GridSearchCV":
-        model, grid = library.KMeans(2, random_state=0), range(2, shape.k + 1)
-        search = GridSearchCV(model, {"n_clusters": grid})
-        return (lambda _: search.fit(X)) if hasattr(model, "get_params") else None
+        model = library.KMeans(2, random_state=0)
+        if not hasattr(model, "get_params"):
+            return None
+        search = GridSearchCV(model, {"n_clusters": range(2, shape.k + 1)})
+        return lambda _: search.fit(X)
     if shape.call == "silhouette_score":
+        if not hasattr(library, "silhouette_score"):
+            return None
         labels = byhand.KMeans(shape.k, random_state=0).fit_predict(X)
-        score = getattr(library, "silhouette_score", None)
-        return (lambda _: score(X, labels)) if score else None
+        return lambda _: library.silhouette_score(X, labels)
     model = library.KMeans(shape.k, random_state=0).fit(X[:1000])
     method, _, one_row = shape.call.removeprefix("KMeans.").partition(", ")
     return lambda _: getattr(model, method)(X[:1] if one_row else X)
 
 
 def knn_work(library: Any, shape: Shape, X: np.ndarray) -> Work:
-    """A fifth of the rows, up to 2,000, are the queries, unless the call says fewer.
+    """Set up a KNN call. Fitting is timed too, unless the call asks about one row.
 
-    Fitting is on the clock, except before one row.
+    A fifth of the rows, up to 2,000, are the queries, unless the call says fewer.
     """
     queries, X = np.split(X, [min(len(X) // 5, 2000)])
     y = default_rng(0).integers(shape.classes, size=len(X))
     method, _, few = shape.call.removeprefix("KNN.").partition(", ")
 
-    def fitted() -> Any:
+    def fit_and_get_method() -> Any:
         return getattr(library.KNeighborsClassifier(shape.k).fit(X, y), method)
 
     if few == "one row":
-        answer = fitted()
+        answer = fit_and_get_method()
         return lambda _: answer(queries[:1])
-    return lambda _: fitted()(queries[: 10 if few else None])
+    if few == "ten rows":
+        queries = queries[:10]
+    return lambda _: fit_and_get_method()(queries)
 
 
 FIXED = [
@@ -146,40 +157,63 @@ CALLS: dict[str, tuple[int, int, Callable[[int, int, int], float]]] = {
 }
 
 
+def draw_shape(call: str, most_k: int, rng: Generator) -> Shape:
+    """Draw a shape whose sizes are uniform on a log scale."""
+    least = np.log([100, 2, 2])
+    most = np.log([1_000_000, 1000, most_k])
+    n, d, k = (round(size) for size in np.exp(rng.uniform(least, most)))
+    kind = str(rng.choice(KINDS))
+    dtype = str(rng.choice(["float32", "float64"]))
+    return Shape(call, kind, n, d, k, dtype)
+
+
+def most_distinct_rows(shape: Shape) -> int:
+    """Return how many different rows such data can have."""
+    values = {"binary": 2, "ratings": 5}.get(shape.kind)
+    return shape.n if values is None else min(shape.n, values**shape.d)
+
+
 def drawn(rng: Generator) -> Iterator[Shape]:
-    """Sizes are uniform on a log scale."""
+    """Draw each call's shapes, but none too slow or with too few distinct rows."""
     for call, (count, most_k, nanoseconds) in CALLS.items():
         while count:
-            low, high = np.log([100, 2, 2]), np.log([1_000_000, 1000, most_k])
-            n, d, k = (round(x) for x in np.exp(rng.uniform(low, high)))
-            kind, dtype = rng.choice(KINDS), rng.choice(["float32", "float64"])
-            distinct = min(
-                n, {"binary": 2.0, "ratings": 5.0}.get(kind, 1e6) ** min(d, 20)
-            )
-            if nanoseconds(n, d, k) < 6e8 and 4 * k <= distinct:
+            shape = draw_shape(call, most_k, rng)
+            is_quick = nanoseconds(shape.n, shape.d, shape.k) < 6e8
+            if is_quick and 4 * shape.k <= most_distinct_rows(shape):
                 count -= 1
-                yield Shape(call, str(kind), n, d, k, str(dtype))
+                yield shape
 
 
 def wss(X: np.ndarray, model: Any) -> float:
-    """Measured alike for all, since some libraries add theirs up in float32."""
-    return float(np.sum((X - model.cluster_centers_.astype(float)[model.labels_]) ** 2))
+    """Measure a model's WSS ourselves, since some libraries add it up in float32."""
+    own_centres = model.cluster_centers_.astype(float)[model.labels_]
+    return float(np.sum((X - own_centres) ** 2))
 
 
 def comparable(wss: dict[str, float]) -> list[str]:
-    """The peers whose clusters are about as good as ours, or else the nearest."""
+    """Return the peers whose clusters are about as good as ours, or else the best."""
     peers = sorted(set(wss) - {"byhand"}, key=wss.__getitem__)
-    return [who for who in peers if wss[who] <= CLOSE_WSS * wss["byhand"]] or peers[:1]
+    close = [who for who in peers if wss[who] <= CLOSE_WSS * wss["byhand"]]
+    return close or peers[:1]
+
+
+def in_each_state(work: Work, states: int) -> list:
+    """Do the work once with each of the first few random states."""
+    return [work(state) for state in range(states)]
 
 
 def race(shape: Shape, X: np.ndarray) -> dict[str, Any]:
-    """A fit's time and WSS are partly luck, so they are means over three states."""
-    work = knn_work if "KNN" in shape.call else kmeans_work
-    states = range(3 if shape.call == "KMeans.fit" else 1)
-    works = {who: work(library, shape, X) for who, library in LIBRARIES.items()}
-    runners = {who: lambda w=w: [*map(w, states)] for who, w in works.items() if w}
-    seconds, answers = interleave(runners, rounds=3)
-    seconds = {who: total / len(states) for who, total in seconds.items()}
+    """Time the call in each library that has it, and name the fastest fair peer."""
+    set_up = knn_work if "KNN" in shape.call else kmeans_work
+    # A fit's time and WSS are partly luck, so they are means over three random states.
+    states = 3 if shape.call == "KMeans.fit" else 1
+    runners = {}
+    for who, library in LIBRARIES.items():
+        work = set_up(library, shape, X)
+        if work is not None:
+            runners[who] = partial(in_each_state, work, states)
+    totals, answers = interleave(runners, rounds=3)
+    seconds = {who: total / states for who, total in totals.items()}
     row = {"call": shape.call, "data": shape.data, "seconds": seconds}
     peers = [who for who in seconds if who != "byhand"]
     if shape.call == "KMeans.fit":
@@ -187,10 +221,14 @@ def race(shape: Shape, X: np.ndarray) -> dict[str, Any]:
         peers = comparable(means)
         row["wss_excess"] = means["byhand"] / means["scikit-learn"] - 1
         row["wss_over_ours"] = {who: means[who] / means["byhand"] - 1 for who in means}
-    return row | {"peer": min(peers, key=seconds.__getitem__)}
+    row["peer"] = min(peers, key=seconds.__getitem__)
+    return row
 
 
 def run(seed: int) -> Iterator[dict[str, Any]]:
+    """Race the fixed shapes, and then those drawn from this seed."""
     rng = default_rng(seed)
     for shape in [*FIXED, *drawn(rng)]:
-        yield race(shape, points(shape, rng)) | {"drawn": shape not in FIXED}
+        row = race(shape, points(shape, rng))
+        row["drawn"] = shape not in FIXED
+        yield row

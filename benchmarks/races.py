@@ -21,33 +21,42 @@ BRIEF = 0.03  # seconds; shorter calls are repeated for so long
 
 
 def timed(run: Callable[[], Any], at_least: float = 0) -> tuple[float, Any]:
-    """The mean seconds of a call, and its answer."""
+    """Repeat a call for at least so long. Return its mean seconds and its answer."""
     time.sleep(REST)
-    began, answer, calls = time.perf_counter(), run(), 1
+    began = time.perf_counter()
+    answer = run()
+    calls = 1
     while time.perf_counter() - began < at_least:
-        answer, calls = run(), calls + 1
+        answer = run()
+        calls += 1
     return (time.perf_counter() - began) / calls, answer
 
 
 def agreement(a: np.ndarray, b: np.ndarray) -> float:
+    """Return the share of the entries on which two answers agree."""
     return float(np.isclose(a, b, rtol=0, atol=1e-9).mean())
 
 
 def interleave(runners: dict[str, Runner], rounds: int = 5) -> tuple[dict, dict]:
-    """The best time of warm runners that take turns, and their answers."""
-    times, answers = {}, {}
+    """Warm the runners up, let them take turns, and return best times and answers."""
+    times = {}
+    answers = {}
     for name, run in runners.items():
-        began, answers[name] = time.perf_counter(), run()
+        began = time.perf_counter()
+        answers[name] = run()
         first = time.perf_counter() - began
-        times[name] = [first] if first > SLOW and "byhand" not in name else []
+        is_slow_rival = first > SLOW and "byhand" not in name
+        times[name] = [first] if is_slow_rival else []
     quick = [name for name in runners if not times[name]]
-    for name in quick * rounds:
-        times[name].append(timed(runners[name], BRIEF)[0])
+    for _ in range(rounds):
+        for name in quick:
+            seconds, _ = timed(runners[name], BRIEF)
+            times[name].append(seconds)
     return {name: min(times[name]) for name in runners}, answers
 
 
 def race(case: Case) -> dict[str, Any]:
-    """Every setting runs, and each contender is credited with its fastest."""
+    """Run every setting, and credit each contender with its fastest."""
     entries = case.enter(case, default_rng(0))
     runners = {
         f"{who}|{how}": run for who in entries for how, run in entries[who].items()
@@ -66,7 +75,7 @@ def race(case: Case) -> dict[str, Any]:
 
 
 def in_new_process(function: Callable[..., Any], *arguments: Any, **env: str) -> Any:
-    """So that memory and compilation start from nothing."""
+    """Call a function in a new process, where memory and compilation start afresh."""
     before = dict(os.environ)
     os.environ.update(env)
     try:
@@ -78,21 +87,25 @@ def in_new_process(function: Callable[..., Any], *arguments: Any, **env: str) ->
 
 
 def megabytes(field: str) -> float:
+    """Read this process's present (VmRSS) or peak (VmHWM) memory, on Linux."""
     status = Path("/proc/self/status").read_text()
-    return int(status.split(f"{field}:")[1].split()[0]) * 1024 / 1e6
+    _, _, rest = status.partition(f"{field}:")
+    kibibytes = int(rest.split()[0])
+    return kibibytes * 1024 / 1e6
 
 
 def shrunk(case: Case) -> Case:
-    """Large enough to compile the same kernels, and no larger."""
+    """Return a small case that compiles the same kernels."""
     return replace(case, n=2000, size=min(case.size, 200))
 
 
 def footprint(case: Case, who: str, how: str) -> dict[str, Any]:
-    """One warm run: its seconds, the memory that it adds at its peak, its answer."""
-    case.enter(shrunk(case), default_rng(0))[who][how]()
+    """Return one warm run's seconds, the memory that it adds, and its answer."""
+    warm_up = case.enter(shrunk(case), default_rng(0))[who][how]
+    warm_up()
     run = case.enter(case, default_rng(0))[who][how]
-    ctypes.CDLL(None).malloc_trim(0)  # or memory freed earlier would be reused unseen
-    Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
+    ctypes.CDLL(None).malloc_trim(0)  # Memory freed earlier would be reused unseen.
+    Path("/proc/self/clear_refs").write_text("5")  # This resets the peak.
     before = megabytes("VmRSS")
     seconds, answer = timed(run)
     return {
@@ -103,14 +116,14 @@ def footprint(case: Case, who: str, how: str) -> dict[str, Any]:
 
 
 def scaled(case: Case, how: str) -> dict[str, Any]:
-    """Time and memory with ten times the rows and the queries."""
-    if case.enter is not silhouettes:  # which would take scikit-learn half an hour
+    """Measure time and memory with ten times the rows and the queries."""
+    if case.enter is not silhouettes:  # Those would take scikit-learn half an hour.
         size = case.size * (1 if case.work == "K-Means" else 10)
         case = replace(case, n=case.n * 10, size=size)
-    results = {
-        who: in_new_process(footprint, case, who, setting)
-        for who, setting in (("byhand", ""), ("scikit-learn", how))
-    }
-    if agreement(*(result.pop("answer") for result in results.values())) < 1:
+    ours = in_new_process(footprint, case, "byhand", "")
+    theirs = in_new_process(footprint, case, "scikit-learn", how)
+    our_answer = ours.pop("answer")
+    their_answer = theirs.pop("answer")
+    if agreement(our_answer, their_answer) < 1:
         raise SystemExit(f"{case.name}: the answers differ")
-    return {"name": case.name, "results": results}
+    return {"name": case.name, "results": {"byhand": ours, "scikit-learn": theirs}}

@@ -1,4 +1,13 @@
-"""Runs the benchmark, or some sections of it, and updates benchmarks/results.json."""
+"""Runs the benchmark, or some sections of it, and updates benchmarks/results.json.
+
+For example, `python benchmarks/run.py defaults --seed 7` races the default calls on
+new shapes. Use an otherwise idle Linux machine, and a seed that nothing was tuned to.
+Afterwards, tests/test_estimator_figures.py says what to change in the README and docs.
+
+If `blas_kernels` in the results names an old processor, such as Barcelona, OpenBLAS has
+not recognised yours, which is unfair to the peers. Set OPENBLAS_CORETYPE to a kernel
+that yours supports, as `make bench BLAS=SkylakeX` does.
+"""
 
 import argparse
 import json
@@ -8,6 +17,7 @@ import sys
 import tempfile
 import time
 from functools import partial
+from importlib import import_module
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
@@ -27,6 +37,7 @@ from races import agreement, in_new_process, interleave, race, scaled
 
 HERE = Path(__file__).parent
 RESULTS = HERE / "results.json"
+FIRST_CALLS = ("K-Means", "KNN", "Silhouette")
 LIBRARIES = (
     "numpy",
     "numba",
@@ -38,19 +49,26 @@ LIBRARIES = (
 
 
 def machine() -> dict[str, Any]:
-    cpu = Path("/proc/cpuinfo").read_text().split("model name")[-1].splitlines()[0]
+    """Describe the processor and the libraries, on Linux."""
+    # At the top, this would load Numba before `first_call` has started its clock.
+    from byhand.estimators.kernels import WIDTH
+
+    cpu_info = Path("/proc/cpuinfo").read_text()
+    model_line = cpu_info.split("model name")[-1].splitlines()[0]
+    model = model_line.partition(":")[2].strip()
     versions = {d.name: d.version for d in distributions() if d.name in LIBRARIES}
     kernels = {pool.get("architecture") for pool in threadpool_info()} - {None}
     return {
-        "processor": f"{cpu.partition(':')[2].strip()} ({platform.machine()})",
+        "processor": f"{model} ({platform.machine()})",
         "threads": int(os.environ.get("OMP_NUM_THREADS") or cpu_count()),
+        "vector_width": WIDTH,
         "blas_kernels": sorted(kernels),
         "versions": dict(sorted(versions.items())),
     }
 
 
 def first_call(work: str) -> float:
-    """Seconds from nothing loaded to a first answer, on a small input."""
+    """Time the way from nothing loaded to a first answer, on a small input."""
     X, y = blobs(300, 2, 2, default_rng(0))
     began = time.perf_counter()
     if work == "K-Means":
@@ -63,20 +81,24 @@ def first_call(work: str) -> float:
 
 
 def compilation(work: str) -> dict[str, Any]:
+    """Time a first call with Numba's cache empty, and again with it filled."""
     with tempfile.TemporaryDirectory() as cache:
-        cold, cached = (
-            in_new_process(first_call, work, NUMBA_CACHE_DIR=cache) for _ in "12"
-        )
+        cold = in_new_process(first_call, work, NUMBA_CACHE_DIR=cache)
+        cached = in_new_process(first_call, work, NUMBA_CACHE_DIR=cache)
     return {"name": work, "cold": cold, "cached": cached}
 
 
-def ladder() -> dict[str, Any]:
-    """One K-Means run by each version in the speed chapter."""
+def chapter(name: str) -> Any:
+    """Import a notebook's functions."""
     sys.path.append(str(HERE.parent / "notebooks"))
     chapters.allow_imports()
-    import kmeans
-    import speed
+    return import_module(name)
 
+
+def ladder() -> dict[str, Any]:
+    """Time one K-Means run by each version in the speed chapter."""
+    kmeans = chapter("kmeans")
+    speed = chapter("speed")
     X, _ = blobs(20_000, 2, 12, default_rng(0))
     runners = {
         "Python loop": partial(speed.lloyd_by_loop, X, X[:12]),
@@ -91,6 +113,7 @@ def ladder() -> dict[str, Any]:
 
 
 def shown(row: dict[str, Any]) -> dict[str, Any]:
+    """Print a race's ratio as soon as it is known, and return its row unchanged."""
     runs = row.get("results", {})
     seconds = row.get("seconds") or {who: run["seconds"] for who, run in runs.items()}
     ratio = seconds[row.get("peer", "scikit-learn")] / seconds["byhand"]
@@ -100,12 +123,29 @@ def shown(row: dict[str, Any]) -> dict[str, Any]:
     return row
 
 
+def default_calls(seed: int) -> dict[str, Any]:
+    """Race the default calls, on shapes drawn from this seed."""
+    return {"seed": seed, "rows": [shown(row) for row in defaults.run(seed)]}
+
+
+def rounded(figures: Any) -> Any:
+    """Round every float in nested lists and dicts to three digits.
+
+    That is all that a timing deserves. The speed chapter shows all three, so that its
+    ratios agree with its times.
+    """
+    text = json.dumps(figures)
+    return json.loads(text, parse_float=lambda number: float(f"{float(number):.3g}"))
+
+
+# Each section takes the seed, which only the first has a use for.
 SECTIONS = {
-    "defaults": lambda seed: {"seed": seed, "rows": [*map(shown, defaults.run(seed))]},
+    "defaults": default_calls,
     "main": lambda _: [shown(race(case)) for case in MAIN],
     "large": lambda _: [shown(scaled(case, how)) for case, how in LARGE],
-    "compilation": lambda _: [*map(compilation, ("K-Means", "KNN", "Silhouette"))],
+    "compilation": lambda _: [compilation(work) for work in FIRST_CALLS],
     "ladder": lambda _: ladder(),
+    "loops": lambda _: chapter("speed").time_the_loops(),
     "quality": lambda _: quality.run(),
     "groups": lambda _: recovery.measure(),
     "reports": lambda _: reports.run(),
@@ -113,19 +153,20 @@ SECTIONS = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    """Run the chosen sections, and store each as soon as it is done."""
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}")
     parser.add_argument("--seed", type=int, default=0, help="draws the default shapes")
     arguments = parser.parse_args()
-    if unknown := set(arguments.sections) - set(SECTIONS):
+    unknown = set(arguments.sections) - set(SECTIONS)
+    if unknown:
         parser.error(f"no such section: {', '.join(sorted(unknown))}")
     results = json.loads(RESULTS.read_text()) | {"machine": machine()}
     for name in arguments.sections or SECTIONS:
         began = time.perf_counter()
-        # Three digits are all that a timing deserves. The speed chapter shows them all,
-        # so that its ratios agree with its times.
-        text = json.dumps(SECTIONS[name](arguments.seed))
-        results[name] = json.loads(text, parse_float=lambda x: float(f"{float(x):.3g}"))
+        results[name] = rounded(SECTIONS[name](arguments.seed))
         kept = {key: results[key] for key in ("machine", *SECTIONS) if key in results}
         RESULTS.write_text(json.dumps(kept, indent=1) + "\n")
         print(f"Stored {name}, after {time.perf_counter() - began:.0f} s.", flush=True)
