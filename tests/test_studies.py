@@ -408,7 +408,7 @@ def test_a_gap_in_a_new_rows_category_plays_no_part_and_is_reported():
         blank.predictions.prediction.tolist() == absent.predictions.prediction.tolist()
     )
     said = classify_report.findings(blank.study, blank.new).body()
-    assert "gaps in 60 rows, in <em>town</em>" in said
+    assert "missing in 60 rows, in <em>town</em>" in said
 
 
 def test_only_a_flag_is_matched_by_its_truth():
@@ -423,10 +423,10 @@ def test_only_a_flag_is_matched_by_its_truth():
 def test_gaps_in_numbers_and_in_categories_are_counted_but_ticks_are_not():
     rng, frame = coin(100)
     frame["ticked"] = rng.choice(["x", None], 100)
-    assert "gap" not in findings(classify(frame).study)
+    assert "missing" not in findings(classify(frame).study)
     frame["vote"] = pd.Series(rng.choice(["y", "n"], 100)).mask(frame.index < 20)
     said = findings(classify(frame).study)
-    assert "gaps in 20 of the 100 rows" in said and "median" not in said
+    assert "missing in 20 of the 100 rows" in said and "median" not in said
     frame.loc[15:24, "x"] = np.nan
     said = findings(classify(frame).study)
-    assert "gaps in 25 of the 100 rows" in said and "median" in said
+    assert "missing in 25 of the 100 rows" in said and "median" in said

@@ -59,7 +59,7 @@ def numbers_with_gaps(
     if not codes.any():
         return values
     warnings.append(
-        f"Read as a code for a gap, {where(column, codes)}. "
+        f"Read as a code for a missing value, {where(column, codes)}. "
         "`keep_extremes=True` takes such values as they stand."
     )
     return np.where(codes, np.nan, values)

@@ -123,7 +123,7 @@ class Distances:
                     self.plain_scale[column] = 1 / values.std()
 
     def filled(self, X: Points) -> Points:
-        """Fill each gap in a number with the median, and in a category with no level."""
+        """Fill a gap in a number with the median, and in a category with no level."""
         return np.where(np.isnan(X), self.fillers, X)
 
     def columns(self, X: Points) -> Points:

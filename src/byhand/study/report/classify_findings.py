@@ -238,9 +238,9 @@ def about_gaps(study: Classification) -> str:
     rows = np.sum(in_numbers | in_categories)
     if rows == 0:
         return ""
-    filled = "A gap in a number gets the median of the training rows."
-    own_value = "A gap in a category counts as a value of its own."
-    return f"""There are gaps in {rows:,} of the {len(study.y):,} rows in use.
+    filled = "A missing number gets the median of the training rows."
+    own_value = "In a category, a blank counts as a value of its own."
+    return f"""Values are missing in {rows:,} of the {len(study.y):,} rows in use.
         {only(in_numbers.any(), filled)} {only(in_categories.any(), own_value)}"""
 
 
@@ -258,8 +258,9 @@ def about_new_rows(new: Prediction) -> list[str]:
     gaps = np.isnan(new.data.X)
     if gaps.any():
         columns = [new.data.features[j] for j in np.flatnonzero(gaps.any(axis=0))]
-        texts.append(f"""There are gaps in {counted(gaps.any(axis=1).sum(), "row")}, in
-            {names(columns, 8)}. A missing number gets the median, and a missing
+        rows = counted(gaps.any(axis=1).sum(), "row")
+        texts.append(f"""Values are missing in {rows},
+            in {names(columns, 8)}. A missing number gets the median, and a missing
             category plays no part.""")
     return [f"**Rows to predict:** {text}" for text in texts]
 
