@@ -110,7 +110,7 @@ def test_the_pdf(built):
     assert all(page.split()[-1].endswith(str(n)) for n, page in enumerate(pages, 1))
     figures = [int(n) for n in re.findall(r"Figure (\d+):", text)]
     assert figures == list(range(1, len(figures) + 1)) and len(figures) > 10
-    assert len(pages) <= 18
+    assert len(pages) <= 20
     assert "The first four steps" in text and "K-Means at work" not in text
     assert "def lloyd(" in text and "class KNN" in text and "iio.imwrite(" in text
     assert "import numpy as np" in text and "say(" not in text

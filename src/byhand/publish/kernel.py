@@ -82,7 +82,7 @@ class Kernel:
         )
         await self.client.async_start_new_kernel_client()
         settings = {"BEGAN": BEGAN, "LIBRARIES": slow_imports(self.path)}
-        arguments = f"{str(WATCH)!r}, {settings!r}, '__main__'"
+        arguments = f"{str(WATCH)!r}, {settings!r}"
         await self.run_unseen(f"__import__('runpy').run_path({arguments})")
 
     async def ready(self) -> None:

@@ -113,5 +113,4 @@ def main() -> None:
     sys.addaudithook(on_event)
 
 
-if __name__ == "__main__":
-    main()
+main()
