@@ -214,6 +214,7 @@ def test_the_findings_say_what_the_clusters_are():
     assert "219 rows: low flipper_length_mm (median 191; others 216)" in text
     assert re.search(r"Typical: Gentoo\d+, Gentoo\d+ and", text)
     assert re.search("leaves out [^.]*year", text)
+    assert "Number of rows 219 123 342" in text_of(cluster_report.profiles(result))
     species, island = crosstabs(result)
     assert species[2].T.to_numpy().tolist() == [[151, 68, 0], [0, 0, 123]]
     assert island[0] == "island" and "The clusters go with species" in text

@@ -18,10 +18,9 @@ ROWS_EACH = 15  # No k is tried that leaves fewer rows to a cluster, on average.
 LADDER = (8, 10, 12, 14, 17, 20, 24, 29, 35, 42, 50, 60, 72, 86, MOST_CLUSTERS)
 # At an elbow, the log of the WSS falls this many times as fast before k as after it.
 SHARP = 2.5
-# A large k stands out if its silhouette is this far above that of every small k.
+# A large k stands out if its silhouette is this far above that of every small k. In one
+# cloud the silhouette may creep up with k too, but by less.
 LEAD = 0.05
-# In one cloud of several columns, the silhouette creeps up with k but stays below this.
-HIGH_SILHOUETTE = 0.45
 
 Curve = dict[int, float]  # a score for each k
 
@@ -31,7 +30,7 @@ def stands_out(k: int, silhouettes: Curve) -> bool:
     if k <= FEW_CLUSTERS:
         return False
     best_of_few = max(score for j, score in silhouettes.items() if j <= FEW_CLUSTERS)
-    return silhouettes[k] >= max(best_of_few + LEAD, HIGH_SILHOUETTE)
+    return silhouettes[k] >= best_of_few + LEAD
 
 
 def quick_silhouettes(Z: Points, ks: Iterable[int], seed: int) -> Curve:
@@ -54,13 +53,13 @@ def silhouette_peak(Z: Points, seed: int) -> int | None:
         return None
     scores = quick_silhouettes(Z, [*range(2, FEW_CLUSTERS), *rungs], seed)
     best = max(scores, key=scores.__getitem__)
-    if best <= FEW_CLUSTERS or scores[best] < HIGH_SILHOUETTE:
+    if not stands_out(best, scores):
         return None
+    # The peak itself lies somewhere between the rungs on either side.
     below = max(k for k in rungs if k < best)
     above = min((k for k in rungs if k > best), default=best)
     scores |= quick_silhouettes(Z, range(below + 1, above + 1), seed)
-    best = max(scores, key=scores.__getitem__)
-    return best if stands_out(best, scores) else None
+    return max(scores, key=scores.__getitem__)
 
 
 class KScores:
@@ -96,7 +95,7 @@ class KScores:
     def is_peak(self, k: int) -> bool:
         """Tell whether this k is large, has the best silhouette, and stands out."""
         scores = {j: self.silhouette[j] for j in self.candidates - {1}}
-        return scores.get(k) == max(scores.values()) and stands_out(k, scores)
+        return stands_out(k, scores) and scores[k] == max(scores.values())
 
     def ranked(self) -> list[int]:
         """Return the candidates, best first: a peak, then elbows, then by silhouette.

@@ -62,8 +62,8 @@ def choice(study: Clustering) -> Section:
     text = say(
         f"""First we look for **gaps**. We cut the rows into many small pieces, merge
         neighbours unless the rows thin out between them, and count the groups that are
-        left. If {USUAL:.0%} of resamples give the same number, it is over 1, and
-        K-Means can follow those groups, that is k. {groups_found(study)}""",
+        left. If {USUAL:.0%} of resamples give the same number of groups, more than
+        one, and K-Means can follow them, that is k. {groups_found(study)}""",
         f"""Otherwise two scores decide. The mean **silhouette** is near 1 for rows deep
         inside their clusters, and near 0 for rows on a border. If it has a clear peak
         beyond k = {FEW_CLUSTERS}, we take that. If not, we take a sharp **elbow**: a k
@@ -86,13 +86,14 @@ def choice(study: Clustering) -> Section:
 
 
 def profile_table(study: Clustering) -> Prose:
-    """Tabulate the most telling traits, for each cluster and for all rows."""
+    """Tabulate the most telling traits and the size of each cluster, and of all."""
     members = {f"Cluster {c + 1}": study.labels == c for c in range(study.k)}
     members["All"] = study.labels >= 0
     all_traits = traits(study)
     shown = [all_traits[j] for j in most_telling(study)[:MOST_LISTED]]
     rows = [[trait.title, *map(trait.shown, members.values())] for trait in shown]
-    return grid(["Feature", *members], rows)
+    sizes = [f"{member.sum():,}" for member in members.values()]
+    return grid(["Feature", *members], [*rows, ["Number of rows", *sizes]])
 
 
 def profiles(study: Clustering) -> Section:
