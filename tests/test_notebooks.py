@@ -25,7 +25,7 @@ SET_UP = "#| code-fold: true"
 CORE = [p for p in CHAPTERS if p.stem in ("kmeans", "choosing_k", "knn", "iris")]
 each_core_chapter = pytest.mark.parametrize("path", CORE, ids=lambda p: p.stem)
 # Folded cells may define these, which only read input, or check it or a disagreement.
-GUARD = re.compile(r"load|read_picture|number_classes|involves_tie|check_\w+")
+GUARD = re.compile(r"as_points|load|read_picture|number_classes|involves_tie|check_\w+")
 PRESENTING = re.compile(
     r"byhand\.(prose|figures|rerun|dataset)|matplotlib|pandas|IPython|pathlib|itertools"
 )

@@ -50,7 +50,7 @@ def draw_silhouettes(ax: Axes, scores: Values, labels: Labels) -> None:
 @picture
 def silhouettes(cases: Mapping[int, tuple[Values, Labels]]) -> Figure:
     """Draw a panel for each k, from its points' silhouettes and labels."""
-    figure, axes = panels(len(cases), columns=3, height=2.6, share=True)
+    figure, axes = panels(len(cases), columns=3, height=2.3, share=True)
     for ax, (k, (scores, labels)) in zip(axes, cases.items(), strict=True):
         draw_silhouettes(ax, scores, labels)
         ax.axvline(scores.mean(), color=INK, ls="--", lw=1, label="mean")

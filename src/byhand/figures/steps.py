@@ -178,7 +178,7 @@ def frames(X: Points, steps: Sequence[Step], axis_names: Sequence[str]) -> list[
 def strip(plane: Plane, steps: Sequence[Step]) -> Figure:
     """Draw the first three steps and the last, in a grid."""
     picks = sorted({*range(1, len(steps))[:3], len(steps)})
-    figure, axes = style.panels(len(picks), height=2.5, share=True)
+    figure, axes = style.panels(len(picks), height=2.2, share=True)
     for ax, shown in zip(axes, picks, strict=True):
         step = steps[shown - 1]
         draw_step(ax, plane, step, size=11)
