@@ -10,7 +10,8 @@ import pytest
 from other_tables import SHIPPED, geyser, labelled
 from sklearn.datasets import load_wine
 
-from byhand.publish import commands, project
+from byhand.publish import project
+from byhand.publish.new import new
 
 from helpers import (
     PROJECT,
@@ -205,7 +206,7 @@ def test_a_failed_new_leaves_nothing(tmp_path, monkeypatch):
     files = {"notebooks/a": b"", "src/" + "x" * 300: b""}
     monkeypatch.setattr(project, "new_files", lambda: files)
     with pytest.raises(OSError, match="too long"):
-        commands.new(tmp_path / "a" / "new", is_blank=False)
+        new(tmp_path / "a" / "new", is_blank=False)
     assert list(tmp_path.iterdir()) == []
 
 

@@ -1,6 +1,7 @@
 """K-Means and K-Nearest Neighbours, written from scratch and explained."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -37,10 +38,21 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 
+def folder_of(name: str) -> str:
+    """Name the part of the package that `byhand.NAME` comes from."""
+    module = _HOMES.get(name, name)
+    return module.partition(".")[0]
+
+
 def __getattr__(name: str) -> Any:
     """Import a public name from its module."""
     if name not in _HOMES:
         raise AttributeError(f"module 'byhand' has no attribute {name!r}")
+    if not Path(__file__).with_name(folder_of(name)).is_dir():
+        raise ImportError(
+            f"This project's small copy of byhand lacks {name}. To use it, start from "
+            "`byhand new` without --blank."
+        )
     module = import_module(f"byhand.{_HOMES[name]}")
     return getattr(module, name)
 

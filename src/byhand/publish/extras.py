@@ -9,7 +9,7 @@ import json
 import re
 from collections.abc import Mapping
 
-import byhand
+from byhand import folder_of
 
 # Each extra is a folder of the package. These are its other files.
 EXTRAS = {
@@ -45,8 +45,7 @@ def extras_used(files: Mapping[str, bytes]) -> set[str]:
     used = {"study"} if ANY_USE.search(code) else set()
     for mention in MENTION.finditer(code):
         for name in re.findall(r"\w+", mention[1] or mention[2]):
-            module = byhand._HOMES.get(name, name)
-            used.add(module.partition(".")[0])
+            used.add(folder_of(name))
     if "study" in used:
         used.add("estimators")
     if any(page in files for page in LIVE_PAGES):
