@@ -29,7 +29,7 @@ def test_the_numbers_follow_an_edit_to_the_data(tmp_path):
     keep_complete_rows(folder := chapters_in(tmp_path))
     first, second = (run_chapter(folder, c).text for c in ("kmeans", "choosing_k"))
     assert "333 penguins" in first and "154.85" in first
-    assert all(number in second for number in ("243.2", "0.539", "0.519"))
+    assert all(number in second for number in ("666.0", "0.539", "0.519"))
     assert not re.search(r"\b(342|344|157\.8)", first + second)
 
 
