@@ -89,7 +89,7 @@ def is_alive(pid):
 
 
 @slow
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_an_endless_cell_can_be_stopped(tmp_path, how):
     marker = tmp_path / "pid"
     endless = f"import os\nos.symlink(str(os.getpid()), {str(marker)!r})\nwhile 1: pass"
@@ -103,10 +103,10 @@ def test_an_endless_cell_can_be_stopped(tmp_path, how):
     ) as process:  # fmt: skip
         while not marker.is_symlink() and process.poll() is None:
             time.sleep(0.1)
-        process.send_signal(how)
+        process.send_signal(getattr(signal, how))
         log = process.communicate(timeout=60)[1]
     assert snapshot(root) == before
-    if how != signal.SIGKILL:
+    if how != "SIGKILL":
         assert process.returncode == 130 and not is_alive(marker.readlink())
         assert log.endswith("mine.ipynb was in cell 2, which begins `import os`\n")
         assert "Task" not in log and "Traceback" not in log
