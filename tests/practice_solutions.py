@@ -49,7 +49,11 @@ def vote(distances, classes, k):
     voters = [
         c for d, c in zip(distances, classes, strict=True) if d <= distances[k - 1]
     ]
-    return Counter(voters).most_common(1)[0][0]
+    ranking = []
+    for voted, count in Counter(voters).items():
+        members = [d for d, c in zip(distances, classes, strict=True) if c == voted]
+        ranking.append((-count, [*members, math.inf], voted))
+    return min(ranking)[2]
 
 
 def knn_predict(X, y, queries, k):

@@ -4,8 +4,8 @@ import ast
 import inspect
 import json
 import re
-import shutil
 import sys
+import zipfile
 from pathlib import Path
 from types import ModuleType
 
@@ -18,36 +18,38 @@ from cells import skip_pixels
 
 from byhand import chapters, cli
 from byhand.definitions import FUNCTIONS, in_notebook, needed
-from byhand.practice import saved
-from byhand.practice.blank import CORE, SEE_HINT, blank
+from byhand.errors import UserError
+from byhand.practice import marking, saved
+from byhand.practice.blank import SEE_HINT
 from byhand.practice.exercises import EXERCISES
-from byhand.practice.saved import Results, check_project, provenance
+from byhand.practice.markers import TEXT_STUB
+from byhand.practice.results import Results
+from byhand.practice.saved import before_run, check_project, provenance
 from byhand.publish import project
+from byhand.publish.new import blank_files
 
-from helpers import PROJECT, byhand, edit_notebook, settle_on
+from helpers import PROJECT, ROOT, byhand, edit_notebook, keep_pages, run, settle_on
 
+CORE = "kmeans", "choosing_k", "knn", "iris"
 ANSWERS = {name: inspect.getsource(getattr(plain, name)) for name in EXERCISES}
 # As on the practice page, one import serves the later exercises too.
 ANSWERS["squared_distances"] = (
     f"import math\nfrom collections import Counter\n{ANSWERS['squared_distances']}"
 )
 TITLES = {"notebooks/kmeans.ipynb": "K-Means", "notebooks/knn.ipynb": "KNN"}
-NO_FAULTS = Results(PROJECT, [])
+NO_FAULTS = Results()
 
 
 @pytest.fixture(scope="module")
 def files():
-    return blank(project.contents(PROJECT, project.sources(PROJECT)))
+    return blank_files(PROJECT)
 
 
 @pytest.fixture
 def root(files, tmp_path):
-    """The notebooks of a blank project."""
-    (tmp_path / "notebooks").mkdir()
-    for chapter in CORE:
-        name = f"notebooks/{chapter}.ipynb"
-        (tmp_path / name).write_bytes(files[name])
-    return tmp_path
+    """A blank project."""
+    project.lay_out(files, tmp_path / "blank")
+    return tmp_path / "blank"
 
 
 def paste(root, **changes):
@@ -122,7 +124,7 @@ def test_earlier_answers_cannot_replace_a_later_chapters_settings():
 def test_our_own_chapters_pass(capsys):
     assert cli.main(["check", str(PROJECT)]) == 0
     lines = [f"{name} passes." for name in EXERCISES]
-    total = f"9 of 9 pass. The same code as byhand's: {', '.join(EXERCISES)}."
+    total = f"9 of 9 pass. Not left blank: {', '.join(EXERCISES)}."
     assert capsys.readouterr().out.splitlines() == [*lines, total]
 
 
@@ -134,9 +136,12 @@ def test_a_new_blank_project_fails_its_check_and_cannot_be_handed_in(tmp_path):
     done = byhand("check", "mine", "--json", cwd=tmp_path)
     assert done.returncode == 1
     assert json.loads(done.stdout)["functions"]["vote"]["status"] == "unwritten"
-    shutil.rmtree(root / "src")
-    done = byhand("submit", cwd=root)
-    assert done.returncode == 1 and "vote" in done.stderr and "wss" not in done.stderr
+    (root / "src/byhand/practice/voting.py").write_bytes(
+        (ROOT / "src/byhand/practice/voting.py").read_bytes()
+    )
+    done = byhand("submit", cwd=root)  # with its own byhand, which has no study/
+    assert done.returncode == 1 and "Not written yet: vote." in done.stderr
+    assert done.stderr.count("Not answered yet") == 3
     assert not (root / "submission").exists()
 
 
@@ -149,10 +154,11 @@ def test_the_earlier_answers_come_without_their_chapters_experiments(root):
 
 
 @pytest.mark.slow
-def test_a_blank_project_has_nothing_written_and_a_lost_chapter_does_not_pass(root):
+def test_a_blank_project_has_nothing_written_and_a_lost_chapter_is_named(root):
+    assert check_project(root).named("unwritten") == list(EXERCISES)
     (root / "notebooks" / "knn.ipynb").unlink()
-    results = check_project(root)
-    assert results.unwritten == list(EXERCISES) and not results.passed
+    with pytest.raises(UserError, match="lists notebooks/knn"):
+        check_project(root)
 
 
 @pytest.mark.slow
@@ -171,7 +177,7 @@ def test_answers_pass_as_pasted_and_may_use_an_earlier_chapters_helper(root):
 
 @pytest.mark.slow
 def test_each_kind_of_fault_is_told_apart(root, monkeypatch):
-    monkeypatch.setattr(saved, "SECONDS", 3)
+    monkeypatch.setattr(marking, "SECONDS", 3)
     paste(
         root,
         assign=ANSWERS["assign"].replace("min", "max"),
@@ -184,21 +190,24 @@ def test_each_kind_of_fault_is_told_apart(root, monkeypatch):
     results = check_project(root)
     found = json.loads(results.as_json())
     assert (found["passed"], found["supplied"], found["total"]) == (1, 0, 9)
-    assert results.stopped == ["plus_plus_start", "vote"]
-    assert results.unwritten == ["silhouettes"]
+    assert results.named("stopped") == ["plus_plus_start", "vote"]
+    assert results.named("unwritten") == ["silhouettes"]
     words = {
         "assign": "farthest",
         "update": "SyntaxError",
-        "wss": "X is defined twice: as `X = np.eye(2)`, and as `X = standardise(",
-        "knn_predict": "Your vote does not pass",
-        "leave_one_out": "Your vote does not pass",
+        "wss": "X is defined twice: as `X = np.eye(2)`, and as `X = ",
     }
-    assert results.wrong == list(words)
+    for name in "knn_predict", "leave_one_out":
+        function = found["functions"][name]
+        assert (function["status"], function["waits_for"]) == ("waiting", "vote")
+    assert results.named("wrong") == list(words)
     for name, text in words.items():
         function = found["functions"][name]
         assert function["status"] == "wrong" and text in str(function), function
     line = provenance(root, TITLES, results)
-    assert line.startswith(f"NOT PASSING THEIR CHECKS: {', '.join(words)}. Based on")
+    assert line.startswith(
+        f"NOT PASSING THEIR CHECKS: {', '.join(words)}, vote. Based on"
+    )
 
 
 @pytest.mark.slow
@@ -208,46 +217,145 @@ def test_what_would_break_a_run_from_the_top_is_named(root):
     paste(root, update=update, plus_plus_start=late)
     path = root / "notebooks" / "kmeans.ipynb"
     edit_notebook(path, "practice.check(assign)", "X = np.eye(2)")
-    results = check_project(root, ["notebooks/kmeans.ipynb"])
-    assert results.wrong == ["update"] and "mean_of, which is defined below" in str(
-        results
-    )
+    results = before_run(root, ["notebooks/kmeans.ipynb"])
+    assert results.may_fail
+    assert results.named("wrong") == [
+        "update"
+    ] and "mean_of, which is defined below" in str(results)
     (note,) = results.notes
     assert note.startswith("Warning: X is defined twice") and note in str(results)
 
 
 @pytest.mark.slow
-def test_only_the_chapters_that_are_handed_in_need_be_checked(root):
+def test_only_the_listed_chapters_are_checked(root, capsys):
     paste(root, vote=EXERCISES["vote"].starter)
-    assert check_project(root, ["notebooks/kmeans.ipynb"]).passed
+    keep_pages(root, "kmeans", "choosing_k")
+    assert cli.main(["check", str(root)]) == 0
+    assert capsys.readouterr().out.endswith("\n6 of 6 pass.\n")
 
 
-def test_the_fingerprints_are_those_of_our_functions():
-    numbers = {name: saved.fingerprint(PROJECT, name) for name in EXERCISES}
-    assert set(numbers.values()) == saved.SUPPLIED, f"SUPPLIED should hold {numbers}"
-
-
-def test_the_cover_credits_byhand_and_the_author_each_with_their_own(copy):
-    assert provenance(copy, TITLES, NO_FAULTS) == (
-        "Based on byhand. Chapters supplied by byhand: K-Means, KNN. Functions in them "
-        "by the author: none. Chapters by the author: none."
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "earlier", [EXERCISES["squared_distances"].starter, "def squared_distances(A, B)"]
+)
+def test_right_answers_wait_for_a_function_of_another_chapter(root, earlier):
+    through_helper = (
+        "def knn_predict(X, y, queries, k):\n"
+        "    return [vote(*sort_neighbours(X, y, query), k) for query in queries]"
     )
-    path = copy / "notebooks" / "kmeans.ipynb"
-    edit_notebook(path, "The mean of each of the k clusters.", "My own words.")
-    edit_notebook(
-        path, "((X - centroids[labels]) ** 2)", "np.square(X - centroids[labels])"
-    )
+    paste(root, squared_distances=earlier, knn_predict=through_helper)
+    for chapter in "kmeans", "knn":
+        path = root / "notebooks" / f"{chapter}.ipynb"
+        edit_notebook(path, "import chapters, practice", "import practice\nimport math")
+    edit_notebook(path, "def vote(", "from collections import Counter\ndef vote(")
+    results = check_project(root)
+    waiting = ["assign", "plus_plus_start", "knn_predict", "leave_one_out"]
+    assert results.named("waiting") == waiting, str(results)
+    assert results.failing == ["squared_distances"]
+
+
+@pytest.mark.slow
+def test_one_helper_may_stand_twice_with_other_names_but_not_other_logic(root):
+    first = "def gap(a, b):\n    d = a - b\n    return d @ d\n"
+    again = 'def gap(p, q: Values):\n    "Mine."\n    v = p - q\n    return v @ v\n'
+    wss = "def wss(X, y, c): return sum(gap(x, c[j]) for x, j in zip(X, y))"
+    paste(root, update=first + ANSWERS["update"], wss=again + wss)
+    assert check_project(root).passed
+    edit_notebook(root / "notebooks/kmeans.ipynb", "v = p - q", "v = p + q")
+    assert "gap is defined twice" in str(check_project(root))
+
+
+def test_the_conclusions_are_asked_for_and_the_front_page_does_not_quote_them(files):
+    asked = 0
+    for name in (f"notebooks/{chapter}.ipynb" for chapter in CORE):
+        sources = [cell.source for cell in cells_of(files, name)]
+        for cell in nbformat.read(PROJECT / name, 4).cells:
+            if "question" in cell.metadata:
+                at = sources.index(f"**Question.** {cell.metadata.question}")
+                assert sources[at + 1] == TEXT_STUB
+                asked += 1
+            if "question" in cell.metadata or "solution" in cell.metadata.get(
+                "tags", []
+            ):
+                assert cell.source not in sources
+    quoted = re.findall(r"< finding (\w+) (\w+) >", files["_findings.qmd"].decode())
+    quoted = [(chapter, name) for chapter, name in quoted if chapter in CORE]
+    assert asked >= 3 and len(quoted) > 5
+    for chapter, name in quoted:
+        code = "".join(c.source for c in cells_of(files, f"notebooks/{chapter}.ipynb"))
+        assert re.search(rf'finding\(\s*"{name}"', code)
+
+
+@pytest.mark.slow
+def test_an_open_question_is_named_and_stops_nothing(root):
+    paste(root)
+    edit_notebook(root / "notebooks/choosing_k.ipynb", TEXT_STUB, "Three, because…")
+    edit_notebook(root / "notebooks/iris.ipynb", TEXT_STUB, " ")
+    results = before_run(root, [f"notebooks/{chapter}.ipynb" for chapter in CORE])
+    assert results.passed and not results.may_fail
+    knn, iris = results.unanswered
+    assert knn.startswith("knn.ipynb: What does a small k do")
+    assert iris.startswith("iris.ipynb: How far would you trust")
+
+
+def our_code(name):
+    statements = in_notebook(PROJECT / EXERCISES[name].notebook)
+    return next(d.source for d in statements if name in d.binds)
+
+
+@pytest.mark.slow
+def test_our_code_is_known_when_pasted_unless_byhand_came_blank(root, monkeypatch):
+    renamed = our_code("wss").replace("centroids", "means")
+    paste(root, update=our_code("update"), wss=renamed)
+    found = json.loads(check_project(root).as_json())
+    supplied = [name for name, f in found["functions"].items() if f["supplied"]]
+    assert supplied == ["update", "wss"] and found["supplied"] == 2
+    monkeypatch.setattr(saved, "template", lambda: root)  # as under `make check`
+    assert check_project(root).summary() == "9 of 9 pass."
+
+
+def test_the_cover_says_what_was_supplied_and_left_blank_and_no_more(copy, root):
     nbformat.write(nbformat.v4.new_notebook(), copy / "notebooks" / "mine.ipynb")
-    line = provenance(copy, TITLES | {"notebooks/mine.ipynb": "Mine"}, NO_FAULTS)
-    assert line.endswith("by the author: wss. Chapters by the author: Mine.")
-
-
-def test_in_a_blank_project_an_answer_like_ours_is_still_the_authors(root):
-    statements = in_notebook(PROJECT / "notebooks" / "kmeans.ipynb")
-    paste(root, assign=next(d.source for d in statements if "assign" in d.binds))
+    assert provenance(copy, TITLES | {"notebooks/mine.ipynb": "Mine"}, NO_FAULTS) == (
+        "Based on byhand. Chapters supplied by byhand: K-Means, KNN. "
+        "Other chapters: Mine. Left blank for the author: nothing."
+    )
+    paste(root, assign=our_code("assign"))
+    names = ", ".join(name for name in EXERCISES if name != "silhouettes")
     line = provenance(root, TITLES, NO_FAULTS)
-    listed = re.search("in them by the author: (.*?)[.]", line)[1].split(", ")
-    assert listed == [name for name in EXERCISES if name != "silhouettes"]
+    assert line.endswith(f"KNN. Left blank for the author: {names}.")
+
+
+def released(tmp_path, commit, *options):
+    """A project as the `byhand new` of an earlier release wrote it."""
+    archive = tmp_path / "release.zip"
+    if run("git", "archive", "-o", archive, commit, cwd=ROOT).returncode:
+        pytest.skip("This needs the repository's history.")
+    zipfile.ZipFile(archive).extractall(tmp_path / "release")
+    old = {"PYTHONPATH": str(tmp_path / "release" / "src")}
+    assert byhand("new", tmp_path / "old", *options, **old).returncode == 0
+    return tmp_path / "old"
+
+
+@pytest.mark.slow
+def test_a_blank_project_of_version_0_2_is_held_to_its_own_tasks(tmp_path):
+    root = released(tmp_path, "73f8825", "--blank")
+    assert check_project(root).named("unwritten") == list(EXERCISES)
+    by_its_hint = (
+        "def vote(distances, classes, k):\n"
+        "    voters = classes[distances <= distances[k - 1]].tolist()\n"
+        "    return max(voters, key=voters.count)"
+    )
+    paste(root, vote=by_its_hint, wss="def wss(X, labels, centroids): return 0")
+    results = check_project(root)
+    assert results.summary() == "8 of 9 pass." and results.failing == ["wss"]
+    assert not results.unanswered and not results.notes
+
+
+@pytest.mark.slow
+def test_a_whole_project_of_version_0_2_passes_as_supplied(tmp_path):
+    found = json.loads(check_project(released(tmp_path, "73f8825")).as_json())
+    assert (found["passed"], found["supplied"], found["total"]) == (9, 9, 9)
 
 
 SMALL = {
@@ -255,12 +363,6 @@ SMALL = {
     "choosing_k": {"K_MAX": 4, "RESTARTS": 2},
     "knn": {"POINTS": 20, "KS": range(1, 5), "SHOWN": [2]},
     "iris": {"SPLITS": 5},
-}
-RESULTS = {
-    "kmeans": "centres right rand",
-    "choosing_k": "by_log gains first",
-    "knn": "predictions validated",
-    "iris": "scores other_scores matrix",
 }
 
 
@@ -277,7 +379,12 @@ def test_every_cell_runs_on_plain_answers_and_gives_our_numbers(
         modules = {
             chapter: run_every_cell(Path(f"{chapter}.ipynb")) for chapter in CORE
         }
-        return [getattr(modules[c], n) for c in CORE for n in RESULTS[c].split()]
+        return {
+            (chapter, name): value
+            for chapter, module in modules.items()
+            for name, value in vars(module).items()
+            if isinstance(value, np.ndarray | float)
+        }
 
     def run_every_cell(path):
         module = ModuleType(path.stem)
@@ -292,22 +399,7 @@ def test_every_cell_runs_on_plain_answers_and_gives_our_numbers(
     request.addfinalizer(chapters.allow_imports)  # or other tests would import these
     theirs, ours = results(own), results(copy)
     assert capsys.readouterr().out.count(" passes.\n") == len(EXERCISES)
-    for mine, yours in zip(ours, theirs, strict=True):
-        np.testing.assert_allclose(yours, mine)
-
-
-@pytest.mark.parametrize("end", ["\n", "\r\n"])
-def test_a_menu_is_cut_whatever_lies_between_its_lines(end):
-    config = """chapter-menu:
-  - { text: Findings, page: index }
-
-# mine
-  - { text: Speed, page: notebooks/speed }
-
-# kept
-project: {}
-""".replace("\n", end)
-    cut = blank({"_quarto.yml": config.encode()})["_quarto.yml"]
-    menu = [{"text": "Findings", "page": "index"}]
-    assert yaml.safe_load(cut) == {"chapter-menu": menu, "project": {}}
-    assert b"# kept" in cut
+    numbers = [key for key in theirs if np.asarray(theirs[key]).dtype.kind in "if"]
+    assert len(numbers) > 30
+    for key in numbers:
+        np.testing.assert_allclose(theirs[key], ours[key], atol=1e-9, err_msg=str(key))

@@ -14,7 +14,7 @@ import practice_solutions as plain
 import pytest
 from numpy.random import default_rng
 
-from byhand.practice import check, examine, finale
+from byhand.practice import check, examine, finale, marking
 from byhand.practice.exercises import EXERCISES
 
 import kmeans
@@ -50,9 +50,15 @@ def edited(function, old, new):
     """A plain solution with one slip in it."""
     source, names = inspect.getsource(function), dict(vars(plain))
     names["lowest_label"] = lambda d, c, k: np.bincount(c[d <= d[k - 1]]).argmax()
+    names["first_met"] = first_met
     assert source.count(old) == 1
     exec(source.replace(old, new), names)
     return names[function.__name__]
+
+
+def first_met(distances, classes, k):
+    voters = classes[distances <= distances[k - 1]].tolist()
+    return max(voters, key=voters.count)
 
 
 def each(summary):
@@ -75,16 +81,16 @@ WRONG = {
         (expanded, "This is called cancellation"),
         (lambda A, B: ((A[:, None] - B) ^ 2).sum(axis=2), "^ is not a power"),
         (lambda A, B: float(A[0, 0]) ^ 2, "^ is not a power"),
-        (lambda A, B: squares(A, B).cumsum(axis=1), "never reset"),
-        (lambda A, B: squares(A, B).cumsum().reshape(len(A), -1), "never reset"),
+        (lambda A, B: squares(A, B).cumsum(axis=1), "back to 0 for each pair"),
+        (lambda A, B: squares(A, B).cumsum().reshape(len(A), -1), "back to 0"),
         (lambda A, B: A @ B.T @ C, "misspelt"),  # noqa: F821
     ],
     "assign": [
         (lambda X, c: squares(X, c).clip(max=1000).argmin(axis=1), "np.inf"),
         (lambda X, c: squares(X, c).clip(max=1e18).argmin(axis=1), "np.inf"),
         (lambda X, c: squares(X, c).astype(int).argmin(1), "✗ works with fractions"),
-        (lambda X, c: squares(X, c).cumsum(axis=1).argmin(axis=1), "never reset"),
-        (lambda X, c: squares(X[:1], c).argmin(axis=1), "Is the return in a loop?"),
+        (lambda X, c: squares(X, c).cumsum(axis=1).argmin(axis=1), "always wins"),
+        (lambda X, c: squares(X[:1], c).argmin(axis=1), "return inside the loop"),
         (lambda X, c: squares(X, c).argmin(axis=0), "Wrong axis"),
         (lambda X, c: squares(X, c).argmax(axis=1), "farthest"),
         (lambda X, c: squares(X, c).min(axis=1), "argmin says"),
@@ -93,12 +99,12 @@ WRONG = {
     ],
     "update": [
         (each(lambda own: own.mean(0).round(2)), "✗ leaves its result unrounded"),
-        (each(lambda own: np.zeros(2) + own.mean(0)), "should return a 1 by 1 table"),
+        (each(lambda own: np.zeros(2) + own.mean(0)), "may have any number"),
         (each(lambda own: own.mean(axis=1)), "Wrong axis"),
         (each(lambda own: own.median(axis=0)), "np.median(a)"),
         (
             lambda X, y, k: [X[y <= j].sum(axis=0) / sum(y == j) for j in range(k)],
-            "never reset",
+            "back to 0",
         ),
         (each(np.mean), "axis=0"),
         (each(lambda own: np.median(own, axis=0)), "median"),
@@ -115,7 +121,7 @@ WRONG = {
         (lambda X, y, c: ((X - c[y]) ** 2).sum(axis=1).mean(), "the mean"),
         (lambda X, y, c: squares(X, c).min(axis=1).sum(), "nearest centroid"),
         (lambda X, y, c: ((X - c[y]) ** 2).sum(axis=1), "should return one number"),
-        (lambda X, y, c: ((X - c[y]) ** 2).sum(axis=1).cumsum().sum(), "never reset"),
+        (lambda X, y, c: ((X - c[y]) ** 2).sum(axis=1).cumsum().sum(), "back to 0"),
     ],
     "plus_plus_start": [
         (seeding(lambda table: table.min(axis=1, initial=1e9)), "np.inf"),
@@ -162,6 +168,7 @@ WRONG = {
         (lambda d, c, k: np.argmax([sum(c[:k] == j) for j in range(3)]), "[0, 40, 40]"),
         (lambda d, c, k: max(c[:k], key=list(c[:k]).count), "✗ lets all vote who"),
         (lambda d, c, k: np.bincount(c[d <= d[k - 1]]).argmax(), "✗ gives a tied vote"),
+        (first_met, "✗ lets the next nearest members decide"),
         (lambda d, c, k: c[0], "Only the nearest"),
         (lambda d, c, k: round(c[:k].mean()), "count them"),
         (lambda d, c, k: c[:k].sort() or plain.vote(d, c, k), "inputs unchanged"),
@@ -179,6 +186,7 @@ WRONG = {
             "Manhattan",
         ),
         (edited(plain.knn_predict, "vote(", "lowest_label("), "✗ gives a tied vote"),
+        (edited(plain.knn_predict, "vote(", "first_met("), "✗ lets the next nearest"),
         (lambda X, y, q, k: plain.knn_predict(X, y, q, 1), "Only the nearest"),
     ],
     "leave_one_out": [
@@ -261,7 +269,6 @@ BLAMED = "✗ has a working squared_distances to call"
         (LISTED, ONE_POINT, "where     in assign, on line 6 of its cell"),
         (LISTED, ROOTED.replace("scores = []", "scores = []; print()"), "print out"),
         (f"{LISTED}def power(x): return x ^ 2", HELPED, "in power, on line 5 of"),
-        (f"{LISTED}power = np.eye(2)", HELPED, "has that name. Rename yours"),
         (LISTED, HINTED, "needs an array, and has a list"),
         (LISTED, inspect.getsource(plain.assign).replace("min", "max"), "farthest"),
     ],
@@ -272,6 +279,107 @@ def test_a_failure_is_traced_to_its_cause(earlier, later, words, capsys):
     before = dict(names)
     check(names.get("assign") or names["silhouettes"])
     assert words in capsys.readouterr().out and names == before
+
+
+def defined(code):
+    names = {"np": np}
+    exec(code, names)
+    return names
+
+
+UNEXPLAINED = {
+    "index": "def wss(X, y, c): return sum(((x - c[i]) ** 2).sum() for i, x in "
+    "enumerate(X))",
+    "unpacking": "def wss(X, y, c): n, d, k = X.shape",
+    "shape called": "def wss(X, y, c): return X.shape()",
+    "typing slip": "def wss(X, y, c): [].apend(1)",
+    "float index": "def wss(X, y, c): return [0][X[0, 0]]",
+}
+
+
+@pytest.mark.parametrize("slip", UNEXPLAINED)
+def test_an_error_whose_cause_is_unknown_gets_its_line_and_no_hint(slip):
+    verdict = examine("wss", defined(UNEXPLAINED[slip])["wss"])
+    assert "Error" in verdict.got and "line 1" in verdict.where
+    assert verdict.hint == ""
+
+
+@pytest.mark.parametrize("broken", ["return 0", "raise NotImplementedError", "1 / 0"])
+@pytest.mark.parametrize(
+    ("later", "status"),
+    [
+        (HINTED, "waiting"),
+        (inspect.getsource(plain.assign), "waiting"),  # It needs lists, not arrays.
+        (HINTED.replace("argmin", "argmax"), "wrong"),
+    ],
+)
+def test_only_a_right_function_waits_for_an_earlier_one(broken, later, status):
+    names = defined(f"def squared_distances(A, B): {broken}\n{later}")
+    verdict = examine("assign", names["assign"])
+    assert verdict.status == status
+    assert ("farthest" in verdict.hint) == (status == "wrong")
+
+
+CDIST = "cdist(A, B, 'sqeuclidean')"
+IMPORT = "from scipy.spatial.distance import cdist"
+BORROWING = [
+    f"{IMPORT}\ndef squared_distances(A, B): return {CDIST}",
+    f"def squared_distances(A, B):\n {IMPORT}\n return {CDIST}",
+    f"{IMPORT}\ndef mine(A, B): return {CDIST}\n"
+    "def squared_distances(A, B): return np.array([mine([a], B)[0] for a in A])",
+    "import scipy.spatial as s\n"
+    f"def squared_distances(A, B): return s.distance.{CDIST}",
+    f"{IMPORT}\nimport functools\n"
+    "squared_distances = functools.partial(cdist, metric='sqeuclidean')",
+]
+
+
+@pytest.mark.parametrize("code", BORROWING)
+def test_an_answer_that_leaves_the_work_to_scipy_is_named(code):
+    names = defined(f"{code}\n{HINTED}")
+    verdict = examine("squared_distances", names["squared_distances"])
+    assert verdict.status == "wrong" and "It uses SciPy" in verdict.hint
+    assert examine("assign", names["assign"]).passed
+
+
+def test_so_is_one_that_leaves_it_to_scikit_learn_but_not_one_beside_it():
+    names = defined(
+        "from sklearn import cluster, metrics\n"
+        "def assign(X, c): return metrics.pairwise_distances_argmin(X, c)\n"
+        "def update(X, y, k): return [X[y == cluster].mean(0) for cluster in range(k)]"
+    )
+    assert "It uses scikit-learn" in examine("assign", names["assign"]).hint
+    assert examine("update", names["update"]).passed
+
+
+def test_an_endless_loop_is_stopped_and_its_callers_are_not_blamed(monkeypatch):
+    monkeypatch.setattr(marking, "SECONDS", 0.5)
+    endless = (
+        "def squared_distances(A, B):\n"
+        "    while True:\n"
+        "        try: A = A + 0\n"
+        "        except Exception: pass\n"
+    )
+    names = defined(endless + HINTED)
+    verdict = examine("squared_distances", names["squared_distances"])
+    assert verdict.status == "stopped" and "in squared_distances" in verdict.where
+    assert examine("assign", names["assign"]).waits_for == "squared_distances"
+
+
+def test_a_vote_that_follows_the_hint_passes_and_is_the_chapters_on_any_ties():
+    def vote(distances, classes, k):
+        counts = np.bincount(classes[distances <= distances[k - 1]])
+        leaders = [c for c in range(len(counts)) if counts[c] == counts.max()]
+        return min(leaders, key=lambda c: [*distances[classes == c], np.inf])
+
+    assert examine("vote", vote).passed
+    assert vote(np.array([1, 1, 2, 3]), np.array([1, 0, 0, 1]), 2) == 0
+    rng = default_rng(0)
+    for _ in range(300):
+        distances = np.sort(rng.integers(4, size=7)).astype(float)
+        case = distances, rng.integers(3, size=7), int(rng.integers(1, 8))
+        expected = CHAPTERS["vote"](*case)
+        assert vote(*case) == marking.DEFINITIONS["vote"](*case) == expected
 
 
 def test_right_answers_with_rounding_error_pass_in_all_units():

@@ -17,8 +17,8 @@ from typing import Any
 
 import numpy as np
 
-from byhand.practice.marking import Place
 from byhand.practice.slips import explain
+from byhand.practice.verdict import Place
 
 EDITOR = "editor:"  # begins the file name of the reader's code
 TOOL = 4  # a sys.monitoring id that is reserved for nothing

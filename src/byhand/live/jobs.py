@@ -16,7 +16,8 @@ from byhand import practice
 from byhand.arrays import Labels, Points, Values
 from byhand.definitions import statements
 from byhand.live.bridge import EDITOR, Fault, clock, in_editor
-from byhand.practice.marking import examine, misplaced
+from byhand.practice.clashes import misplaced
+from byhand.practice.marking import examine
 from byhand.practice.slips import SHAPES, wrong_call, wrong_shape
 
 CELLS, REGIONS = (48, 96, 192, 384), (32, 64, 128, 256)  # the sizes of their grids

@@ -1,75 +1,193 @@
-"""Turns a project into an assignment: its core chapters, less the nine functions."""
+"""Makes the student's version of a chapter.
 
-import re
-from collections.abc import Iterator, Mapping
-from fnmatch import fnmatch
-from pathlib import Path
+Our chapters and an instructor's go through the same steps. chapter.py describes the
+record that is left in the notebook.
+"""
 
-import nbformat
-import yaml
-from nbformat import NotebookNode
-from nbformat.v4 import new_code_cell, new_markdown_cell
+import ast
+from collections.abc import Sequence
+from urllib.parse import unquote
 
+from nbformat import NotebookNode, v4
+
+from byhand.definitions import FUNCTIONS
+from byhand.errors import UserError
+from byhand.practice.chapter import QUESTION, SavedChapter, functions_in, statements_in
 from byhand.practice.exercises import EXERCISES
+from byhand.practice.markers import (
+    CODE_PROMPT,
+    CODE_STUB,
+    TEXT_STUB,
+    has_solution,
+    without_solutions,
+)
 from byhand.prose import POINTER
 
-CORE = "kmeans", "choosing_k", "knn", "iris"
-# These show our code or its results.
-LEFT_OUT = "*.ipynb file/* live.qmd practice.qmd src/byhand/live/static/* docs/live.* benchmarks/*"
-MENU = r"(?m)^chapter-menu:.*\n((#.*\n|\r?\n)*[ -].*\n?)*"
-FOLDED = {"jupyter": {"source_hidden": True}}
 SEE_HINT = "  # README.md has a hint"
+SET_UP_ID = "practice"
+# Any other metadata may hold results, such as the state of a widget.
+NOTEBOOK_METADATA = "kernelspec", "language_info", "supplied_by"
+CELL_METADATA = "tags", "jupyter", "editable", "deletable", "format", "raw_mimetype"
 
 
-def imports(chapter: str) -> str:
-    """An answer may call earlier ones and their helpers, as on the practice page."""
-    head = "#| echo: false\nfrom byhand import chapters, practice\n"
-    stars = (f"from {name} import *" for name in CORE[: CORE.index(chapter)])
-    return "\n".join([head, "chapters.allow_imports()", *stars])
+def tags_of(cell: NotebookNode) -> list[str]:
+    """List a cell's tags."""
+    return cell.metadata.get("tags", [])
 
 
-def blank_cells(notebook: NotebookNode, chapter: str) -> Iterator[NotebookNode]:
-    own = {name: e for name, e in EXERCISES.items() if e.chapter == chapter}
-    for cell in notebook.cells:
-        name = next((n for n in own if re.search(rf"(?m)^def {n}\(", cell.source)), "")
-        if cell.cell_type != "code":
-            if source := POINTER.sub("", cell.source):
-                yield nbformat.from_dict(cell | {"source": source})
-        elif name:
-            task = f"**Write `{name}`.** {own[name].task}"
-            yield new_markdown_cell(task, id=f"task-{name}")
-            starter = own[name].starter.strip() + SEE_HINT
-            yield new_code_cell(starter, id=f"answer-{name}")
-            yield new_code_cell(f"practice.check({name})", id=f"check-{name}")
-        else:
-            yield new_code_cell(cell.source, id=cell.id, metadata=cell.metadata)
-            if own and "parameters" in cell.metadata.get("tags", []):
-                yield new_code_cell(imports(chapter), id="practice", metadata=FOLDED)
+def student_source(cell: NotebookNode, place: str) -> str:
+    """Give the text of a cell without the instructor's answers."""
+    stub = CODE_STUB if cell.cell_type == "code" else TEXT_STUB
+    source = without_solutions(cell.source, stub, place)
+    if has_solution(cell.source) or "given" in tags_of(cell):
+        return source
+    if "blank" in cell.metadata:  # The instructor filled in a blank project.
+        return cell.metadata["blank"]
+    # For nbgrader, an answer cell with no markers is a solution from top to bottom.
+    return stub if cell.metadata.get("nbgrader", {}).get("solution") else source
 
 
-def cut_menu(config: str) -> str:
-    """Only the menu is written anew, so that the file keeps its comments."""
-    pages = "index", *(f"notebooks/{chapter}" for chapter in CORE)
-    menu = [e for e in yaml.safe_load(config)["chapter-menu"] if e["page"] in pages]
-    lines = yaml.safe_dump(menu, default_flow_style=None, sort_keys=False, width=200)
-    return re.sub(MENU, lambda _: f"chapter-menu:\n{lines}", config)
+def exercise_name(cell: NotebookNode, handed_out: str, number: int) -> str:
+    """Name an instructor's exercise after the functions or variable to be written."""
+    student_cell = v4.new_code_cell(handed_out)
+    unfinished = [
+        statement.node.name
+        for statement in statements_in(student_cell)
+        if isinstance(statement.node, FUNCTIONS)
+        and "NotImplementedError" in statement.source
+    ]
+    if unfinished:
+        return " and ".join(unfinished)
+    kept = {ast.dump(statement.node) for statement in statements_in(student_cell)}
+    for statement in reversed(statements_in(cell)):
+        if statement.binds and ast.dump(statement.node) not in kept:
+            return min(statement.binds)
+    return cell.metadata.get("exercise", f"cell {number}")
 
 
-def blank(files: Mapping[str, bytes]) -> dict[str, bytes]:
-    """From the files of a project, by their relative names, those of a blank one."""
-    kept = {
-        name: content
-        for name, content in files.items()
-        if not any(fnmatch(name, pattern) for pattern in LEFT_OUT.split())
+def clean_copy(cell: NotebookNode, source: str) -> NotebookNode:
+    """Copy a cell with this text, and with no output and no picture that it lost."""
+    makers = {"code": v4.new_code_cell, "markdown": v4.new_markdown_cell}
+    copy = makers.get(cell.cell_type, v4.new_raw_cell)(source)
+    copy.id = cell.get("id", copy.id)
+    copy.metadata = {k: v for k, v in cell.metadata.items() if k in CELL_METADATA}
+    pictures = {
+        name: picture
+        for name, picture in cell.get("attachments", {}).items()
+        if f"attachment:{name}" in unquote(source)
     }
-    for chapter in CORE:
-        if (name := f"notebooks/{chapter}.ipynb") in files:
-            notebook = nbformat.reads(files[name].decode(), as_version=4)
-            notebook.cells = list(blank_cells(notebook, chapter))
-            notebook.metadata["blank"] = True
-            kept[name] = f"{nbformat.writes(notebook)}\n".encode()
-    kept["_quarto.yml"] = cut_menu(files["_quarto.yml"].decode()).encode()
-    kept["file/README.md"] = b"The chapters write their pictures to this folder.\n"
-    readme = Path(__file__).with_name("assignment.md").read_text("utf-8")
-    hints = "".join(f"- **`{name}`.** {e.hint}\n" for name, e in EXERCISES.items())
-    return kept | {"README.md": f"{readme}\n## Hints\n\n{hints}".encode()}
+    if pictures:
+        copy.attachments = pictures
+    return copy
+
+
+def to_fill_in(cell: NotebookNode) -> NotebookNode:
+    """Mark a cell as a place for an answer, which Jupyter will not fold or delete."""
+    cell.metadata.pop("jupyter", None)
+    cell.metadata.update(blank=cell.source, deletable=False)
+    return cell
+
+
+def question_cells(cell: NotebookNode) -> list[NotebookNode]:
+    """Ask for the conclusion that a cell of ours draws."""
+    question = v4.new_markdown_cell(QUESTION + cell.metadata["question"])
+    return [question, to_fill_in(v4.new_markdown_cell(TEXT_STUB))]
+
+
+def set_up_cell(chapter: str, earlier: Sequence[str], guarded: bool) -> NotebookNode:
+    """Import the checks, and the earlier answers with their helpers."""
+    lines = ["#| echo: false", "from byhand import chapters, practice"]
+    if guarded:
+        lines.append("from byhand.practice.guard import warn_of_clashes")
+    lines += ["", "chapters.allow_imports()"]
+    lines += [f"from {name} import *" for name in earlier]
+    if guarded:
+        lines += ["", f'warn_of_clashes("{chapter}")']
+    folded = {"jupyter": {"source_hidden": True}}
+    return v4.new_code_cell("\n".join(lines), id=SET_UP_ID, metadata=folded)
+
+
+class Blanking:
+    """The cells of a student's chapter, made one by one from the instructor's."""
+
+    def __init__(self, chapter: SavedChapter) -> None:
+        self.chapter = chapter
+        self.ids = {cell.get("id") for cell in chapter.cells}
+        self.cells: list[NotebookNode] = []
+        self.functions: list[str] = []  # of the nine
+        self.exercises: list[str] = []  # the instructor's own
+        for number, cell in enumerate(chapter.cells, 1):
+            if "solution" not in tags_of(cell) and cell.get("id") != SET_UP_ID:
+                self.cells += self.student_cells(cell, number)
+
+    def student_cells(self, cell: NotebookNode, number: int) -> list[NotebookNode]:
+        """Give the cells that a student gets in place of one of the instructor's."""
+        source = student_source(cell, self.chapter.place(number))
+        if "given" in tags_of(cell) and not has_solution(cell.source):
+            return [clean_copy(cell, source)]
+        if "question" in cell.metadata:
+            return question_cells(cell)
+        ours = [n for n in functions_in(cell) if n in self.chapter.our_functions]
+        if ours:
+            return self.function_cells(ours, cell, source, number)
+        if cell.cell_type != "code" and self.chapter.is_supplied:
+            source = POINTER.sub("", source)  # It leads to a page that students lack.
+        copy = clean_copy(cell, source)
+        if cell.cell_type == "code" and CODE_PROMPT in source:
+            copy.metadata["exercise"] = exercise_name(cell, source, number)
+            self.exercises.append(copy.metadata["exercise"])
+            return [to_fill_in(copy)]
+        if cell.cell_type == "markdown" and TEXT_STUB in source:
+            return [to_fill_in(copy)]
+        return [copy] if source.strip() else []
+
+    def function_cells(
+        self, names: list[str], cell: NotebookNode, source: str, number: int
+    ) -> list[NotebookNode]:
+        """Put a task, a start and a check in place of one of the nine functions."""
+        name = names[0]
+        is_marked = has_solution(cell.source)
+        has_company = len(statements_in(cell)) > 1 and not self.chapter.record
+        if name in self.functions or len(names) > 1 or (has_company and not is_marked):
+            raise UserError(
+                f"{self.chapter.place(number)}: to be left blank, {name} must be "
+                "defined once, alone in its cell. To hand the cell out as it is, tag "
+                "it `given`."
+            )
+        self.functions.append(name)
+        exercise = EXERCISES[name]
+        start = source if is_marked else exercise.starter.strip() + SEE_HINT
+        task = f"**Write `{name}`.** {exercise.task}"
+        task_cell = v4.new_markdown_cell(task, id=f"task-{name}")
+        answer_cell = to_fill_in(v4.new_code_cell(start, id=f"answer-{name}"))
+        check_cell = v4.new_code_cell(f"practice.check({name})", id=f"check-{name}")
+        # A chapter that was blank before has its task and its check already.
+        cells = [task_cell, answer_cell, check_cell]
+        return [c for c in cells if c is answer_cell or c.id not in self.ids]
+
+
+def blank_chapter(
+    chapter: SavedChapter, earlier: Sequence[str], guarded: bool = True
+) -> NotebookNode:
+    """Return the student's version of a chapter.
+
+    An answer may use those in the `earlier` chapters. If `guarded`, the notebook warns
+    when a cell replaces one of its names.
+    """
+    blanking = Blanking(chapter)
+    cells = blanking.cells
+    if blanking.functions:
+        # The settings come first, since running them clears every name.
+        is_settings = ["parameters" in tags_of(cell) for cell in cells]
+        position = is_settings.index(True) + 1 if any(is_settings) else 0
+        cells.insert(position, set_up_cell(chapter.path.name, earlier, guarded))
+    metadata = chapter.notebook.metadata
+    notebook = v4.new_notebook(cells=cells)
+    notebook.metadata = {
+        key: metadata[key] for key in NOTEBOOK_METADATA if key in metadata
+    }
+    notebook.metadata["blank"] = {
+        "functions": blanking.functions,
+        "exercises": blanking.exercises,
+    }
+    return notebook

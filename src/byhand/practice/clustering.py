@@ -1,7 +1,7 @@
 """What makes the K-Means functions right, and the usual ways to get them wrong.
 
-The definitions go point by point, and owe nothing to the chapters, which a reader may
-have edited.
+Each exercise has a function here that lists its properties. The definitions go point by
+point, and owe nothing to the chapters, which a reader may have edited.
 """
 
 from collections import Counter, defaultdict
@@ -9,7 +9,7 @@ from collections.abc import Callable
 from itertools import permutations
 from math import dist
 from statistics import fmean
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.random import Generator, default_rng
@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from byhand.practice.properties import (
     Case,
+    Comparison,
     Mismatch,
     Property,
     by_definition,
@@ -26,17 +27,18 @@ from byhand.practice.properties import (
     growing,
     labelling,
     line,
-    scaled,
     untied,
 )
-from byhand.practice.slips import CANCELLATION, NEVER_RESET, shown, wrong_shape
+from byhand.practice.slips import CANCELLATION, shown, wrong_shape
 
-SIZES = 2, 3, 4, 6, 12
-ALONE = "Such a point has no others to be near. Give it 0, and go on to the next."
+Rows: TypeAlias = tuple[int, ...]  # row numbers, in order
+
+SIZES = 2, 3, 4, 6, 12  # of the random cases, in points
+NEVER_RESET = "Each total includes those before it. Set it back to 0 inside the loop."
 MANHATTAN = "This is the Manhattan distance: square each difference."
-DRAWS = 600
-SLACK = 5  # standard errors, which a right answer all but never strays by
-Rows = tuple[int, ...]
+DRAWS = 600  # of a k-means++ start, to measure its chances
+SLACK = 5  # standard errors. A right answer almost never strays so far.
+# The hint for a start that weighs each point by this power of its distance.
 POWERS = {
     0: "Every point has the same chance. Pass the weights to rng.choice as p.",
     1: "The chances follow the distance, and should follow its square.",
@@ -46,19 +48,45 @@ POWERS = {
 
 
 def table(A: NDArray, B: NDArray, power: int = 2) -> NDArray:
+    """Tabulate a power of the distance from each point of A to each point of B."""
     return np.array([[dist(a, b) ** power for b in B] for a in A])
 
 
 def manhattan(A: NDArray, B: NDArray) -> NDArray:
+    """Tabulate the Manhattan distance from each point of A to each point of B."""
     return np.abs(A[:, None] - B).sum(axis=2)
 
 
+def nearest(X: NDArray, centroids: NDArray) -> NDArray:
+    """Give the number of each point's nearest centroid."""
+    return table(X, centroids).argmin(axis=1)
+
+
+def per_cluster(summary: Callable, axis: int | None = 0) -> Callable:
+    """Make a function like `update`, which takes this summary of each cluster."""
+    return lambda X, labels, k: [summary(X[labels == j], axis) for j in range(k)]
+
+
+def gaps(X: NDArray, labels: NDArray, centroids: NDArray) -> NDArray:
+    """Give the distance from each point to its own centroid."""
+    return np.array(list(map(dist, X, centroids[labels])))
+
+
+def total(X: NDArray, labels: NDArray, centroids: NDArray) -> float:
+    """Add up the squares of the gaps."""
+    return float(sum(gaps(X, labels, centroids) ** 2))
+
+
 def never_negative(function: Callable, A: NDArray, B: NDArray) -> None:
-    if (least := np.min(function(A, B))) < 0:
+    """Test that no entry of a table of squared distances is below 0."""
+    least = np.min(call(function, (A, B)))
+    if least < 0:
         raise Mismatch("no entry below 0", least, CANCELLATION)
 
 
 def squared_distances() -> list[Property]:
+    """List the properties of a right `squared_distances`."""
+
     def pairs(n: int, rng: Generator) -> Case:
         return cloud(n - 1, 3, rng), cloud(n // 2, 3, rng)
 
@@ -87,6 +115,10 @@ def squared_distances() -> list[Property]:
         "The sum runs along the wrong axis: add over the coordinates, the last one.": (
             lambda A, B: ((A[:, None] - B) ** 2).sum(axis=1)
         ),
+        NEVER_RESET: lambda A, B: table(A, B).cumsum().reshape(len(A), len(B)),
+        "Each total includes those to its left. Set it back to 0 for each pair.": (
+            lambda A, B: table(A, B).cumsum(axis=1)
+        ),
     }
     close = [(line(n / 10), line(n / 10 + 1e-9)) for n in range(1, 40)]
     positive = Property("is never negative", close, never_negative)
@@ -94,11 +126,10 @@ def squared_distances() -> list[Property]:
 
 
 def assign() -> list[Property]:
+    """List the properties of a right `assign`."""
+
     def scene(n: int, rng: Generator) -> Case:
         return cloud(n - 1, 2, rng), cloud(min(n, 4), 2, rng)
-
-    def nearest(X: NDArray, centroids: NDArray) -> NDArray:
-        return table(X, centroids).argmin(axis=1)
 
     claims = {
         "gives each point the number of its nearest centroid": [
@@ -119,18 +150,22 @@ def assign() -> list[Property]:
         ),
         "With no axis, argmin searches it all.": lambda X, c: table(X, c).argmin(),
         "Centroids are numbered from 0.": lambda X, c: nearest(X, c) + 1,
-        f"Centroid 0 always wins. {NEVER_RESET}": lambda X, c: [0] * len(X),
+        "Centroid 0 always wins.": lambda X, c: [0] * len(X),
         MANHATTAN: lambda X, c: manhattan(X, c).argmin(axis=1),
     }
     return by_definition(nearest, claims, mistakes)
 
 
 def update() -> list[Property]:
-    def each(summary: Callable, axis: int | None = 0) -> Callable:
-        return lambda X, labels, k: [summary(X[labels == j], axis) for j in range(k)]
+    """List the properties of a right `update`."""
 
     def clusters(n: int, rng: Generator) -> Case:
-        return cloud(n, 3, rng), labelling(n, 1 + n // 3, rng), 1 + n // 3
+        k = 1 + n // 3
+        return cloud(n, 3, rng), labelling(n, k, rng), k
+
+    def running_totals(X: NDArray, labels: NDArray, k: int) -> NDArray:
+        sums = per_cluster(np.sum)(X, labels, k)
+        return np.cumsum(sums, axis=0) / np.bincount(labels)[:, None]
 
     claims = {
         "moves a centroid to the mean of its points": [
@@ -147,26 +182,25 @@ def update() -> list[Property]:
         ],
     }
     mistakes = {
-        "Wrong axis: average down the rows, with axis=0.": each(np.mean, 1),
-        "With no axis, mean mixes the coordinates. Use axis=0.": each(np.mean, None),
-        "This is the sum: divide by the number of points.": each(np.sum),
-        "This is the median, and K-Means takes the mean.": each(np.median),
+        "Wrong axis: average down the rows, with axis=0.": per_cluster(np.mean, 1),
+        "With no axis, mean mixes the coordinates. Use axis=0.": per_cluster(
+            np.mean, None
+        ),
+        "This is the sum: divide by the number of points.": per_cluster(np.sum),
+        "This is the median, and K-Means takes the mean.": per_cluster(np.median),
         "The fractions are lost: is the result an array of integers?": (
-            lambda *case: np.trunc(each(np.mean)(*case))
+            lambda *case: np.trunc(per_cluster(np.mean)(*case))
         ),
         "Divide by the size of the cluster, not of all the data.": (
             lambda X, labels, k: [X[labels == j].sum(axis=0) / len(X) for j in range(k)]
         ),
+        NEVER_RESET: running_totals,
     }
-    return by_definition(each(np.average), claims, mistakes)
+    return by_definition(per_cluster(np.average), claims, mistakes)
 
 
 def wss() -> list[Property]:
-    def gaps(X: NDArray, labels: NDArray, centroids: NDArray) -> NDArray:
-        return np.array([*map(dist, X, centroids[labels])])
-
-    def total(*case: NDArray) -> float:
-        return float(sum(gaps(*case) ** 2))
+    """List the properties of a right `wss`."""
 
     def clusters(n: int, rng: Generator) -> Case:
         k = 1 + n // 3
@@ -207,77 +241,97 @@ def wss() -> list[Property]:
 
 
 def chances(X: NDArray, k: int, power: int = 2) -> dict[Rows, float]:
-    """The exact chance of each set of k rows, in whatever order it is drawn."""
+    """Give the exact chance of each set of k rows, in whatever order it is drawn."""
     X = X / np.abs(X).max()  # so that no power overflows
     weights = table(X, X, power) * (table(X, X) > 0)
     found = defaultdict[Rows, float](float)
     for order in permutations(range(len(X)), k):
         chance = 1 / len(X)
         for n in range(1, k):
-            nearest = weights[list(order[:n])].min(axis=0)
-            chance *= nearest[order[n]] / nearest.sum()
+            to_nearest = weights[list(order[:n])].min(axis=0)
+            chance *= to_nearest[order[n]] / to_nearest.sum()
         found[tuple(sorted(order))] += chance
     return found
 
 
 def rows_of(X: NDArray, k: int, start: Any) -> Rows:
-    if fault := wrong_shape((k, X.shape[1]), start):
+    """Find which rows a start holds, and object unless they are k different ones."""
+    fault = wrong_shape((k, X.shape[1]), start)
+    if fault:
         hint = f"It {fault} Return the points themselves, as the rows of one array."
         raise Mismatch("rows of X", start, hint)
-    drawn, points = np.asarray(start).tolist(), X.tolist()
+    drawn = np.asarray(start).tolist()
+    points = X.tolist()
     if any(row not in points for row in drawn):
         raise Mismatch("rows of X", start, "Each centroid is one of the points.")
     rows = {points.index(row) for row in drawn}
     if len(rows) < k:
-        hint = "Weigh a point by its nearest centroid so far, so a chosen one weighs 0."
+        hint = "A row was drawn twice. Once it is a centroid, its chance must be 0."
         raise Mismatch(f"{k} different rows of X", start, hint)
     return tuple(sorted(rows))
 
 
 def takes_rows(function: Callable, X: NDArray, k: int) -> None:
+    """Test that a start is k different rows of X, whatever the seed."""
     for seed in range(20):
         rows_of(X, k, call(function, (X, k), default_rng(seed)))
 
 
 def repeats(function: Callable, X: NDArray, k: int) -> None:
+    """Test that the same seed gives the same start."""
     for seed in range(20):
-        first, again = (call(function, (X, k), default_rng(seed)) for _ in range(2))
+        first = call(function, (X, k), default_rng(seed))
+        again = call(function, (X, k), default_rng(seed))
         if not np.array_equal(first, again):
             hint = "Draw from rng, not from np.random or a generator of your own."
             raise Mismatch(f"{shown(first)} again, from the same seed", again, hint)
 
 
 def strays(counts: Counter[Rows], exact: dict[Rows, float]) -> dict[Rows, float]:
-    """How far each count is from its expectation, in standard errors."""
-    return {
-        rows: abs(counts[rows] - DRAWS * p) / np.sqrt(DRAWS * p * abs(1 - p) + 1)
-        for rows, p in exact.items()
+    """Measure how far each count is from its expectation, in standard errors."""
+    errors = {}
+    for rows, chance in exact.items():
+        expected = DRAWS * chance
+        variance = expected * (1 - chance) + 1  # The 1 allows for a chance of 0 or 1.
+        errors[rows] = abs(counts[rows] - expected) / np.sqrt(variance)
+    return errors
+
+
+def wrong_power(counts: Counter[Rows], X: NDArray, k: int) -> str:
+    """Return the hint for the power of the distance that explains some counts."""
+    misfits = {
+        power: max(strays(counts, chances(X, k, power)).values()) for power in POWERS
     }
+    best = min(misfits, key=lambda power: misfits[power])
+    return POWERS[best] if misfits[best] <= SLACK else ""
 
 
 def draws_fairly(function: Callable, X: NDArray, k: int) -> None:
-    rng, exact = default_rng(0), chances(X, k)
-    counts = Counter(rows_of(X, k, function(X.copy(), k, rng)) for _ in range(DRAWS))
+    """Test that each start is drawn about as often as its exact chance says."""
+    rng = default_rng(0)
+    starts = (function(X.copy(), k, rng) for _ in range(DRAWS))
+    counts = Counter(rows_of(X, k, start) for start in starts)
+    exact = chances(X, k)
     errors = strays(counts, exact)
-    worst = max(errors, key=errors.__getitem__)
+    worst = max(errors, key=lambda rows: errors[rows])
     if errors[worst] > SLACK:
-        fits = {p: max(strays(counts, chances(X, k, p)).values()) for p in POWERS}
-        power = min(fits, key=fits.__getitem__)
         raise Mismatch(
             f"{shown(X[list(worst)])} in about {exact[worst]:.0%} of {DRAWS} draws",
             f"{counts[worst] / DRAWS:.0%}",
-            POWERS[power] if fits[power] <= SLACK else "",
+            wrong_power(counts, X, k),
         )
 
 
 def plus_plus_start() -> list[Property]:
-    """Its result is random, so it is judged by how often it gives each one."""
+    """List the properties of a right `plus_plus_start`, whose result is random."""
     plane = np.array([[0.0, 0], [1, 1], [0, 5], [6, 5]])
-    sizes = [(line(3, 7), 1), (line(3, 7), 2), (line(3, 7, 8), 3), (plane, 3)]
-    more = [(line(*range(8)), 2), *scaled([(plane @ [[1, 2], [3, 1]] + 7, 4)], 0.013)]
+    small = [(line(3, 7), 1), (line(3, 7), 2), (line(3, 7, 8), 3), (plane, 3)]
+    # On fractions, rounding can give a row that was drawn a chance that is not 0.
+    fractions = (plane @ [[1, 2], [3, 1]] + 7) * 0.013
+    larger = [(line(*range(8)), 2), (fractions, 4)]
     return [
-        Property("returns k different rows of X", sizes + more, takes_rows),
-        Property("takes its randomness from rng", sizes, repeats),
+        Property("returns k different rows of X", small + larger, takes_rows),
+        Property("takes its randomness from rng", small, repeats),
         Property("draws the first centroid evenly", [(line(3, 7), 1)], draws_fairly),
         Property(
             "draws each later one by its squared distance to the nearest so far",
@@ -289,19 +343,28 @@ def plus_plus_start() -> list[Property]:
 
 
 def silhouette(
-    X: NDArray, labels: NDArray, power: int = 1, itself: int = 0, pick: Callable = min
+    X: NDArray,
+    labels: NDArray,
+    power: int = 1,
+    counts_itself: bool = False,
+    pick: Callable = min,
 ) -> list[float]:
-    """By the definition, unless an option makes one of the mistakes."""
+    """Score each point by the definition, unless an option makes a usual mistake."""
     scores = []
     for distances, own in zip(table(X, X, power), labels, strict=True):
         mates = distances[labels == own]
+        if len(mates) == 1:
+            scores.append(0.0)
+            continue
+        a = mates.sum() / (len(mates) if counts_itself else len(mates) - 1)
         b = pick([fmean(distances[labels == other]) for other in set(labels) - {own}])
-        a = mates.sum() / max(len(mates) - 1 + itself, 1)
-        scores.append((b - a) / max(a, b) if len(mates) > 1 else 0.0)
+        scores.append((b - a) / max(a, b))
     return scores
 
 
 def silhouettes() -> list[Property]:
+    """List the properties of a right `silhouettes`."""
+
     def clusters(n: int, rng: Generator) -> Case:
         return cloud(n, 2, rng), rng.permutation(np.arange(n) % (n // 3 + 1))
 
@@ -322,7 +385,9 @@ def silhouettes() -> list[Property]:
         ],
     }
     mistakes: dict[str, Callable] = {
-        "The point is counted as its own neighbour: divide by one less.": but(itself=1),
+        "The point is counted as its own neighbour: divide by one less.": (
+            but(counts_itself=True)
+        ),
         "These are squared distances: the square root is missing.": but(power=2),
         "b is for the nearest other cluster, not for all the others.": but(pick=fmean),
         "b is for the nearest other cluster, not the farthest.": but(pick=max),
@@ -331,7 +396,27 @@ def silhouettes() -> list[Property]:
             lambda *case: fmean(silhouette(*case))
         ),
     }
-    claim = "scores 0 for a point that is alone in its cluster"
-    single = {claim: [(line(0, 2, 10), np.array([0, 0, 1]))]}
-    alone, *_ = by_definition(silhouette, single, {})
-    return [*by_definition(silhouette, paired, mistakes), alone._replace(hint=ALONE)]
+    alone = Property(
+        "scores 0 for a point that is alone in its cluster",
+        [(line(0, 2, 10), np.array([0, 0, 1]))],
+        Comparison(silhouette),
+        hint="The last point has no others to be near, so its score is 0.",
+    )
+    return [*by_definition(silhouette, paired, mistakes), alone]
+
+
+PROPERTIES = {
+    "squared_distances": squared_distances,
+    "assign": assign,
+    "update": update,
+    "wss": wss,
+    "plus_plus_start": plus_plus_start,
+    "silhouettes": silhouettes,
+}
+# These stand in for a wrong answer while a later one that calls it is checked.
+DEFINITIONS: dict[str, Callable] = {
+    "squared_distances": table,
+    "assign": nearest,
+    "update": per_cluster(np.average),
+    "wss": total,
+}

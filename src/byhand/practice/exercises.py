@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 
 class Exercise(NamedTuple):
+    """One of the nine functions, as it is set to a learner."""
+
     name: str
     chapter: str
     signature: str
@@ -15,14 +17,17 @@ class Exercise(NamedTuple):
 
     @property
     def notebook(self) -> str:
+        """Name the chapter's file, from the project's folder."""
         return f"notebooks/{self.chapter}.ipynb"
 
     @property
     def starter(self) -> str:
+        """Give the code that a learner starts from."""
         body = f'    """{self.summary}"""\n    raise NotImplementedError'
         return f"def {self.name}{self.signature}:\n{body}\n"
 
     def _repr_markdown_(self) -> str:
+        """Show the task in Jupyter, with the hint folded away."""
         hint = f"<details><summary>A hint</summary>\n\n{self.hint}\n\n</details>"
         return f"{self.task}\n\n{hint}"
 

@@ -1,195 +1,271 @@
-"""Holds a function against its exercise, and finds where the cause of a failure is."""
+"""Checks a function against its exercise, and finds the cause of a failure."""
 
-import ast
 import io
 import sys
 import traceback
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, redirect_stdout
-from itertools import permutations, takewhile
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from types import CodeType
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
-from byhand.definitions import FUNCTIONS, Definition, define, needed
-from byhand.practice import clustering, voting
-from byhand.practice.properties import Mismatch, quiet
+import numpy as np
+
+from byhand.practice import clustering, reach, voting
+from byhand.practice.properties import (
+    Case,
+    Mismatch,
+    Overtime,
+    Property,
+    needs_two_columns,
+    quiet,
+)
 from byhand.practice.slips import explain, parameters, shown, wrong_call
+from byhand.practice.verdict import STOPPED, UNWRITTEN, Verdict, waiting
 
 Namespace: TypeAlias = dict[str, Any]
-Place: TypeAlias = tuple[str, int]  # a file name and a line
-PROPERTIES = {
-    make.__name__: make
-    for make in (
-        clustering.squared_distances, clustering.assign, clustering.update,
-        clustering.wss, clustering.plus_plus_start, clustering.silhouettes,
-        voting.vote, voting.knn_predict, voting.leave_one_out,
-    )
-}  # fmt: skip
-UNWRITTEN = "has a body in place of its raise"
-SLOW = "Right, but slow: it repeats one call of {}. Call it once, before the loop."
-PRINTS = "Take its print out: a report calls it thousands of times."
-CLASH = (
-    "{} is defined twice: as `{}`, and as `{}` in {}. The later replaces the earlier. "
-    "Give yours another name or, if it is an exercise, paste it in its own cell."
-)
+
+# For each exercise, in order, the function that lists its properties.
+PROPERTIES = clustering.PROPERTIES | voting.PROPERTIES
+DEFINITIONS = clustering.DEFINITIONS | voting.DEFINITIONS
+SECONDS = 10  # for one call, which has a dozen points at most
 MOST_REPEATS = 5  # of one call. A right leave_one_out makes one for each k.
 
-
-class Verdict(NamedTuple):
-    name: str
-    held: Sequence[str] = ()  # the claims that hold
-    failed: str = ""
-    given: str = ""
-    expected: str = ""
-    got: str = ""
-    hint: str = ""
-    where: str = ""  # in words
-    place: Place | None = None
-
-    @property
-    def passed(self) -> bool:
-        return not self.failed
-
-    def at(self, code: CodeType, line: int) -> "Verdict":
-        where = f"in {code.co_qualname.partition('.')[0]}, on line {line} of its cell"
-        return self._replace(where=where, place=(code.co_filename, line))
-
-    def __str__(self) -> str:
-        if self.failed == UNWRITTEN:
-            return f"{self.name} is not written yet: it is missing, or has its raise."
-        lines = [f"{self.name} {'passes' if self.passed else 'does not pass yet'}."]
-        lines += [f"  ✓ {claim}" for claim in self.held]
-        lines += [f"  ✗ {self.failed}"] if self.failed else []
-        for label in ("given", "expected", "got", "where", "hint"):
-            if text := getattr(self, label):
-                lines.append(f"    {label:10}" + text.replace("\n", "\n" + " " * 14))
-        return "\n".join(lines)
+ENDLESS = "One call on a few points ran out of time. Does every loop end?"
+TWO_COLUMNS = "It is right on points with two columns. A point may have any number."
+SLOW = "Right, but slow: it repeats one call of {}. Call it once, before the loop."
+PRINTS = "Take its print out: a report calls it thousands of times."
 
 
-def explained(verdict: Verdict, error: Exception, yours: Namespace) -> Verdict:
-    if isinstance(error, NotImplementedError):
-        return Verdict(verdict.name, failed=UNWRITTEN)
-    if isinstance(error, Mismatch):
-        expected, got, hint = shown(error.expected), shown(error.got), error.hint
-        claim = error.claim or verdict.failed
-        return verdict._replace(failed=claim, expected=expected, got=got, hint=hint)
-    for frame, line in traceback.walk_tb(error.__traceback__):
-        if frame.f_globals is yours or ".ipynb" in frame.f_code.co_filename:
-            verdict = verdict.at(frame.f_code, line)
-    got = f"{type(error).__name__}: {error}"
-    return verdict._replace(expected="a result", got=got, hint=explain(error))
-
-
-def mark(name: str, function: Callable, yours: Namespace) -> Verdict:
-    """Try each property in turn, and stop at the first case that breaks one."""
-    held: list[str] = []
-    for wanted in PROPERTIES[name]():
-        for case in wanted.cases:
-            try:
-                with quiet():
-                    wanted.test(function, *case)
-            except Exception as error:
-                pairs = zip(parameters(name), case, strict=False)
-                given = "\n".join(f"{key} = {shown(value)}" for key, value in pairs)
-                found = Verdict(name, held, wanted.claim, given)
-                found = explained(found, error, yours)
-                return found._replace(hint=wanted.hint or found.hint)
-        held.append(wanted.claim)
-    return Verdict(name, [*held, "leaves its inputs unchanged"])
+def earlier_than(name: str) -> list[str]:
+    """List the exercises that come before this one."""
+    names = list(PROPERTIES)
+    return names[: names.index(name)]
 
 
 @contextmanager
-def replaced(names: Namespace, functions: Mapping[str, Callable]) -> Iterator[None]:
-    before = {name: names[name] for name in functions}
-    names.update(functions)
+def replaced(namespace: Namespace, functions: Mapping[str, Callable]) -> Iterator[None]:
+    """Put these functions into a namespace until the block ends."""
+    before = {name: namespace[name] for name in functions if name in namespace}
+    namespace.update(functions)
     try:
         yield
     finally:
-        names.update(before)
+        for name in functions:
+            del namespace[name]
+        namespace.update(before)
+
+
+def stand_in(name: str, as_list: bool) -> Callable:
+    """Return a right function to take the place of a learner's wrong one."""
+
+    def right(*arguments: Any, **options: Any) -> Any:
+        arrays = [np.asarray(a) if isinstance(a, list) else a for a in arguments]
+        result = np.asarray(DEFINITIONS[name](*arrays, **options))
+        return result.tolist() if as_list or result.ndim == 0 else result
+
+    return right
 
 
 class Calls:
-    """What a function asks of earlier exercises."""
+    """A record of how a function calls the earlier exercises."""
 
     def __init__(self) -> None:
-        self.called: set[str] = set()
-        self.recent = Counter[object]()  # since the function itself was called
-        self.repeated = ""
-        self.fault: tuple[str, CodeType, int] | None = None
+        self.counts = Counter[object]()  # since the function itself was last called
+        self.repeated = ""  # an exercise that got the same arguments too often
+        self.fault: tuple[str, CodeType, int] | None = None  # a bad call, and its line
 
-    def watch(self, name: str, function: Callable) -> Callable:
-        def watching(*given: Any, **options: Any) -> Any:
-            self.called.add(name)
-            if fault := wrong_call(name, given):
-                self.fault = fault, sys._getframe(1).f_code, sys._getframe(1).f_lineno
-            call = name, *(a.tobytes() if hasattr(a, "T") else str(a) for a in given)
-            self.recent[call] += 1
-            if self.recent[call] > MOST_REPEATS:
+    def watched(self, name: str, function: Callable) -> Callable:
+        """Return a version of an earlier exercise that records its calls here."""
+
+        def recording(*arguments: Any, **options: Any) -> Any:
+            fault = wrong_call(name, arguments)
+            if fault:
+                caller = sys._getframe(1)
+                self.fault = fault, caller.f_code, caller.f_lineno
+            values = [
+                value.tobytes() if isinstance(value, np.ndarray) else str(value)
+                for value in arguments
+            ]
+            call = name, tuple(values)
+            self.counts[call] += 1
+            if self.counts[call] > MOST_REPEATS:
                 self.repeated = name
-            return function(*given, **options)
+            return function(*arguments, **options)
 
-        return watching
+        return recording
+
+
+class Trial:
+    """One function, ready to be tried on the cases of its exercise."""
+
+    def __init__(
+        self,
+        name: str,
+        function: Callable,
+        on_call: Callable[[], None],
+        waived: Collection[str],
+    ) -> None:
+        self.name = name
+        self.function = function
+        self.on_call = on_call
+        self.waived = waived
+        self.properties = [p for p in PROPERTIES[name]() if p.claim not in waived]
+        self.namespace: Namespace = getattr(function, "__globals__", {})
+        self.helpers = reach.with_helpers(function)
+        self.calls = Calls()
+
+    def call(self, *arguments: Any) -> Any:
+        """Call the function with its time renewed and its earlier calls forgotten."""
+        self.on_call()
+        self.calls.counts.clear()
+        return self.function(*arguments)
+
+    def run(self) -> Verdict:
+        """Try the function, and watch how it calls the earlier exercises."""
+        self.calls = Calls()
+        watched = {
+            name: self.calls.watched(name, self.namespace[name])
+            for name in earlier_than(self.name)
+            if name in self.namespace
+        }
+        with replaced(self.namespace, watched):
+            verdict = self.try_properties()
+        if verdict.passed:
+            return verdict._replace(hint=self.advice())
+        if self.calls.fault:
+            hint, code, line = self.calls.fault
+            return verdict._replace(hint=hint).at(code, line)
+        return verdict
+
+    def try_properties(self) -> Verdict:
+        """Try each property in turn, and stop at the first case that breaks one."""
+        held: list[str] = []
+        for wanted in self.properties:
+            for case in wanted.cases:
+                try:
+                    with quiet():
+                        wanted.test(self.call, *case)
+                except (Exception, Overtime) as error:
+                    return self.failure(wanted, case, error)._replace(held=held)
+            held.append(wanted.claim)
+        return Verdict(self.name, [*held, "leaves its inputs unchanged"])
+
+    def failure(self, wanted: Property, case: Case, error: BaseException) -> Verdict:
+        """Describe how a case broke a property, with a hint if the cause is sure."""
+        if isinstance(error, NotImplementedError):
+            return Verdict(self.name, failed=UNWRITTEN)
+        arguments = zip(parameters(self.name), case, strict=False)
+        given = "\n".join(f"{name} = {shown(value)}" for name, value in arguments)
+        verdict = Verdict(self.name, failed=wanted.claim, given=given)
+        verdict = self.located(verdict, error)
+        if isinstance(error, Overtime):
+            return verdict._replace(failed=STOPPED, hint=ENDLESS)
+        if isinstance(error, Mismatch):
+            verdict = verdict._replace(
+                failed=error.claim or wanted.claim,
+                expected=shown(error.expected),
+                got=shown(error.got),
+                hint=wanted.hint or error.hint,
+            )
+        else:
+            verdict = verdict._replace(
+                expected="a result",
+                got=f"{type(error).__name__}: {error}",
+                hint=explain(error) or wanted.hint,
+            )
+        if needs_two_columns(self.call, case, self.properties):
+            return verdict._replace(hint=TWO_COLUMNS)
+        return verdict
+
+    def located(self, verdict: Verdict, error: BaseException) -> Verdict:
+        """Point a verdict at the last of the learner's lines in a traceback."""
+        for frame, line in traceback.walk_tb(error.__traceback__):
+            is_in_notebook = ".ipynb" in frame.f_code.co_filename
+            if is_in_notebook or frame.f_globals is self.namespace:
+                verdict = verdict.at(frame.f_code, line)
+        return verdict
+
+    def advice(self) -> str:
+        """Say what would make a report slow or long, though the function is right."""
+        notes = []
+        if self.calls.repeated:
+            notes.append(SLOW.format(self.calls.repeated))
+        if self.helpers and "print" in reach.global_names(self.helpers[0]):
+            notes.append(PRINTS)
+        return " ".join(notes)
+
+    def earlier_in_use(self) -> dict[str, Callable | None]:
+        """Give the earlier exercises that the function needs, in order.
+
+        One that is not defined is given as None.
+        """
+        in_use = {
+            name: helper.__globals__.get(name)
+            for helper in self.helpers
+            for name in reach.global_names(helper)
+        }
+        return {n: in_use[n] for n in earlier_than(self.name) if n in in_use}
+
+    def run_with_stand_ins(self, names: Sequence[str], as_list: bool) -> Verdict:
+        """Try the function with right versions of these earlier exercises."""
+        right = {n: stand_in(n, as_list) for n in names if n in DEFINITIONS}
+        with ExitStack() as stack, redirect_stdout(io.StringIO()):
+            for helper in self.helpers:
+                stack.enter_context(replaced(helper.__globals__, right))
+            return self.run()
+
+    def faulty_earlier(self) -> list[str]:
+        """List the earlier exercises in use that fail by a fault of their own."""
+        faulty: list[str] = []
+        for name, function in self.earlier_in_use().items():
+            if function is None:
+                faulty.append(name)
+                continue
+            trial = Trial(name, function, self.on_call, self.waived)
+            if not trial.run_with_stand_ins(faulty, as_list=False).passed:
+                faulty.append(name)
+        return faulty
+
+
+def judge(trial: Trial) -> Verdict:
+    """Run a trial, and blame an earlier exercise if that alone causes a failure."""
+    verdict = trial.run()
+    if verdict.passed:
+        return verdict
+    faulty = trial.faulty_earlier()
+    if not faulty:
+        return verdict
+    # An exercise may return an array or a list, and a later one may rely on which.
+    on_arrays = trial.run_with_stand_ins(faulty, as_list=False)
+    if on_arrays.passed or trial.run_with_stand_ins(faulty, as_list=True).passed:
+        return waiting(trial.name, faulty[0])
+    also = f"Your {faulty[0]} does not pass either, so a right one stood in for it."
+    return on_arrays._replace(hint=f"{on_arrays.hint} {also}".strip())
 
 
 def examine(
-    name: str, function: Callable, on_call: Callable[[], None] = lambda: None
+    name: str,
+    function: Callable,
+    on_call: Callable[[], None] | None = None,
+    waived: Collection[str] = (),
 ) -> Verdict:
-    """The verdict on a function, which blames an earlier one if that is the cause."""
+    """Return the verdict on a function as the answer to the exercise of this name.
+
+    A call that takes over SECONDS is stopped. A caller that keeps its own time passes
+    `on_call`, which is run before each call. The claims in `waived` are not tried.
+    """
     if name not in PROPERTIES:
         raise ValueError(f"{name} is no exercise. These are: {', '.join(PROPERTIES)}")
-    yours, calls = getattr(function, "__globals__", {}), Calls()
-    earlier = list(takewhile(name.__ne__, PROPERTIES))
-    watched = {n: calls.watch(n, yours[n]) for n in earlier if n in yours}
+    if on_call is None:
+        # This is imported here because Python in a web page has no threads.
+        from byhand.practice.time_limit import time_limit
 
-    def afresh(*case: Any) -> Any:
-        on_call()
-        calls.recent.clear()
-        return function(*case)
-
-    with replaced(yours, watched):
-        verdict = mark(name, afresh, yours)
-    if verdict.passed:
-        prints = "print" in getattr(getattr(function, "__code__", 0), "co_names", ())
-        note = SLOW.format(calls.repeated) if calls.repeated else ""
-        return verdict._replace(hint=f"{note} {PRINTS}".strip() if prints else note)
-    missing = [n for n in earlier if f"name '{n}' is not defined" in verdict.got]
-    with redirect_stdout(io.StringIO()):
-        for other in (n for n in earlier if n in calls.called or n in missing):
-            if other in missing or not examine(other, yours[other], on_call).passed:
-                hint = f"Your {other} does not pass yet. Check it, and fix it first."
-                return Verdict(name, [], f"has a working {other} to call", hint=hint)
-    if calls.fault:
-        return verdict._replace(hint=calls.fault[0]).at(*calls.fault[1:])
+        with time_limit(SECONDS) as renew:
+            return examine(name, function, renew, waived)
+    verdict = judge(Trial(name, function, on_call, waived))
+    library = reach.ready_made(function, ignored=earlier_than(name))
+    if library and verdict.status in ("passed", "waiting"):
+        hint = f"It uses {library}. Write it with NumPy and plain Python."
+        return Verdict(name, verdict.held, "does the work itself", hint=hint)
     return verdict
-
-
-def clashes(statements: Sequence[Definition]) -> Iterator[tuple[str, str]]:
-    """Each cell that defines a name otherwise than another cell does, and words for it.
-
-    That is harmless only to a name that each cell sets for its own use.
-    """
-    statements = [define(*d[:3]) for d in statements]  # X.copy() defines no X
-    for one, other in permutations(statements, 2):
-        for name in sorted(one.binds & other.binds) if one.place != other.place else ():
-            homes = {d.place for d in statements if name in d.binds}
-            readers = [d for d in statements if name in d.uses]
-            if ast.dump(one.node) != ast.dump(other.node) and any(
-                isinstance(d.node, FUNCTIONS) or d.place not in homes for d in readers
-            ):
-                lines = (d.source.splitlines()[0] for d in (one, other))
-                yield one.place, CLASH.format(name, *lines, other.place.strip("<>"))
-
-
-def misplaced(name: str, statements: Sequence[Definition]) -> Verdict | None:
-    """What would stop the function, or the cells after it, in a run from the top."""
-    own = [d.place for d in statements if name in d.binds]
-    for place, words in clashes(statements):
-        if place in own:
-            return Verdict(name, [], "defines each name only once", hint=words)
-    places = [d.place for d in statements]
-    for d in needed(statements, [name]):
-        if d.binds and d.place not in places[: places.index(own[-1]) + 1]:
-            hint = f"It uses {min(d.binds)}, which is defined below it. Move that up."
-            return Verdict(name, [], "uses only what is above it", hint=hint)
-    return None

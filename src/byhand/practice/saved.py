@@ -1,167 +1,142 @@
-"""The functions as a project has saved them: whether they pass, and whose they are.
+"""Checks a project as it is saved, for `byhand check`, `render` and `submit`."""
 
-A learner's code may hang or crash, so it is examined in a child process.
-"""
-
-import ast
-import faulthandler
-import json
-import subprocess
-import sys
-import zlib
-from collections.abc import Callable, Collection, Mapping
-from functools import cache
-from importlib import import_module
-from itertools import islice, product
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from byhand import chapters
-from byhand.definitions import Definition, in_notebook, needed
+from byhand.definitions import in_notebook
+from byhand.errors import UserError
+from byhand.practice.asserts import examine_own
+from byhand.practice.chapter import SavedChapter, functions_in
+from byhand.practice.clashes import clashes, normal_form
+from byhand.practice.examiner import examine_saved
 from byhand.practice.exercises import EXERCISES
-from byhand.practice.marking import UNWRITTEN, Verdict, clashes, examine, misplaced
-
-SECONDS = 10  # for one call on a dozen points
-STOPPED = "comes to an end"
-# The `fingerprint` of each function as byhand supplies it. A test holds them to that.
-SUPPLIED = {
-    2671344799, 1767418409, 4293252059, 3980519017, 1805465577, 2081428216, 2321294196,
-    3128742058, 3109892727,
-}  # fmt: skip
+from byhand.practice.results import Results
+from byhand.practice.voting import SECOND_NEAREST
+from byhand.progress import tell
+from byhand.publish.config import read_menu
+from byhand.publish.project import template
 
 
-def status(verdict: Verdict) -> str:
-    known = {"": "passed", UNWRITTEN: "unwritten", STOPPED: "stopped"}
-    return known.get(verdict.failed, "wrong")
+def waived_claims(chapters: Sequence[SavedChapter]) -> dict[str, list[str]]:
+    """Give the functions to check, in order, with the claims that each is spared."""
+    waived = {}
+    for chapter in chapters:
+        # The task in a blank project of version 0.2 did not state this rule for ties.
+        claims = [SECOND_NEAREST] if chapter.record is True else []
+        for name in chapter.functions_to_check:
+            waived[name] = claims
+    return {name: waived[name] for name in EXERCISES if name in waived}
 
 
-class Results:
-    """The verdicts on a project, and the names of the functions with each status."""
-
-    def __init__(self, root: Path, verdicts: list[Verdict]) -> None:
-        self.verdicts, self.passed = verdicts, all(v.passed for v in verdicts)
-        self.unwritten, self.wrong, self.stopped, self.right = (
-            [v.name for v in verdicts if status(v) == wanted]
-            for wanted in ("unwritten", "wrong", "stopped", "passed")
-        )
-        self.supplied = [n for n in self.right if fingerprint(root, n) in SUPPLIED]
-        self.notes = [f"{v.name}: {v.hint}" for v in verdicts if v.passed and v.hint]
-        for notebook in sorted({EXERCISES[name].notebook for name in self.right}):
-            found = islice(clashes(in_notebook(root / notebook)), 1)
-            self.notes += [f"Warning: {words}" for _, words in found]
-
-    def __str__(self) -> str:
-        lines = [str(v._replace(held=[])) for v in self.verdicts if not v.passed]
-        same = f" The same code as byhand's: {', '.join(self.supplied)}."
-        total = f"{len(self.right)} of {len(self.verdicts)} pass."
-        lines = [*(f"{name} passes." for name in self.right), *lines, *self.notes]
-        return "\n".join([*lines, total + (same if self.supplied else "")])
-
-    def as_json(self) -> str:
-        keys = "failed", "given", "expected", "got", "where", "hint"
-        functions = {
-            v.name: {"status": status(v), "supplied": v.name in self.supplied}
-            | {key: getattr(v, key) for key in keys}
-            for v in self.verdicts
-        }
-        totals = {"passed": len(self.right), "supplied": len(self.supplied)}
-        more = {"total": len(functions), "notes": self.notes, "functions": functions}
-        return json.dumps(totals | more, indent=2)
+def clash_warnings(chapter: SavedChapter) -> list[str]:
+    """Warn of the first name that two cells of one of our chapters define."""
+    if not chapter.functions_to_check:
+        return []
+    clash = next(clashes(in_notebook(chapter.path)), None)
+    return [f"Warning: {clash}"] if clash else []
 
 
-def check_project(root: Path, only: Collection[str] | None = None) -> Results:
-    """Examine the exercises' functions in these notebooks, or else all of them."""
-    names = [n for n, e in EXERCISES.items() if only is None or e.notebook in only]
-    with TemporaryDirectory() as folder:
-        record, found = Path(folder, "verdicts.json"), list[Verdict]()
-        while len(found) < len(names):
-            record.write_text(json.dumps(found))
-            command = [sys.executable, "-P", "-m", __name__, root, record, SECONDS]
-            subprocess.run([*map(str, command), *names], input=b"", capture_output=True)
-            found = [Verdict(*fields) for fields in json.loads(record.read_text())]
-            if len(found) < len(names):
-                hint = f"It ran for {SECONDS} s, or ended Python. Does every loop end?"
-                found.append(Verdict(names[len(found)], failed=STOPPED, hint=hint))
-    return Results(root, found)
+def check_chapters(chapters: Sequence[SavedChapter], with_marked: bool) -> Results:
+    """Check the exercises and questions of some chapters of one project."""
+    results = Results()
+    if chapters:
+        root = chapters[0].path.parents[1]
+        results.verdicts = examine_saved(root, waived_claims(chapters))
+    for chapter in chapters:
+        results.verdicts += examine_own(chapter, results.verdicts, with_marked)
+        results.unanswered += chapter.unanswered()
+        results.warnings += clash_warnings(chapter)
+    return results
 
 
-@cache
-def statements_of(notebook: Path) -> list[Definition]:
-    return in_notebook(notebook) if notebook.is_file() else []
+def code_of_functions(chapter: SavedChapter) -> dict[str, str]:
+    """Give each function of a chapter in a form that ignores names and comments."""
+    return {
+        name: normal_form(function)
+        for cell in chapter.cells
+        for name, function in functions_in(cell).items()
+    }
 
 
-def load(root: Path, name: str, stopped: list[str]) -> Callable:
-    """A function from its notebook, with nothing run but what it needs."""
-    chapters.allow_imports()  # which also forgets what was loaded before
-    so_far = [*EXERCISES][: [*EXERCISES].index(name) + 1]
-    paths = {root / EXERCISES[other].notebook for other in so_far}
-    every = [d for path in paths for d in statements_of(path)]
-    used = {other for d in needed(every, [name]) for other in d.uses}
-    modules = {p.stem: import_module(p.stem) for p in paths if p.is_file()}
-    for module in modules.values():  # or `import *` loads data that a marker may lack
-        vars(module)["__all__"] = [other for other in module.__all__ if other in used]
-    function = getattr(modules[EXERCISES[name].chapter], name)
-    for module, other in product(modules.values(), stopped):
-        setattr(module, other, lambda *_: None)  # so that its callers end at once
-    return function
+def like_ours(chapter: SavedChapter) -> list[str]:
+    """List a chapter's answers that have the code of the installed byhand's chapter."""
+    if not chapter.blank_functions or not (template() / chapter.source).is_file():
+        return []
+    original = SavedChapter(template(), chapter.source)
+    if original.record:  # This byhand came with a blank project, and has no answers.
+        return []
+    ours = code_of_functions(original)
+    theirs = code_of_functions(chapter)
+    in_both = [name for name in chapter.blank_functions if name in ours.keys() & theirs]
+    return [name for name in in_both if theirs[name] == ours[name]]
 
 
-def examine_saved(root: Path, name: str, stopped: list[str], seconds: float) -> Verdict:
-    def renew() -> None:
-        """This timer runs outside Python, and so ends any kind of loop."""
-        faulthandler.dump_traceback_later(seconds, exit=True)
-
-    renew()
-    try:
-        statements = statements_of(root / EXERCISES[name].notebook)
-        if not any(name in statement.binds for statement in statements):
-            return Verdict(name, failed=UNWRITTEN)
-        function = load(root, name, stopped)
-    except Exception as error:
-        got = f"{type(error).__name__}: {error}"
-        return Verdict(name, failed="can be loaded from its notebook", got=got)
-    return misplaced(name, statements) or examine(name, function, renew)
+def check_project(root: Path) -> Results:
+    """Check every chapter that the menu lists, as a marker would want it."""
+    pages = [page for page in read_menu(root) if page.is_chapter]
+    chapters = [SavedChapter(root, page.source) for page in pages]
+    results = check_chapters(chapters, with_marked=True)
+    passing = results.named("passed")
+    for chapter in chapters:
+        if not chapter.record:
+            results.never_blank += [n for n in chapter.our_functions if n in passing]
+        results.like_ours += [name for name in like_ours(chapter) if name in passing]
+    return results
 
 
-def examine_rest(root: Path, record: Path, seconds: float, names: list[str]) -> None:
-    """In the child: add to the verdicts on record, saving after each."""
-    sys.path.insert(0, str(root / "notebooks"))
-    found = [Verdict(*fields) for fields in json.loads(record.read_text())]
-    stopped = [verdict.name for verdict in found if verdict.failed == STOPPED]
-    for name in names[len(found) :]:
-        found.append(examine_saved(root, name, stopped, seconds))
-        record.write_text(json.dumps(found))
+def before_run(root: Path, sources: Collection[str]) -> Results:
+    """Check chapters that are about to run. Tell what is amiss, or refuse to go on.
+
+    A wrong answer or an open question does not stop a hand-in. If the results say
+    `may_fail`, the chapters should run on past their errors.
+    """
+    chapters = [SavedChapter(root, source) for source in sources]
+    results = check_chapters(chapters, with_marked=False)
+    for question in results.unanswered:
+        tell(f"Not answered yet, in {question}")
+    # An instructor's cell may rightly be slow, so only our own time limit is sure.
+    endless = [name for name in results.named("stopped") if name in EXERCISES]
+    obstacles = sentences(
+        {"Not written yet": results.named("unwritten"), "Never ending": endless}
+    )
+    if obstacles:
+        raise UserError(f"{obstacles} See `byhand check`.")
+    if results.failing:
+        wrong = sentences({"Wrong, and named on the cover": results.failing})
+        tell(f"{wrong} See `byhand check`.")
+    for note in results.notes:
+        tell(note)
+    return results
 
 
-def fingerprint(root: Path, name: str) -> int:
-    """A number for a function's code, whatever its comments, docstring and layout."""
-    statements = in_notebook(root / EXERCISES[name].notebook)
-    nodes = [d.node for d in statements if name in d.binds]
-    body = [statement for node in nodes for statement in getattr(node, "body", [])]
-    code = (ast.unparse(s) for s in body if not isinstance(s, ast.Expr))
-    return zlib.crc32("\n".join(code).encode())
+def sentences(lists: Mapping[str, Sequence[str]]) -> str:
+    """Write each list that is not empty as a sentence, after its heading."""
+    return " ".join(
+        f"{heading}: {', '.join(names)}." for heading, names in lists.items() if names
+    )
 
 
 def provenance(root: Path, titles: Mapping[str, str], results: Results) -> str:
-    """The cover's line on what byhand supplied, and what the author wrote."""
-    marks = {n: json.loads((root / n).read_bytes())["metadata"] for n in titles}
-    supplied = [n for n in titles if marks[n].get("supplied_by") == "byhand"]
-    functions = [
-        name
-        for name, e in EXERCISES.items()
-        if e.notebook in supplied
-        if "blank" in marks[e.notebook] or fingerprint(root, name) not in SUPPLIED
-    ]
-    lists = {
-        "Chapters supplied by byhand": [titles[n] for n in supplied],
-        "Functions in them by the author": functions,
-        "Chapters by the author": [titles[n] for n in titles if n not in supplied],
-    }
-    parts = [f"{what}: {', '.join(names) or 'none'}." for what, names in lists.items()]
-    failing = [f"NOT PASSING THEIR CHECKS: {', '.join(results.wrong)}."]
-    return " ".join([*(failing if results.wrong else []), "Based on byhand.", *parts])
+    """Write the cover's line on what byhand supplied, and what it left blank.
 
-
-if __name__ == "__main__":
-    folder, record, seconds, *names = sys.argv[1:]
-    examine_rest(Path(folder).absolute(), Path(record), float(seconds), names)
+    byhand cannot know who wrote the rest, so the line does not say.
+    """
+    supplied = []
+    others = []
+    left_blank = []
+    for source, title in titles.items():
+        chapter = SavedChapter(root, source)
+        if chapter.is_supplied:
+            supplied.append(title)
+        else:
+            others.append(title)
+        left_blank += chapter.blank_functions + chapter.blank_exercises
+    failing = sentences({"NOT PASSING THEIR CHECKS": results.failing})
+    origin = sentences(
+        {
+            "Chapters supplied by byhand": supplied or ["none"],
+            "Other chapters": others,
+            "Left blank for the author": left_blank or ["nothing"],
+        }
+    )
+    return f"{failing} Based on byhand. {origin}".strip()

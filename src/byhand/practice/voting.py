@@ -1,6 +1,6 @@
 """What makes the KNN functions right, and the usual ways to get them wrong.
 
-The rule for ties is the chapter's, or its words would be false of a learner's code.
+The rules for ties are the chapter's, so that its words are true of a learner's code.
 """
 
 from collections.abc import Callable
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from byhand.practice.clustering import MANHATTAN, manhattan, table
 from byhand.practice.properties import (
     Case,
+    Comparison,
     Property,
     by_definition,
     cloud,
@@ -21,41 +22,68 @@ from byhand.practice.properties import (
     line,
     untied,
 )
-from byhand.practice.slips import NEVER_RESET
+
+SECOND_NEAREST = "lets the next nearest members decide, if the nearest are equally near"
 
 
 def ranked(*classes: int) -> tuple[NDArray, NDArray]:
-    """Neighbours of these classes, at distances 1, 2, 3 and so on."""
+    """Make neighbours of these classes, at distances 1, 2, 3 and so on."""
     return np.arange(1.0, len(classes) + 1), np.array(classes)
 
 
 def winner(distances: NDArray, classes: NDArray, k: int) -> int:
-    """`multimode` lists the commonest in the order that it meets them."""
-    return multimode(classes[distances <= distances[:k][-1]].tolist())[0]
+    """Give the class that sorted neighbours elect, by the chapter's rules."""
+    last_voter = distances[:k][-1]
+    leaders = multimode(classes[distances <= last_voter].tolist())
+
+    def members(leader: int) -> list[float]:
+        return [*distances[classes == leader], np.inf]
+
+    return min(sorted(leaders), key=members)
 
 
-def on_ties(define: Callable, crowded: Case, *tied: Case) -> list[Property]:
-    """These come last, since no usual mistake could be told apart on them."""
-    claims = {
-        "lets all vote who are as near as the k-th": [crowded],
-        "gives a tied vote to the class with the nearest member": tied,
-    }
-    crowd, tie, *_ = by_definition(define, claims, {})
+def on_ties(
+    definition: Callable, crowded: list[Case], tied: list[Case], level: list[Case]
+) -> list[Property]:
+    """Make the three properties about ties, from the cases for each.
+
+    They are tried last, since the usual mistakes cannot be told apart on them.
+    """
+    test = Comparison(definition)
     return [
-        crowd._replace(hint="The voters are classes[distances <= distances[k - 1]]."),
-        tie._replace(hint="Of the classes with most votes, take the one met first."),
+        Property(
+            "lets all vote who are as near as the k-th",
+            crowded,
+            test,
+            hint="The voters are classes[distances <= distances[k - 1]].",
+        ),
+        Property(
+            "gives a tied vote to the class with the nearest member",
+            tied,
+            test,
+            hint="Of the classes with most votes, the one with the nearest point wins.",
+        ),
+        Property(
+            SECOND_NEAREST,
+            level,
+            test,
+            hint="Compare the second nearest member of each tied class, then the "
+            "third, and so on. Those beyond the k-th count here too.",
+        ),
     ]
 
 
 def vote() -> list[Property]:
+    """List the properties of a right `vote`."""
+
     def ballots(n: int, rng: Generator) -> Case:
         return *ranked(*labelling(n, 3, rng)), int(rng.integers(2, n))
 
     def commonest(classes: NDArray) -> int:
-        (leader,) = multimode(classes)  # a tie raises, and so counts for no mistake
+        (leader,) = multimode(classes)  # A tie raises, so that case is passed over.
         return leader
 
-    def clear(distances: NDArray, classes: NDArray, k: int) -> bool:
+    def is_clear(distances: NDArray, classes: NDArray, k: int) -> bool:
         return len(multimode(classes[:k])) == 1
 
     claims = {
@@ -69,7 +97,7 @@ def vote() -> list[Property]:
         "counts the k nearest, and no others": [
             (*ranked(1, 0, 0), 1),
             (*ranked(0, 1, 1, 0, 0), 3),
-            *growing(ballots, [4, 6, 9, 12], clear),
+            *growing(ballots, [4, 6, 9, 12], is_clear),
         ],
     }
     mistakes: dict[str, Callable] = {
@@ -82,27 +110,43 @@ def vote() -> list[Property]:
         "The farthest vote here, not the nearest.": lambda d, c, k: commonest(c[-k:]),
         "Classes are names, so count them.": lambda d, c, k: round(c[:k].mean()),
     }
-    crowded = np.array([1.0, 1, 1]), np.array([0, 1, 1]), 1
-    tied = [(*ranked(*c), len(c)) for c in [(0, 1), (1, 0), (0, 2, 1, 1, 2)]]
-    return by_definition(winner, claims, mistakes) + on_ties(winner, crowded, *tied)
+    ties = on_ties(
+        winner,
+        crowded=[(np.array([1.0, 1, 1]), np.array([0, 1, 1]), 1)],
+        tied=[(*ranked(0, 1), 2), (*ranked(1, 0), 2), (*ranked(0, 2, 1, 1, 2), 5)],
+        level=[
+            (np.array([1.0, 1, 2, 3]), np.array([1, 0, 0, 1]), 2),
+            (np.array([1.0, 1, 2, 3]), np.array([0, 1, 1, 0]), 2),
+            (np.array([1.0, 1, 2, 3]), np.array([0, 1, 0, 1]), 2),
+            (np.array([1.0, 1, 2, 2, 3, 4]), np.array([0, 1, 0, 1, 1, 0]), 2),
+        ],
+    )
+    return by_definition(winner, claims, mistakes) + ties
 
 
 def elected(distances: NDArray, y: NDArray, k: int, skip: int = 0) -> list[int]:
-    """The winner for each row of distances, passing over the `skip` nearest."""
-    orders = distances.argsort(axis=1, kind="stable")[:, skip:]
-    return [winner(d[o], y[o], k) for d, o in zip(distances, orders, strict=True)]
+    """Give the winner for each row of distances, passing over the `skip` nearest."""
+    winners = []
+    for row in distances:
+        order = row.argsort(kind="stable")[skip:]
+        winners.append(winner(row[order], y[order], k))
+    return winners
+
+
+def predict(X: NDArray, y: NDArray, queries: NDArray, k: int) -> list[int]:
+    """Give the class that is elected for each query."""
+    return elected(table(queries, X), y, k)
 
 
 def knn_predict() -> list[Property]:
+    """List the properties of a right `knn_predict`."""
+
     def scene(n: int, rng: Generator) -> Case:
         k = n // 4 * 2 + 1
         return cloud(n, 2, rng), labelling(n, 2, rng), cloud(2, 2, rng), k
 
-    def fair(X: NDArray, y: NDArray, queries: NDArray, k: int) -> bool:
+    def is_fair(X: NDArray, y: NDArray, queries: NDArray, k: int) -> bool:
         return untied(table(queries, X)) and untied(manhattan(queries, X))
-
-    def predict(X: NDArray, y: NDArray, queries: NDArray, k: int) -> list[int]:
-        return elected(table(queries, X), y, k)
 
     claims = {
         "gives each query the class of its nearest point when k is 1": [
@@ -116,7 +160,7 @@ def knn_predict() -> list[Property]:
         ],
         "measures in a straight line, over every coordinate": [
             (np.array([[0.0, 4], [2, 3]]), np.array([0, 1]), np.zeros((1, 2)), 1),
-            *growing(scene, [3, 4, 5, 6, 8], fair),
+            *growing(scene, [3, 4, 5, 6, 8], is_fair),
         ],
     }
     mistakes: dict[str, Callable] = {
@@ -124,7 +168,7 @@ def knn_predict() -> list[Property]:
             lambda X, y, queries, k: elected(-table(queries, X), y, k)
         ),
         "Only the nearest point is heard.": lambda X, y, q, k: predict(X, y, q, 1),
-        f"The classes are not sorted by their distances. {NEVER_RESET}": (
+        "The first k rows always vote: the classes are not sorted by distance.": (
             lambda X, y, queries, k: [multimode(y[:k].tolist())[0]] * len(queries)
         ),
         "The nearest point is passed over. A query is new, so all may vote.": (
@@ -132,17 +176,33 @@ def knn_predict() -> list[Property]:
         ),
         MANHATTAN: lambda X, y, queries, k: elected(manhattan(queries, X), y, k),
     }
-    crowded = line(-1, 1, 1), np.array([0, 1, 1]), line(0), 1
-    tied = line(0, 3), np.array([0, 1]), line(1, 2), 2
-    return by_definition(predict, claims, mistakes) + on_ties(predict, crowded, tied)
+    ties = on_ties(
+        predict,
+        crowded=[(line(-1, 1, 1), np.array([0, 1, 1]), line(0), 1)],
+        tied=[(line(0, 3), np.array([0, 1]), line(1, 2), 2)],
+        level=[
+            (line(-1, 1, 2, 3), np.array([1, 0, 0, 1]), line(0), 2),
+            (line(-1, 1, 2, 3), np.array([0, 1, 1, 0]), line(0), 2),
+        ],
+    )
+    return by_definition(predict, claims, mistakes) + ties
+
+
+def percent(distances: NDArray, y: NDArray, ks: list[int], skip: int = 0) -> NDArray:
+    """Give, for each k, the percentage of rows whose winner is their own class."""
+    right = [elected(distances, y, k, skip) == y for k in ks]
+    return 100 * np.mean(right, axis=1)
+
+
+def hidden(X: NDArray, y: NDArray, ks: list[int]) -> NDArray:
+    """Give those percentages with each point hidden from itself."""
+    distances = table(X, X)
+    np.fill_diagonal(distances, np.inf)
+    return percent(distances, y, ks)
 
 
 def leave_one_out() -> list[Property]:
-    def percent(apart: NDArray, y: NDArray, ks: list[int], skip: int = 0) -> NDArray:
-        return 100 * np.mean([elected(apart, y, k, skip) == y for k in ks], axis=1)
-
-    def hidden(X: NDArray, y: NDArray, ks: list[int]) -> NDArray:
-        return percent(table(X, X) + np.diag(np.full(len(X), np.inf)), y, ks)
+    """List the properties of a right `leave_one_out`."""
 
     def scene(n: int, rng: Generator) -> Case:
         return cloud(n, 2, rng), labelling(n, 2, rng), list(range(1, n - 1, 2))
@@ -173,6 +233,18 @@ def leave_one_out() -> list[Property]:
             lambda X, y, ks: percent(table(X, X), y, ks, skip=1)
         ),
     }
-    crowded = line(0, -1, 1, 1), np.array([1, 0, 1, 1]), [1]
-    tied = [(line(0, 1, 5), np.array(y), [2]) for y in ([1, 1, 0], [0, 0, 1])]
-    return by_definition(hidden, claims, mistakes) + on_ties(hidden, crowded, *tied)
+    ties = on_ties(
+        hidden,
+        crowded=[(line(0, -1, 1, 1), np.array([1, 0, 1, 1]), [1])],
+        tied=[(line(0, 1, 5), np.array(y), [2]) for y in ([1, 1, 0], [0, 0, 1])],
+        level=[
+            (line(0, -1, 1, 5, 12), np.array([0, 1, 0, 0, 1]), [2]),
+            (line(0, -1, 1, 5, 12), np.array([1, 0, 1, 1, 0]), [2]),
+        ],
+    )
+    return by_definition(hidden, claims, mistakes) + ties
+
+
+PROPERTIES = {"vote": vote, "knn_predict": knn_predict, "leave_one_out": leave_one_out}
+# These stand in for a wrong answer while a later one that calls it is checked.
+DEFINITIONS: dict[str, Callable] = {"vote": winner, "knn_predict": predict}

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from byhand import outputs
 from byhand.errors import UserError
-from byhand.practice.saved import Results, check_project, provenance
+from byhand.practice.saved import before_run, provenance
 from byhand.progress import some, tell
 from byhand.publish import hand_in, notices, quarto
 from byhand.publish.build import Build
@@ -24,10 +24,8 @@ from byhand.publish.website import Website
 BACKUP_DIR = ".byhand-kept"
 
 
-def render(root: Path, handing_in: bool = False) -> None:
+def render(root: Path) -> None:
     """Run all the chapters, store their outputs, and build _site/."""
-    if handing_in:
-        return submit(root)
     menu = read_menu(root)
     with executed(root, menu, menu, is_public=True) as build:
         site = Website(build)
@@ -94,9 +92,9 @@ def executed(
     with TemporaryDirectory(prefix="byhand-", ignore_cleanup_errors=True) as folder:
         scratch = Path(folder).resolve()
         quarto.require(scratch)
-        results = checked(root, chapters)
+        results = before_run(root, [page.source for page in chapters])
         # A wrong function trips the chapters' assertions, yet is handed in.
-        runs = [Run(root / page.source, bool(results.wrong)) for page in chapters]
+        runs = [Run(root / page.source, results.may_fail) for page in chapters]
         execute_all(runs)
         for run in runs:
             for warning in run.warnings:
@@ -106,16 +104,6 @@ def executed(
         titles = {page.source: page.text for page in chapters if not page.site_only}
         origin = provenance(root, titles, results)
         yield Build(inventory, menu, allowed, origin, scratch, is_public)
-
-
-def checked(root: Path, pages: Sequence[Page]) -> Results:
-    results = check_project(root, [page.source for page in pages])
-    if names := ", ".join([*results.unwritten, *results.stopped]):
-        raise UserError(f"Unwritten, or never ending: {names}. See `byhand check`.")
-    mention(results.wrong, "Wrong, and named on the cover: {}. See `byhand check`.")
-    for note in results.notes:
-        tell(note)
-    return results
 
 
 def saved_meanwhile(build: Build) -> set[str]:

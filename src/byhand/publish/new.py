@@ -4,15 +4,32 @@ from pathlib import Path
 
 from byhand import outputs
 from byhand.errors import UserError
-from byhand.practice.blank import blank
 from byhand.progress import tell
-from byhand.publish import project
+from byhand.publish import extras, project
+from byhand.publish.assignment import Assignment
 
 
-def new(target: Path, is_blank: bool) -> None:
+def blank_files(source: Path | None = None) -> dict[str, bytes]:
+    """Return the files of the student's version of a project, by default of ours."""
+    if source:
+        tools = project.contents(source, project.tools(source))
+        assignment = Assignment(source, tools)
+        for sentence in assignment.account():
+            tell(sentence)
+    else:
+        # A wheel keeps the package's source apart from the rest of its project.
+        names = project.tools(project.template())
+        whole = project.new_files()
+        tools = {n: whole[n] for n in whole if n in names or n.startswith("src/")}
+        assignment = Assignment(project.template(), tools)
+    return extras.trimmed(assignment.files)
+
+
+def new(target: Path, is_blank: bool, source: Path | None = None) -> None:
+    """Write a new project into an empty folder. A blank one may be from `source`."""
     if target.exists() and (not target.is_dir() or any(target.iterdir())):
         raise UserError(f"{target} already exists, and is left alone. Pick a new name.")
-    files = blank(project.new_files()) if is_blank else project.new_files()
+    files = blank_files(source) if is_blank else project.new_files()
     outputs.put((target.absolute() / name, content) for name, content in files.items())
-    task = "write the functions in notebooks/" if is_blank else "run `byhand render`"
+    task = "start with its README.md" if is_blank else "run `byhand render`"
     tell(f"Created {target}. Go there and {task}.")
