@@ -26,6 +26,9 @@ def column_of(text):
         ("850000|1.2m|3m", [850_000, 1_200_000, 3_000_000]),
         ("$950.50|$80k|-$5m|$2bn", [950.5, 80_000, -5_000_000, 2_000_000_000]),
         ("65000|50k|72K", [65_000, 50_000, 72_000]),
+        ("90.5k|120.0k|0", [90_500, 120_000, 0]),
+        ("$3.2M|$4M", [3_200_000, 4_000_000]),
+        ("2bn|3bn", [2e9, 3e9]),
     ],
 )
 def test_abbreviated_counts_are_read_in_full(tmp_path, cells, values):
@@ -65,7 +68,8 @@ def test_minutes_beside_hours_are_not_millions():
         ("950|5.3k|3.2m", "2m", [2_000_000]),
         ("950|5300", "1.5k", [1500]),
         ("12K|30K", "950|1.5K", [0.95, 1.5]),
-        ("$12K|$30K", "$1.5M", [1500]),
+        ("$12K|$30K", "$1.5M", [1_500_000]),
+        ("12K|30K", "15k|20k", [15, 20]),
         ("12K|30K", "15|20", [15, 20]),
         ("4|6", "5m", [5]),
     ],
@@ -91,3 +95,21 @@ def test_new_rows_that_are_all_in_thousands_join_the_thousands():
     new = pd.DataFrame({"followers": ["25k", "0.3k"]})
     result = byhand.cluster(pd.DataFrame({"followers": typed}), k=2, predict=new)
     assert result.predictions.cluster.tolist() == [2, 1]
+
+
+def test_new_rows_in_thousands_get_the_same_class_through_read_table(tmp_path):
+    typed = [f"{n}" for n in range(60, 900, 20)] + [f"{n}k" for n in range(60, 144, 2)]
+    frame = pd.DataFrame({"followers": typed, "tier": ["small"] * 42 + ["big"] * 42})
+    path = saved(tmp_path, "followers,age\n90.5k,30\n120.0k,40\n")
+    for new in path, byhand.read_table(path):
+        result = byhand.classify(frame, "tier", predict=new, weights=False)
+        assert result.predictions.prediction.tolist() == ["big", "big"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "unit"), [("300K|310K", "K"), ("5 kg|7 kg", "kg"), ("$5|$7", "$")]
+)
+def test_a_unit_that_is_dropped_is_noted(tmp_path, cells, unit):
+    path = saved(tmp_path, pd.DataFrame({"x": cells.split("|"), "y": 1}))
+    (note,) = byhand.read_table(path).attrs["notes"]
+    assert f"without their unit, {unit}, first on line 2, column 'x'" in note

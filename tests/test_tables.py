@@ -293,18 +293,18 @@ def column_of(tmp_path, cells, beside=1.5, **settings):
         (["0:44:30", "1:43:45", "59:15"], [44.5, 103.75, 59.25], "in minutes"),
         (["0 days 00:44:30", "1 day, 0:01:00", "-"], [44.5, 1441, None], "in minutes"),
         (["1h 20m", "45m", "2 h", "PT1M30S"], [80, 45, 120, 1.5], "in minutes"),
-        (["$3.50", "$(1,200.50)", "($2.00)", "$ (4)"], [3.5, -1200.5, -2, -4], None),
+        (["$3.50", "$(1,200.50)", "($2.00)", "$ (4)"], [3.5, -1200.5, -2, -4], "$,"),
         (["3.50", "50.00-", "1,200.50 -"], [3.5, -50, -1200.5], None),
-        (["3.5%", "(1.5)%", "(2%)"], [3.5, -1.5, -2], None),
+        (["3.5%", "(1.5)%", "(2%)"], [3.5, -1.5, -2], "their unit, %,"),
         ([" 3,264.79 ", " -   ", " (5.00)"], [3264.79, 0, -5], "dash is read as 0"),
-        ([" $   3.25 ", " $-   ", "$ -"], [3.25, 0, 0], "dash is read as 0"),
+        ([" $   3.25 ", " $-   ", "$ -"], [3.25, 0, 0], "read as 0|unit, $,"),
         ([" 3,264.79 ", " - ", " 5.00 "], [3264.79, 0, 5], "dash is read as 0"),
         (["3.25", "-", "5.00-"], [3.25, 0, -5], "dash is read as 0"),
         (["3,264.79", "-", "5.00"], [3264.79, None, 5], None),
         ([" 3.5 ", " - ", " 5.0 "], [3.5, None, 5], None),
         (["0.5", "<0.01", "< 0.01", ">100"], [0.5, 0.01, 0.01, 100], "its < or >"),
         (["7.5", "7.8 p", "8 be"], [7.5, 7.8, 8], "without its flag"),
-        (["7.5 s", "7.8 s", "8 s"], [7.5, 7.8, 8], None),
+        (["7.5 s", "7.8 s", "8 s"], [7.5, 7.8, 8], "their unit, s,"),
         (["3,5", "4,05", "2"], [3.5, 4.05, 2], None),
     ],
     ids=str,
@@ -312,7 +312,9 @@ def column_of(tmp_path, cells, beside=1.5, **settings):
 def test_numbers_as_people_write_them(tmp_path, cells, values, note):
     frame = column_of(tmp_path, cells)
     assert frame.x.tolist() == pytest.approx(np.array(values, float), nan_ok=True)
-    assert [note in told for told in frame.attrs["notes"]] == [True] * bool(note)
+    expected = note.split("|") if note else []
+    for words, told in zip(expected, frame.attrs["notes"], strict=True):
+        assert words in told
 
 
 @pytest.mark.parametrize(

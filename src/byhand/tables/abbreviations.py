@@ -1,7 +1,8 @@
 """Reads 5.3k as 5,300 and 3.2M as 3,200,000, in a column of counts or money.
 
 The same letters are also units and codes: 300 K is a temperature, 5m a length, 512B a
-file size and 3B a seat. So the whole column must show that they are abbreviations.
+file size and 3B a seat. So the whole column must show that they are abbreviations,
+unless they can hardly be anything else, as in 5.3k and $3.2M.
 """
 
 import math
@@ -15,6 +16,8 @@ from byhand.tables.numbers import Written
 ZEROS = {"k": 3, "K": 3, "m": 6, "M": 6, "b": 9, "B": 9, "bn": 9}
 # After a whole number with no currency, these are more likely metres or bytes.
 DOUBTFUL = {"m", "b", "B"}
+# These are no units, so they are abbreviations even on every number of a column.
+CERTAIN = {"k", "bn"}
 UNIT = re.compile(rf"([A-Z]{{0,2}}\$|[€£¥₹]|)({'|'.join(ZEROS)}|)")
 
 
@@ -29,6 +32,12 @@ def may_abbreviate(unit: str, clear_from_context: bool) -> bool:
     if not UNIT.fullmatch(unit):
         return False
     return clear_from_context or unit not in DOUBTFUL
+
+
+def must_abbreviate(unit: str) -> bool:
+    """Tell whether a unit has a suffix that can only stand for zeros."""
+    currency, suffix = split_unit(unit)
+    return suffix in CERTAIN or bool(currency and suffix)
 
 
 def shifted(value: float, zeros: int) -> float:
@@ -59,8 +68,9 @@ def skips_a_scale(readings: Iterable[Written]) -> bool:
 def abbreviations_in(readings: Iterable[Written]) -> set[str]:
     """Return the suffixes that are abbreviations in a column of these readings.
 
-    The column must be written in more than one scale, since one letter throughout is
-    its unit. It must skip no scale, and its plain numbers must be counts or money.
+    One suffix throughout is the column's unit, unless it can only stand for zeros. A
+    column of several scales must skip none, and its plain numbers must be counts or
+    money.
     """
     amounts = []
     suffixes = set()
@@ -73,7 +83,9 @@ def abbreviations_in(readings: Iterable[Written]) -> set[str]:
         if may_abbreviate(written.unit, clear_from_context=not is_whole(written)):
             _, suffix = split_unit(written.unit)
             suffixes.add(suffix)
-    if len(suffixes) < 2:
-        return set()
     accepted = [w for w in amounts if split_unit(w.unit)[1] in suffixes]
+    if len(suffixes) < 2:
+        is_throughout = len(accepted) == len(amounts)
+        is_certain = any(must_abbreviate(written.unit) for written in accepted)
+        return suffixes if is_throughout and is_certain else set()
     return set() if skips_a_scale(accepted) else suffixes - {""}

@@ -60,6 +60,15 @@ def check_can_be_clustered(columns: list[Column]) -> None:
             raise UserError(f"{column.name!r} holds {role}, which cannot be clustered.")
 
 
+def check_are_computed(columns: list[Column]) -> None:
+    """Refuse would-be features with formulas that were never computed."""
+    for column in columns:
+        try:
+            column.check_is_computed()
+        except UserError as error:
+            raise UserError(f"{error} `exclude=` leaves a column out.") from None
+
+
 def pick_features(
     table: Table,
     features: Sequence[str] | None,
@@ -76,6 +85,7 @@ def pick_features(
         results = [name for name in earlier_results(table) if name in columns]
         left_out = dict.fromkeys(results, OUR_OWN) | ruled_out
         rest = [column for name, column in columns.items() if name not in left_out]
+        check_are_computed(rest)  # Without its values, a column cannot be judged.
         left_out |= unfit(rest, y)
     else:
         asked = {column.name: column for column in map(table.column, features)}
@@ -84,6 +94,7 @@ def pick_features(
         others = [name for name in columns if name not in asked]
         left_out = dict.fromkeys(others, NOT_ASKED) | ruled_out
         columns = asked
+        check_are_computed([asked[name] for name in asked if name not in left_out])
 
     picked = [column for name, column in columns.items() if name not in left_out]
     if target is None:

@@ -25,6 +25,7 @@ def holds_text(column: Column) -> bool:
 
 def as_series(column: Column) -> pd.Series:
     """Return a column as integers, floats or text, with NaN for its gaps."""
+    column.check_is_computed()
     is_empty = np.isnan(column.values).all() and len(set(column.cells)) == 1
     if is_empty:
         return pd.Series(column.values)
@@ -52,7 +53,7 @@ def read_table(
     that is faulty or ambiguous raises a ValueError that names the line. `decimal`
     ("point" or "comma"), `header`, `sheet` and `encoding` settle what it leaves open.
     With `columns`, only those are read, and they are named as given.
-    `attrs["notes"]` lists the lines that were skipped.
+    `attrs["notes"]` lists what was skipped or assumed, such as a unit.
     """
     table = load_table(path, sheet, decimal, header, encoding=encoding)
     with about(table.path):

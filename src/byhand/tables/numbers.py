@@ -61,6 +61,12 @@ class Stored(str):
     """A number that a workbook stored as one. Its point is a decimal point."""
 
 
+class Uncomputed(str):
+    """A workbook's formula that has no computed value. It reads as a missing value."""
+
+    address: str  # such as C2
+
+
 class Written(NamedTuple):
     """A cell's value under each decimal mark that its spelling allows, and its unit.
 

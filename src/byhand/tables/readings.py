@@ -42,6 +42,7 @@ AS_MINUTES = "A duration is read in minutes (1:30 as 1.5)"
 AS_ZERO = "An accountant's dash is read as 0"
 AS_UNMARKED = "A number is read without its flag or its < or >"
 AS_IN_FULL = "An abbreviated number is read in full (5.3k as 5,300)"
+WITHOUT_UNIT = "Numbers are read without their unit, {}"
 
 
 def stored_values(cells: Sequence[str]) -> Values | None:
@@ -119,11 +120,21 @@ class Numbers:
         # A zero is often written without the unit, so it has no say.
         units = [written.unit for written in readings if any(written.values.values())]
         self.unit = mode(units) if units else ""
+        self.note_unit()
         self.mark = self.own_mark() if stored is None else None
 
     def readings(self) -> list[Written]:
         """Return the reading of each distinct cell that was parsed as a number."""
         return [written for written in self.written.values() if written]
+
+    def note_unit(self) -> None:
+        """Note that the numbers lose their unit. Durations have a note of their own."""
+        if self.unit in ("", MINUTES):
+            return
+        for cell, written in self.written.items():
+            if written and written.unit == self.unit:
+                self.assumed[WITHOUT_UNIT.format(self.unit)] = cell
+                return
 
     def read_text(self) -> None:
         """Fill in `plain` if that is possible, and otherwise `written`."""
@@ -138,7 +149,7 @@ class Numbers:
         units = {written.unit for written in self.readings()}
         if units:
             self.written = {cell: self.in_context(cell, units) for cell in distinct}
-        if len(units) > 1:
+        if any(suffix for _, suffix in map(split_unit, units)):
             self.expand_abbreviations()
 
     def is_zero(self, dash: str) -> bool:

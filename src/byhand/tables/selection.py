@@ -73,6 +73,7 @@ def ruled_out_by_user(
         column = table.column(subject)
         if column is target:
             raise UserError(f"the target {column.name!r} cannot be the subject too.")
+        column.check_is_computed()
         reasons[column.name] = SUBJECT
     return reasons
 
@@ -176,13 +177,15 @@ def matching_values(
     table: Table, model: Selection, name: str, warnings: list[str]
 ) -> Values:
     """Return the new rows' values of one of the model's features."""
+    column = table.find(name)
+    if column:
+        column.check_is_computed()
     if name not in model.levels:
         known = model.table.column(name)
         learned = model.X[:, model.features.index(name)]
         return matching_numbers(
             table.column(name), known, learned, model.keep_extremes, warnings
         )
-    column = table.find(name)
     if column is None:
         warnings.append(f"There is no column {name!r}, so it plays no part.")
         return np.full(len(table), float(UNKNOWN))

@@ -22,6 +22,7 @@ from byhand.tables.abbreviations import ZEROS, may_abbreviate, shifted, split_un
 from byhand.tables.cells import MOST_BYTES, Cells, Row, decoded, read_text
 from byhand.tables.labels import clean
 from byhand.tables.layout import find_table
+from byhand.tables.numbers import Uncomputed
 from byhand.tables.ragged import fitted
 from byhand.tables.readings import AS_IN_FULL, AS_LIST, Numbers, settle_marks
 
@@ -77,6 +78,18 @@ class Column:
         are_levels = has_few_values and all(map(LEVEL.fullmatch, words))
         return not (are_codes or words_repeat or are_levels)
 
+    def check_is_computed(self) -> None:
+        """Raise an error if the column has a formula that was never computed."""
+        cells = (self.heading, *self.cells)
+        if Uncomputed not in map(type, cells):  # This is quick on a long column.
+            return
+        first = next(cell for cell in cells if isinstance(cell, Uncomputed))
+        raise UserError(
+            f"in column {self.name!r}, the formula in cell {first.address} has no "
+            "computed value. Open the workbook in a spreadsheet program, recalculate "
+            "it and save it first."
+        )
+
     def numbers(self) -> Values:
         """Return the values, or raise an error at the first that is no clear number."""
         is_word = np.isinf(self.values)
@@ -95,7 +108,7 @@ class Column:
     def on_scale_of(self, known: "Column") -> "Column":
         """Return this column of new rows on the scale of the one that was learned.
 
-        Where every cell has the same suffix, as in 12k and 30k, it is read as the unit.
+        Where every cell has the same suffix, as in 12K and 30K, it is read as the unit.
         So of two files, one may be in thousands and the other in full.
         """
         currency, suffix = split_unit(self.unit)

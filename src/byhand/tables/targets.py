@@ -48,6 +48,7 @@ def merge_whole_numbers(target: Column, labels: list[str | None]) -> list[str | 
 
 def class_labels(target: Column) -> tuple[Labels, list[str]]:
     """Return each row's class or None, and notes on how the labels were spelled."""
+    target.check_is_computed()
     labels, notes = read_labels(target.cells)
     if target.is_numeric:
         check_is_not_continuous(target)

@@ -5,17 +5,18 @@ import re
 import warnings
 import zipfile
 from bisect import bisect
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 from xml.etree import ElementTree
 
 import openpyxl
-from openpyxl.utils import range_boundaries
+from openpyxl.utils import column_index_from_string, get_column_letter, range_boundaries
 
 from byhand.errors import UserError
 from byhand.tables.cells import Cells, Row, check_size
-from byhand.tables.numbers import Stored, is_number
+from byhand.tables.numbers import Stored, Uncomputed, is_number
 
 MOST_UNPACKED = 1_000_000_000  # bytes
 BOOK = "xl/workbook.xml"
@@ -29,6 +30,9 @@ FORMULA = re.compile(
 )
 # With these a workbook says that its formulas were not computed when it was saved.
 AWAITS_COMPUTING = re.compile(rb'fullCalcOnLoad="(?:1|true)"|calcOnSave="(?:0|false)"')
+NOT_AVAILABLE = "#N/A"  # the text of a formula that was never computed
+
+Places = dict[int, list[int]]  # from a row's number to some of its columns, both from 1
 
 
 def sheet_xml(archive: zipfile.ZipFile, title: str) -> bytes:
@@ -41,30 +45,40 @@ def sheet_xml(archive: zipfile.ZipFile, title: str) -> bytes:
     return archive.read(path[1:] if path.startswith("/") else f"xl/{path}")
 
 
-def uncomputed_cell(xml: bytes, awaits_computing: bool) -> str | None:
-    """Return the address of a formula whose value was never computed, if there is one.
+def uncomputed_places(xml: bytes, awaits_computing: bool) -> Places:
+    """Find the formulas whose values were never computed.
 
     openpyxl stores no value for a formula. XlsxWriter stores 0, and marks the workbook
     as awaiting computation. Workbooks with true values can carry that mark too, so it
     counts against a column only if every formula in it has 0.
     """
     if b"<f" not in xml:
-        return None
-    first_zeros: dict[bytes, str] = {}
+        return {}
+    places = defaultdict(list)
+    lines_of_zeros = defaultdict(list)
     computed_columns = set()
     for formula in FORMULA.finditer(xml):
-        address = (formula["column"] + formula["row"]).decode()
+        line = int(formula["row"])
+        column = column_index_from_string(formula["column"].decode())
         gives_text = b't="str"' in formula["attributes"]  # and text may be empty
         if not formula["value"] and not gives_text:
-            return address
-        if awaits_computing and formula["value"] == b"0":
-            first_zeros.setdefault(formula["column"], address)
+            places[line].append(column)
+        elif awaits_computing and formula["value"] == b"0":
+            lines_of_zeros[column].append(line)
         else:
-            computed_columns.add(formula["column"])
-    for column, address in first_zeros.items():
-        if column not in computed_columns:
-            return address
-    return None
+            computed_columns.add(column)
+    for column in lines_of_zeros.keys() - computed_columns:
+        for line in lines_of_zeros[column]:
+            places[line].append(column)
+    return places
+
+
+def mark_uncomputed(cells: list[str], line: int, column: int) -> None:
+    """Mark one cell of a row, so that its column is refused if it is ever used."""
+    mark = Uncomputed(NOT_AVAILABLE)
+    mark.address = f"{get_column_letter(column)}{line}"
+    cells += [""] * (column - len(cells))
+    cells[column - 1] = mark
 
 
 def fill_merged(rows: list[Row], xml: bytes) -> None:
@@ -90,12 +104,14 @@ def as_text(value: Any) -> str:
     return "" if value is None else str(value).removesuffix(" 00:00:00")
 
 
-def sheet_rows(sheet: Any) -> Iterator[Row]:
+def sheet_rows(sheet: Any, uncomputed: Places) -> Iterator[Row]:
     """Yield each row of the sheet that is not blank, up to its last filled cell."""
     sheet.reset_dimensions()  # some programs store wrong ones
     widest = 0
     for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
         cells = [as_text(value) for value in values]
+        for column in uncomputed.get(line, ()):
+            mark_uncomputed(cells, line, column)
         while cells and not cells[-1]:
             cells.pop()
         if "".join(cells).strip():
@@ -106,7 +122,7 @@ def sheet_rows(sheet: Any) -> Iterator[Row]:
 
 def count_numbers(sheet: Any) -> int:
     """Count the numbers in a sheet's first rows."""
-    first_rows = islice(sheet_rows(sheet), 30)
+    first_rows = islice(sheet_rows(sheet, uncomputed={}), 30)
     return sum(is_number(cell) for _, cells in first_rows for cell in cells)
 
 
@@ -134,13 +150,8 @@ def read_sheet(content: bytes, name: str | None) -> Cells:
     sheet = pick_sheet(book, name)
     xml = sheet_xml(archive, sheet.title)
     awaits_computing = bool(AWAITS_COMPUTING.search(archive.read(BOOK)))
-    uncomputed = uncomputed_cell(xml, awaits_computing)
-    if uncomputed:
-        raise UserError(
-            f"the formula in cell {uncomputed} has no computed value. Open the "
-            "workbook in a spreadsheet program, recalculate it and save it first."
-        )
-    rows = list(sheet_rows(sheet))
+    uncomputed = uncomputed_places(xml, awaits_computing)
+    rows = list(sheet_rows(sheet, uncomputed))
     fill_merged(rows, xml)
 
     notes = []
