@@ -41,7 +41,6 @@ GROUPS = {
     "unequal, like skew": around([[20, 20], [35, 35]], [400, 40]),
     "a near pair": around([[0, 0], [8, 0], [90, 70], [-80, 60]], 50),
     "forty rows": around(lattice(2), 10),
-    "eight rows": around([[0, 0], [30, 30]], 4),
 }
 
 
@@ -64,6 +63,13 @@ def test_groups_are_counted_and_are_the_clusters(kind):
     assert np.array_equal(result.model.predict(result.Z), result.labels)
     assert not result.prepared.offsets and not result.prepared.outliers(X).any()
     assert result.stability.min() > 0.9
+
+
+def test_two_groups_of_four_rows_are_found_but_too_small_to_be_called_separate():
+    X, truth = around([[0, 0], [30, 30]], 4)
+    result = study(X)
+    assert agreement(truth, result) == 1 and not result.separate
+    assert not result.prepared.offsets and not result.prepared.outliers(X).any()
 
 
 def test_copied_rows_make_no_groups():
@@ -101,7 +107,7 @@ def test_a_sharp_elbow_outranks_the_silhouette():
     result = study(X + 0.35 * default_rng(1).normal(size=(150, 1)))
     assert result.scores.silhouette[2] > result.scores.silhouette[3]
     assert result.k == 3 and agreement(truth, result) > 0.8
-    assert "elbow plot bends sharply" in findings(result)
+    assert "elbow plot bends there" in findings(result)
 
 
 def test_small_groups_with_nothing_between_them_are_separate():
@@ -255,7 +261,10 @@ def test_new_rows_are_prepared_like_the_old_and_join_the_nearest_centroid():
     assert new.cluster[:60].equals(old.cluster)
     assert new.cluster[60] == old.cluster[old.a.between(15, 25)].iloc[0]
     assert new.cluster[61] == old.cluster[old.a.idxmax()]
-    assert new.flagged[60:62].tolist() == ["gap filled in b", "outlier tamed in a"]
+    assert new.flagged[60:62].tolist() == [
+        "missing value filled in b",
+        "outlier tamed in a",
+    ]
     assert new.set_aside[62] == "no value in any feature"
 
 

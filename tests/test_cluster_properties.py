@@ -105,7 +105,9 @@ def test_every_row_with_any_feature_gets_a_cluster_and_its_gaps_a_flag(name):
     rows, features = clustered(name).rows, clustered(name).data.features
     assert rows.cluster.notna().equals(rows[features].notna().any(axis=1))
     rows = rows[rows.cluster.notna()].fillna({"flagged": ""})
-    assert rows.flagged.str.contains("gap").equals(rows[features].isna().any(axis=1))
+    assert rows.flagged.str.contains("missing").equals(
+        rows[features].isna().any(axis=1)
+    )
     assert (
         rows.flagged[(rows[features] == 800).any(axis=1)].str.contains("outlier").all()
     )
@@ -131,6 +133,8 @@ def test_what_the_findings_say_of_k_agrees_with_the_evidence(name):
     elif "elbow" in text:
         before, after = -np.diff(np.log([result.scores.wss[k + i] for i in (-1, 0, 1)]))
         assert before > SHARP * after
+        assert f"by {1 - np.exp(-before):.0%} from k = {k - 1} to {k}," in text
+        assert f"by {1 - np.exp(-after):.0%} from {k} to {k + 1}." in text
     else:
         assert counts.count(k) > len(counts) / 2
     table = text_of(cluster_report.stability(result)).split("Overlap")[1].split()

@@ -1,5 +1,7 @@
 """The k that `cluster` takes for many groups, and what its first finding says."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -76,3 +78,32 @@ def test_a_large_cluster_is_not_apart_from_a_small_one_in_the_same_group():
     clusters = np.repeat([0, 1, 2], [90, 10, 30])
     search = Search(np.arange(130), np.zeros((130, 1)), groups)
     assert search.set_apart(clusters).tolist() == [2]
+
+
+@pytest.mark.parametrize("rows", range(4, 11))
+def test_no_claim_rests_on_a_handful_of_rows(rows):
+    X = 50 * (np.arange(rows)[:, None] % 2) + default_rng(0).normal(size=(rows, 3))
+    result = study(X)
+    assert headline(result).endswith("which are too small to judge")
+    assert not result.separate
+
+
+def test_the_patterns_of_three_coin_flips_are_not_called_stable_clusters():
+    flips = default_rng(0).choice(["yes", "no"], (300, 3))
+    assert headline(study(flips)) == (
+        "The 300 rows have only 8 different combinations of values, and each cluster "
+        "is one of them"
+    )
+
+
+def test_copies_of_noise_make_no_peak_and_are_counted():
+    result = study(default_rng(0).normal(size=(30, 3)).repeat(10, axis=0))
+    assert result.k <= 8 and "clear peak" not in findings(result)
+    assert "Among the 300 rows only 30 are different" in findings(result)
+
+
+@pytest.mark.parametrize("apart", [0, 4, 5, 12])
+def test_the_findings_do_not_count_resamples(apart):
+    X, _ = around([[0, 0], [apart, apart]], 60)
+    text = findings(study(X))
+    assert "resample" in text and not re.search(r"\d resamples", text)

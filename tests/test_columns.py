@@ -159,10 +159,10 @@ def test_only_faults_in_columns_in_use_count(tmp_path):
 @pytest.mark.parametrize(
     ("column", "value", "flag"),
     [
-        ("bill_length_mm", -999, "gap filled in bill_length_mm"),
-        ("bill_length_mm", 99.9, "gap filled in bill_length_mm"),
-        ("body_mass_g", -9, "gap filled in body_mass_g"),
-        ("body_mass_g", 9999, "gap filled in body_mass_g"),
+        ("bill_length_mm", -999, "missing value filled in bill_length_mm"),
+        ("bill_length_mm", 99.9, "missing value filled in bill_length_mm"),
+        ("body_mass_g", -9, "missing value filled in body_mass_g"),
+        ("body_mass_g", 9999, "missing value filled in body_mass_g"),
         ("body_mass_g", 37500, "outlier tamed in body_mass_g"),
         ("flipper_length_mm", 18, "outlier tamed in flipper_length_mm"),
         ("body_mass_g", 6999, ""),

@@ -152,7 +152,7 @@ def test_a_class_that_lies_on_one_side_of_the_split_is_named():
             assert set(re.findall(r"\d+", found[1] if found else "")) == absent
             said |= {side} if absent else set()
         assert not re.search(
-            r"never predicts|worse on the class [7-9]", findings(result)
+            r"never predicts|trouble with the class [7-9]", findings(result)
         )
     assert said == {"test", "training"}
 
@@ -264,10 +264,18 @@ def test_a_few_values_are_subjects_only_if_they_mostly_fix_the_class(flipped, gr
     assert result.parted == ([] if grouped else ["store_id"])
 
 
-def test_a_named_subject_of_two_values_is_said_to_be_too_few():
+@pytest.mark.parametrize("sites", [["A", "B"], ["A", "B", None], ["A"], [None]])
+def test_a_named_subject_that_cannot_be_held_out_is_refused(sites):
     _, frame = coin()
-    result = classify(frame.assign(site=np.arange(600) % 2), subject="site").study
-    assert len(result.test) == 150 and "site has too few values" in findings(result)
+    with pytest.raises(ValueError, match="'site' has too few values to be the subject"):
+        classify(frame.assign(site=np.resize(sites, 600)), subject="site")
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_subject_with_most_of_the_rows_is_learned_from(seed):
+    _, frame = coin()
+    frame["site"] = np.repeat(["A", "B", "C"], [450, 100, 50])
+    assert len(classify(frame, subject="site", seed=seed).study.test) in (50, 100)
 
 
 def test_three_subjects_of_whom_two_share_a_copy_can_still_be_split():

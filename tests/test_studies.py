@@ -245,9 +245,9 @@ def test_a_class_that_is_missed_is_named():
     never = findings(study(X, y, k=99))
     assert "never predicts the class few, and so misses all 15 such" in never
     result = study(X, y, k=1)
-    found = f"worse on the class few: it finds {result.confusion[0, 0]} of its 15"
+    found = f"trouble with the class few: it finds {result.confusion[0, 0]} of its 15"
     assert found in findings(result)
-    assert "worse" not in findings(study(X, X[:, 0] > 0))
+    assert "trouble" not in findings(study(X, X[:, 0] > 0))
 
 
 def test_a_rare_class_is_named_and_a_stray_one_set_aside():

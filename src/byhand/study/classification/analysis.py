@@ -1,6 +1,11 @@
 """KNN on a user's table, tested on rows that had no part in any choice.
 
-Each result is worked out when it is first asked for.
+Each result is worked out when it is first asked for. The steps are:
+
+1. `copies` and `subjects` find the rows that must stay together.
+2. `splitting` puts the test rows away, and deals the others into folds.
+3. `distances` learns scales and weights, and `validation` scores them at each k.
+4. `intervals` and `checks` say how far the accuracy on the test rows can be trusted.
 """
 
 import re
@@ -9,37 +14,32 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.random import Generator
 from sklearn.metrics import confusion_matrix, roc_auc_score
 from sklearn.utils import gen_batches
 
-from byhand import KNeighborsClassifier, accuracy_by_k, leave_one_out_accuracy_by_k
+from byhand import KNeighborsClassifier
 from byhand.arrays import Indices, Points, Values
 from byhand.errors import UserError
 from byhand.progress import tell
-from byhand.study.classification import subjects
+from byhand.study.classification import checks, subjects
 from byhand.study.classification.copies import group_copies, number_distinct_rows
-from byhand.study.classification.distances import METRICS, PLAIN, SAMPLE, Distances
-from byhand.study.classification.intervals import accuracy_interval
-from byhand.study.classification.splitting import TEST, folds_by_region, grouped_split
+from byhand.study.classification.distances import METRICS, PLAIN, Distances
+from byhand.study.classification.intervals import FEWEST_CASES, accuracy_interval
+from byhand.study.classification.splitting import TEST, grouped_split
+from byhand.study.classification.validation import (
+    CELLS_AT_ONCE,
+    Fold,
+    cross_validate,
+    cut_short,
+    distances_to_try,
+)
 from byhand.tables.selection import Selection, select_alike
 from byhand.tables.table import Table
 
-TRIED_K = 30  # the largest k that cross-validation tries
 MOST_K = 500  # the largest that a user may ask for
-VALIDATED_ROWS = 30_000  # Cross-validation samples a longer table.
-CELLS_AT_ONCE = 2_000_000  # the size of an array that is worked on in one step
 FEWEST_TO_WEIGH = 30  # With fewer training rows, all features count alike.
-# No matrix product speeds up the Manhattan distance, so it is not tried on a table
-# whose rows × rows × columns exceed this.
-MANHATTAN_WORK = 1e10
-# No conclusion is drawn from fewer separate cases. A group of rows is one case.
-FEWEST_CASES = 10
 RARE = 0.25  # A class is rare up to this share of the largest class's size.
-# A feature gives the class away if, alone, it leaves under this share of the mistakes
-# that a constant answer makes.
-LEAK = 0.15
 # The class that wins, its share of the vote, and the rare class's share.
 VOTE = np.dtype([("winner", int), ("share", float), ("rare", float)])
 ALL = slice(None)
@@ -135,48 +135,22 @@ class Classification:
         return folds
 
     @cached_property
-    def sampled_folds(self) -> list[tuple[Distances, Indices, Indices]]:
-        """Return each fold's distances, voters and held-out rows, cut short if many."""
-        most = min(VALIDATED_ROWS, CELLS_AT_ONCE // len(self.distances.feature))
-        return [
-            (distances, distances.train[:most], held[: most // 4])
-            for distances, held in self.folds
-        ]
+    def sampled_folds(self) -> list[Fold]:
+        """Return the folds as cross-validation uses them, cut short if long."""
+        return cut_short(self.folds, columns=len(self.distances.feature))
 
     @property
     def validated(self) -> int:
         """Count the rows that cross-validation predicts."""
-        return sum(len(held) for _, _, held in self.sampled_folds)
-
-    def distances_to_try(self) -> list[str]:
-        """Name the distances among which cross-validation chooses."""
-        if not self.weighs:
-            return [PLAIN]
-        if len(self.y) ** 2 * len(self.distances.feature) > MANHATTAN_WORK:
-            return [name for name in METRICS if METRICS[name] == "euclidean"]
-        return list(METRICS)
+        return sum(len(fold.held) for fold in self.sampled_folds)
 
     @cached_property
     def validation(self) -> dict[str, Values]:
         """Return each distance's cross-validated accuracy at k = 1, 2, and so on."""
         tell("Cross-validating k and the distance")
-        fewest_voters = min(len(voters) for _, voters, _ in self.sampled_folds)
-        ks = range(1, min(TRIED_K, fewest_voters) + 1)
-        right = {name: np.zeros(len(ks)) for name in self.distances_to_try()}
-        for distances, voters, held in self.sampled_folds:
-            for name in right:
-                known = distances.points(self.data.X[voters], name)
-                queries = distances.points(self.data.X[held], name)
-                shares = accuracy_by_k(
-                    known,
-                    self.y[voters],
-                    queries,
-                    self.y[held],
-                    ks,
-                    metric=METRICS[name],
-                )
-                right[name] += np.round(shares * len(held))
-        return {name: counts / self.validated for name, counts in right.items()}
+        columns = len(self.distances.feature)
+        names = distances_to_try(len(self.y), columns) if self.weighs else [PLAIN]
+        return cross_validate(self.data.X, self.y, self.sampled_folds, names)
 
     @cached_property
     def distance(self) -> str:
@@ -318,54 +292,10 @@ class Classification:
             return None
         return roc_auc_score(self.y[self.test] == self.rare, self.on_test["rare"])
 
-    # Two more checks
-
-    def accuracy_by_folds(self, folds: Indices) -> float:
-        """Score a sample of the training rows, with each fold held out in turn."""
-        sample = self.distances.sample
-        fold_of_sample = folds[: len(sample)]
-        right = 0
-        for fold in np.unique(fold_of_sample):
-            held = sample[fold_of_sample == fold]
-            votes = self.predict(self.distances, self.data.X[held], folds != fold)
-            right += int(np.sum(votes["winner"] == self.y[held]))
-        return right / len(sample)
-
     @cached_property
     def blocked_accuracy(self) -> float | None:
-        """Return the accuracy with whole regions of similar training rows held out.
-
-        It is None if too few rows differ to make the regions.
-        """
-        Z = self.distances.points(self.data.X[self.train], self.distance)
-        by_region = folds_by_region(Z, self.y[self.train])
-        splits = [by_region]
-        if self.subject and self.repeats:
-            # A subject may span regions, and so meet itself. Keeping it whole may break
-            # up the regions instead. Either flatters, so the lower score counts.
-            regions_by_subject = pd.Series(by_region).groupby(self.groups[self.train])
-            splits.append(regions_by_subject.transform("first").to_numpy())
-        scores = [self.accuracy_by_folds(folds) for folds in splits if np.ptp(folds)]
-        return min(scores, default=None)
-
-    def leaking_features(self) -> dict[str, float]:
-        """Return each feature that alone nearly gives the class, with its accuracy.
-
-        That is the leave-one-out accuracy, on a sample with one row of each group.
-        """
-        _, first_of_group = np.unique(self.groups[self.order], return_index=True)
-        rows = self.order[np.sort(first_of_group)[:SAMPLE]]
-        y = self.y[rows]
-        constant_mistakes = len(y) - np.bincount(y).max()
-        if constant_mistakes < FEWEST_CASES or len(self.data.features) == 1:
-            return {}
-        X = self.distances.filled(self.data.X[rows])
-        leaking = {}
-        for name, values in zip(self.data.features, X.T, strict=True):
-            score = leave_one_out_accuracy_by_k(values[:, None], y, [1, 5]).max()
-            if (1 - score) * len(y) < LEAK * constant_mistakes:
-                leaking[name] = float(score)
-        return leaking
+        """Return the accuracy with whole regions held out, if it can be measured."""
+        return checks.blocked_accuracy(self)
 
     def summary(self) -> dict[str, Any]:
         """Return the main figures, as --json prints them."""

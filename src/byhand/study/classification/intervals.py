@@ -5,6 +5,9 @@ from scipy import stats
 
 from byhand.arrays import Indices
 
+# No conclusion is drawn from fewer separate cases. A group of rows is one case.
+FEWEST_CASES = 10
+
 
 def wilson(p: float, n: float) -> list[float]:
     """Return Wilson's 95% interval for a share p of n rows.

@@ -25,8 +25,10 @@ def grouped_split(groups: Indices, y: Indices, rng: Generator) -> Indices:
     classes_by_size = np.bincount(y).argsort(kind="stable")
     size_rank = classes_by_size.argsort()
     rarest = pd.Series(size_rank[y]).groupby(groups).min().to_numpy()
+    # A group with most of the rows goes first, where it is learned from and not tested.
+    is_minority = np.bincount(groups) <= len(groups) / 2
 
-    line = np.lexsort((rng.random(len(rarest)), rarest))
+    line = np.lexsort((rng.random(len(rarest)), rarest, is_minority))
     place = line.argsort()
     part = np.where(place % TESTED_ONE_IN == 1, TEST, place % FOLDS)
     return part[groups]

@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.sparse import coo_array, csgraph
 
 from byhand.arrays import Indices, Values
+from byhand.errors import UserError
 from byhand.study.classification.copies import group_sizes
 from byhand.tables.labels import read_labels
 from byhand.tables.roles import FEW_VALUES, Role, role_of
@@ -111,8 +112,14 @@ def group_by_named_subject(
         return Grouping(own_groups, column.name, [])
 
     subjects = subject_groups(ids, copies)
-    if subjects.max() + 1 < FEWEST_PER_CLASS:
-        return Grouping(copies, None, [column.name])
+    count = min(ids.max(), subjects.max()) + 1
+    if count < FEWEST_PER_CLASS:
+        raise UserError(
+            f"{column.name!r} has too few values to be the subject: {count} in the "
+            "rows in use. It takes three, one each to learn from, to choose k with and "
+            "to test on. To test one against another, put its rows in a table of their "
+            "own and give that to `predict=`."
+        )
     joined = joined_by_copies(subjects, copies)
     return Grouping(subjects if joined is None else joined, column.name, [])
 

@@ -4,6 +4,7 @@ The steps, in the order in which they depend on each other:
 
 1. `preparation` turns the features into coordinates.
 2. `searches` looks for groups in resamples, with `groups` and `valleys`.
+   `attempts` repeats these two steps until the preparation suits the groups.
 3. If the searches do not agree on a number of groups, `k_criteria` chooses k.
 4. `fitting` runs K-Means, and tests how stable its clusters are.
 5. `profiles` finds what sets each cluster apart.
@@ -20,27 +21,24 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from byhand.arrays import Indices, Labels, Points, Values
+from byhand.arrays import Indices, Points, Values
 from byhand.errors import UserError
 from byhand.estimators.kmeans import KMeans
 from byhand.estimators.silhouette import silhouette_samples
 from byhand.progress import tell
-from byhand.prose import listed
+from byhand.study.clustering.attempts import Attempts
 from byhand.study.clustering.fitting import k_means, sample_size, stability
 from byhand.study.clustering.groups import count_distinct, means
 from byhand.study.clustering.k_criteria import MOST_CLUSTERS, KScores, silhouette_peak
-from byhand.study.clustering.preparation import Preparation, is_skewed
-from byhand.study.clustering.searches import (
-    AGREEING,
-    Groups,
-    Search,
-    are_correlated,
-    find_groups,
-)
+from byhand.study.clustering.preparation import Preparation, flags
+from byhand.study.clustering.searches import AGREEING, Groups, without_copies
 from byhand.tables.selection import Selection, select_alike
 from byhand.tables.table import Table
 
 SILHOUETTE_WORK = 2e10  # rows × rows compared × (features + the cost of a root)
+# Nothing is claimed of clusters that all have fewer rows than this. A handful of points
+# falls into the same clusters every time.
+FEWEST_ROWS = 10
 
 
 def check_k(Z: Points, k: int) -> None:
@@ -77,12 +75,12 @@ class Clustering:
         self.standardise = standardise
         self.log = log and standardise
         self.rng = deepcopy(rng)  # as it was given, for `at`
-        self.attempts: dict[tuple[int, ...], Groups] = {}
         # Every step takes the rows sorted and then shuffled. So the file's own order
         # has no say, and the first so many rows are a random sample.
         self.order = rng.permutation(np.lexsort(data.X.T))
         # Every step starts from this seed, so none depends on which others have run.
         self.seed = int(rng.integers(2**31))
+        self.attempts = Attempts(data, self.order, standardise, self.seed)
 
     def at(self, k: int) -> "Clustering":
         """Return the study that asking for this k would give."""
@@ -94,50 +92,10 @@ class Clustering:
         """Put values that follow `order` back into the order of the table."""
         return shuffled[np.argsort(self.order)]
 
-    def attempt(self, logged: list[int], spare_far_groups: bool) -> Groups:
-        """Search for groups under one preparation, unless that has been done."""
-        key = (spare_far_groups, *logged)
-        if key not in self.attempts:
-            tell("Looking for separate groups")
-            X = self.data.X[self.order]
-            prepared = Preparation(
-                self.data, X, self.standardise, logged, spare_far_groups
-            )
-            self.attempts[key] = find_groups(prepared, X, self.seed, self.standardise)
-        return self.attempts[key]
-
-    def has_room(self, found: Search) -> bool:
-        """Tell whether a small far group can have a cluster, at no cost to the rest."""
-        if found.count == 1:
-            return False
-        if not self.asked_k:
-            return True
-        # If the main rows have a structure of their own, they need two clusters.
-        fewest = 3 if are_correlated(found.X, found.labels) else 2
-        return self.asked_k >= max(found.count, fewest)
-
-    def skewed_columns(self, found: Groups) -> list[int]:
-        """Return the measurements that are skewed even inside these groups."""
-        rows = self.order[found.usual.rows]
-        return [
-            j
-            for j in found.prepared.measured
-            if is_skewed(self.data.X[:, j], rows, found.usual.labels)
-        ]
-
     @cached_property
     def groups(self) -> Groups:
-        """Return the groups, together with the preparation that suits them.
-
-        A far group looks like skew, or like outliers. So groups are sought first, and
-        then again if a log scale is called for, or a far group must count as outliers.
-        """
-        found = self.attempt([], spare_far_groups=True)
-        logged = self.skewed_columns(found) if self.log else []
-        found = self.attempt(logged, spare_far_groups=True)
-        if found.prepared.has_far_group and not self.has_room(found.usual):
-            return self.attempt(logged, spare_far_groups=False)
-        return found
+        """Return the groups, together with the preparation that suits them."""
+        return self.attempts.best(self.asked_k, self.log)
 
     @property
     def prepared(self) -> Preparation:
@@ -170,7 +128,7 @@ class Clustering:
         sample = self.Z[self.order[: sample_size(self.Z)]]
         suggested = self.groups.counts
         if self.groups.usual.count == 1:
-            peak = silhouette_peak(sample, self.seed)
+            peak = silhouette_peak(sample[without_copies(sample)], self.seed)
             if peak:
                 suggested = [*suggested, peak - 1, peak, peak + 1]
         return KScores(sample, suggested, self.asked_k, self.seed)
@@ -218,6 +176,12 @@ class Clustering:
         return np.bincount(self.labels).tolist()
 
     @cached_property
+    def distinct_sizes(self) -> Indices:
+        """Count the rows in each cluster, with rows that are equal counted once."""
+        is_repeat = pd.DataFrame(self.data.X).duplicated().to_numpy()
+        return np.bincount(self.labels[~is_repeat], minlength=self.k)
+
+    @cached_property
     def support(self) -> int:
         """Count the searches in which the groups are these clusters."""
         labels = self.labels[self.order]
@@ -238,6 +202,8 @@ class Clustering:
     def separate(self) -> bool:
         """Tell whether the clusters are groups, which nearly every search finds."""
         if self.k == 1 or self.k != self.groups.usual.count or self.groups.spikes:
+            return False
+        if max(self.sizes) < FEWEST_ROWS:
             return False
         return self.support >= AGREEING * len(self.groups.searches)
 
@@ -272,27 +238,12 @@ class Clustering:
             scores[rows] = silhouette_samples(self.Z[rows], self.labels[rows])
         return scores
 
-    def flags(self, X: Points) -> Labels:
-        """Say for each of these rows what was done to its values, or give NaN."""
-        features = np.array(self.data.features)
-        gaps = np.isnan(self.prepared.rescaled(X))
-        outliers = self.prepared.outliers(X)
-        flags = np.full(len(X), np.nan, object)
-        for i in np.flatnonzero((gaps | outliers).any(axis=1)):
-            done = []
-            if gaps[i].any():
-                done.append(f"gap filled in {listed(features[gaps[i]])}")
-            if outliers[i].any():
-                done.append(f"outlier tamed in {listed(features[outliers[i]])}")
-            flags[i] = "; ".join(done)
-        return flags
-
     def results(self) -> dict[str, np.ndarray]:
         """Return the columns that are added to the table's rows."""
         return {
             "cluster": self.labels + 1,
             "silhouette": self.silhouettes.round(6),
-            "flagged": self.flags(self.data.X),
+            "flagged": flags(self.prepared, self.data),
         }
 
     def summary(self) -> dict[str, Any]:
@@ -325,4 +276,5 @@ class Assignment:
 
     def results(self) -> dict[str, np.ndarray]:
         """Return the columns that are added to the new rows."""
-        return {"cluster": self.labels + 1, "flagged": self.study.flags(self.data.X)}
+        flagged = flags(self.study.prepared, self.data)
+        return {"cluster": self.labels + 1, "flagged": flagged}

@@ -8,7 +8,8 @@ import pandas as pd
 from sklearn import config_context
 from sklearn.impute import KNNImputer
 
-from byhand.arrays import Indices, Points, Values
+from byhand.arrays import Indices, Labels, Points, Values
+from byhand.prose import listed
 from byhand.tables.cells import MOST_CELLS
 from byhand.tables.roles import FEW_VALUES, MOST_LEVELS, is_scale
 from byhand.tables.selection import UNKNOWN, Selection
@@ -221,3 +222,19 @@ class Preparation:
             columns = np.flatnonzero(is_outlier[i])
             Z[i, columns] = self.moved_in(row, columns)
         return Z
+
+
+def flags(prepared: Preparation, data: Selection) -> Labels:
+    """Say for each row in use what the preparation does to its values, or give NaN."""
+    features = np.array(data.features)
+    missing = np.isnan(prepared.rescaled(data.X))
+    outliers = prepared.outliers(data.X)
+    flagged = np.full(len(data.X), np.nan, object)
+    for i in np.flatnonzero((missing | outliers).any(axis=1)):
+        done = []
+        if missing[i].any():
+            done.append(f"missing value filled in {listed(features[missing[i]])}")
+        if outliers[i].any():
+            done.append(f"outlier tamed in {listed(features[outliers[i]])}")
+        flagged[i] = "; ".join(done)
+    return flagged

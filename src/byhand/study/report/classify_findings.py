@@ -8,7 +8,8 @@ import numpy as np
 
 from byhand.prose import counted, listed, literal
 from byhand.study.classification import Classification, Prediction
-from byhand.study.classification.analysis import FEWEST_CASES
+from byhand.study.classification.checks import leaking_features
+from byhand.study.classification.intervals import FEWEST_CASES
 from byhand.study.report.sections import (
     MOST_WARNINGS,
     Section,
@@ -68,7 +69,7 @@ def about_baseline(study: Classification) -> str:
 
 def about_leaks(study: Classification) -> str:
     """Name the features that alone nearly give the class."""
-    scores = study.leaking_features()
+    scores = leaking_features(study)
     if not scores:
         return ""
     best, *others = sorted(scores, key=lambda name: -scores[name])
@@ -126,9 +127,6 @@ def about_parted(study: Classification) -> str:
     """Name the identifiers that matter, but whose rows the split has parted."""
     if not study.parted:
         return ""
-    if study.asked_subject:
-        return f"""**{names(study.parted)} has too few values to be the subject.** It
-            takes three: one each to learn from, to choose k with and to test on."""
     return f"""**Rows with the same {names(study.parted)} tend to share a class, and are
         on both sides of the split.** The score may be lower for a value that this table
         does not have. To test that, name the column with `subject=`."""
@@ -167,8 +165,10 @@ def about_hardest_class(study: Classification) -> str:
     _, high = study.interval(study.y[study.test] == worst)
     if high >= study.accuracy:
         return ""  # It may be the worst by chance.
-    return f"""KNN does clearly worse on the class {class_name(study, worst)}: it finds
-        {found[worst]:,} of its {counted(tested[worst], "test row")}."""
+    share = percent(found[worst] / tested[worst])
+    return f"""KNN has trouble with the class {class_name(study, worst)}: it finds
+        {found[worst]:,} of its {counted(tested[worst], "test row")}, or {share}. That
+        is clearly below its {percent(study.accuracy)} on all the test rows."""
 
 
 def about_small_classes(study: Classification) -> str:
@@ -231,8 +231,8 @@ def about_choice(study: Classification) -> str:
     return chosen + only(shares, f" The largest weight goes to {listed(shares)}.")
 
 
-def about_gaps(study: Classification) -> str:
-    """Count the rows with gaps, and say what became of the gaps."""
+def about_missing_values(study: Classification) -> str:
+    """Count the rows with missing values, and say what became of those."""
     in_numbers = np.isnan(study.data.X).any(axis=1)
     in_categories = study.data.has_blank_category
     rows = np.sum(in_numbers | in_categories)
@@ -283,7 +283,7 @@ def findings(study: Classification, new: Prediction | None = None) -> Section:
         about_rare_class(study),
         about_choice(study),
         *in_brief(study.data),
-        about_gaps(study),
+        about_missing_values(study),
         about_rows_set_aside(study),
         *(about_new_rows(new) if new else []),
     )

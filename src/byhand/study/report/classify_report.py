@@ -28,8 +28,8 @@ def choice(study: Classification) -> Section:
     text = say(f"""The test rows, {percent(test_share, 0)} of the rows in use, take no
         part in any choice. The {len(study.train):,} training rows are split into
         {len(study.folds)} folds, and each is predicted from the others, which alone set
-        the scales, the weights and the medians that fill gaps. The best of many tries
-        may flatter, which is why we report the test rows' score.
+        the scales, the weights and the medians that fill in missing values. The best of
+        many tries may flatter, which is why we report the test rows' score.
         {only(study.validated < len(study.train), sampled)}
         {only(levels == study.distances.most_levels, cut)}""")
 

@@ -107,7 +107,6 @@ def adjustments(study: Clustering) -> list[str]:
         lines.append(f"Answers count by their rank on a scale: {names(scales, 8)}.")
     incomplete = np.isnan(data.X).any(axis=1).sum()
     if incomplete:
-        # These are not called gaps, since the first finding uses that word otherwise.
         lines.append(f"""Missing values in {counted(incomplete, "row")} are filled from
             the most similar rows, and flagged in `result.rows`.""")
     outliers = study.prepared.outliers(data.X)

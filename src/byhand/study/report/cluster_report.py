@@ -5,7 +5,7 @@ from byhand.prose import Prose, grid, say, table
 from byhand.study.clustering import Assignment, Clustering
 from byhand.study.clustering.fitting import RESAMPLES, STABLE
 from byhand.study.clustering.groups import means
-from byhand.study.clustering.k_criteria import FEW_CLUSTERS
+from byhand.study.clustering.k_criteria import FEW_CLUSTERS, SHARP
 from byhand.study.clustering.profiles import crosstabs, most_telling, traits
 from byhand.study.clustering.searches import USUAL
 from byhand.study.report.cluster_figures import animation, plane_for, scatter
@@ -63,11 +63,13 @@ def choice(study: Clustering) -> Section:
         f"""First we look for **gaps**. We cut the rows into many small pieces, merge
         neighbours unless the rows thin out between them, and count the groups that are
         left. If {USUAL:.0%} of resamples give the same number of groups, more than
-        one, and K-Means can follow them, that is k. {groups_found(study)}""",
+        one, and K-Means can follow them, that is k. We stop drawing resamples once
+        the answer is clear. {groups_found(study)}""",
         f"""Otherwise two scores decide. The mean **silhouette** is near 1 for rows deep
         inside their clusters, and near 0 for rows on a border. If it has a clear peak
-        beyond k = {FEW_CLUSTERS}, we take that. If not, we take a sharp **elbow**: a k
-        after which the within-cluster sum of squares (WSS) falls much more slowly.
+        beyond k = {FEW_CLUSTERS}, we take that. If not, we take an **elbow**: a k after
+        which the within-cluster sum of squares (WSS) falls more slowly, by a factor
+        of {SHARP} or more.
         Failing that, we take the best silhouette.
         {only(scores.rows < len(study.Z), sampled)}
         {only(scores.wss.keys() - scores.candidates, asked)}""",

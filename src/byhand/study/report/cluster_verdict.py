@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from byhand.prose import listed
-from byhand.study.clustering.analysis import Clustering
+from byhand.prose import counted, listed
+from byhand.study.clustering.analysis import FEWEST_ROWS, Clustering
 from byhand.study.clustering.fitting import STABLE
 from byhand.study.clustering.searches import AGREEING
 from byhand.study.report.sections import only
@@ -53,14 +53,14 @@ def without_gaps(study: Clustering) -> Gaps:
     clear = only(finding_gaps, "clear ")
     headline = f"with no {clear}gaps between them"
     if finding_gaps > searches / 2:
-        evidence = f"""The rows thin out in places, but in most of {searches} resamples
+        evidence = """The rows thin out in places, but in most resamples
             no cluster is cut off from all the others."""
         return Gaps(headline, evidence)
     has_steps = len(study.prepared.measured) < len(study.data.features)
     steps = "The step from one category or answer to the next does not count as a gap."
-    how_many = f"Only {finding_gaps}" if finding_gaps else "None"
-    evidence = f"""{how_many} of {searches} resamples showed the rows thinning out
-        anywhere. So the clusters touch or overlap, though they may still be useful.
+    how_many = "At most half of the resamples" if finding_gaps else "No resample"
+    evidence = f"""{how_many} showed the rows thinning out anywhere.
+        So the clusters touch or overlap, though they may still be useful.
         {only(has_steps, steps)}"""
     return Gaps(headline, evidence)
 
@@ -71,12 +71,12 @@ def with_gaps(study: Clustering) -> Gaps:
     fewest = study.times_apart.min()
     is_sure = study.separate or fewest >= AGREEING * searches
     probably = only(not is_sure, "probably ")
-    how_many = f"all {searches}"
+    how_many = "all"
     if fewest < searches:
-        how_many = f"at least {fewest} of {searches}"
+        how_many = f"at least {100 * fewest // searches}% of"
     with_more_groups = sum(count > study.k for count in study.groups.counts)
     inside = only(with_more_groups > searches / 2, "Gaps lie inside some of them too.")
-    evidence = f"The rows thin out around each cluster in {how_many} resamples."
+    evidence = f"The rows thin out around each cluster in {how_many} the resamples."
     return Gaps(f"{probably}with gaps between them", f"{evidence} {inside}")
 
 
@@ -92,15 +92,39 @@ def on_gaps(study: Clustering) -> Gaps:
         return Gaps("which may not be separate groups", evidence)
     if is_apart.all():
         return with_gaps(study)
-    evidence = f"""In most of {searches} resamples the rows thin out all around
+    evidence = f"""In most resamples the rows thin out all around
         {some_clusters(is_apart)}, but not around the rest."""
     return Gaps("with gaps between some of them", evidence)
+
+
+def on_repeats(study: Clustering) -> str:
+    """Count the different rows, if at least half of the rows repeat another."""
+    different = study.distinct_sizes.sum()
+    if different > len(study.Z) / 2:
+        return ""
+    return f"""Among the {len(study.Z):,} rows only {different:,} are different, and
+        repeated rows make any clusters look tight and stable."""
+
+
+def on_small_clusters(study: Clustering) -> str:
+    """Say that the clusters hold too few different rows for any claim about them."""
+    largest = study.distinct_sizes.max()
+    if largest == 1:
+        return f"""**The {len(study.Z):,} rows have only {study.k} different
+            combinations of values, and each cluster is one of them.** That is no sign
+            of groups: random answers would be divided in the same way."""
+    return f"""**The rows divide into {study.k} clusters, which are too small to
+        judge.** None has more than {counted(largest, "different row")}, and it takes
+        {FEWEST_ROWS} to say whether clusters are stable or have gaps between them.
+        {on_repeats(study)}"""
 
 
 def verdict(study: Clustering) -> str:
     """Say what was found, whether it is stable, and whether gaps lie within it."""
     if study.k == 1:
         return "**All the rows are in one cluster.**"
+    if study.distinct_sizes.max() < FEWEST_ROWS and not study.separate:
+        return on_small_clusters(study)
     stable = study.stability >= STABLE
     if stable.all():
         clusters = "stable clusters"
@@ -113,7 +137,8 @@ def verdict(study: Clustering) -> str:
     else:
         found = f"The rows divide into {study.k} {clusters}"
     gaps = on_gaps(study)
-    return f"**{found}, {gaps.headline}.** {on_stability(stable)} {gaps.evidence}"
+    return f"""**{found}, {gaps.headline}.** {on_stability(stable)} {gaps.evidence}
+        {on_repeats(study)}"""
 
 
 def reason_for_k(study: Clustering) -> str:
@@ -127,11 +152,14 @@ def reason_for_k(study: Clustering) -> str:
     if scores.is_peak(k):
         return f"because there is a clear peak in the {silhouette}."
     if scores.is_elbow(k):
-        return """because the elbow plot bends sharply there: one cluster fewer
-            fits much worse, and one more fits little better."""
+        before = 1 - scores.wss[k] / scores.wss[k - 1]
+        after = 1 - scores.wss[k + 1] / scores.wss[k]
+        return f"""because the elbow plot bends there. The WSS, which adds up the rows'
+            squared distances from their clusters' centres, falls by {before:.0%} from
+            k = {k - 1} to {k}, and by {after:.0%} from {k} to {k + 1}."""
     is_largest = only(k == max(scores.candidates), " It is also the largest candidate.")
-    return f"""because it has the best {silhouette}.{is_largest} No k clearly
-        stands out, so another may serve you as well."""
+    return f"""because it has the best {silhouette}.{is_largest} That is weak
+        evidence, so another k may serve you as well."""
 
 
 def on_k(study: Clustering) -> str:
