@@ -7,6 +7,7 @@ filters:
   - { at: pre-ast, path: style/filters/cover.lua }
   - { at: post-quarto, path: style/filters/absent.lua }
   - { at: post-render, path: style/filters/chapters.lua }
+  - { at: post-render, path: style/filters/search.lua }
   - { at: post-render, path: style/filters/page.lua }
 
 format:
@@ -14,6 +15,6 @@ format:
     # Quarto's own theme brings module scripts, which do not run from a disk.
     minimal: true
     template: style/templates/page.html
-    css: [style/web/report.css, style/web/math.css]
+    css: [style/web/report.css, style/web/math.css, style/web/search.css]
     toc: true
     html-math-method: mathml # MathJax would come from the web

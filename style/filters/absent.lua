@@ -1,38 +1,78 @@
 -- Drops each list item, table row or paragraph that quotes a chapter which is not listed.
-local function is_whole(part)
+-- shortcodes.lua leaves a span of the class "absent" in place of such a quotation.
+
+-- Says whether some blocks are free of absent quotations.
+local function is_whole(blocks)
   local whole = true
-  pandoc.Blocks(part):walk({ Span = function(span) whole = whole and not span.classes:includes("absent") end })
+  pandoc.Blocks(blocks):walk({
+    Span = function(span)
+      if span.classes:includes("absent") then
+        whole = false
+      end
+    end,
+  })
   return whole
 end
 
-local function whole_row(row)
-  return #row.cells:filter(function(cell) return not is_whole(cell.contents) end) == 0
+-- Says whether every cell of a table's row is whole.
+local function is_whole_row(row)
+  for _, cell in ipairs(row.cells) do
+    if not is_whole(cell.contents) then
+      return false
+    end
+  end
+  return true
 end
 
+-- Keeps the items of a list that are whole.
+local function drop_items(list)
+  list.content = list.content:filter(is_whole)
+  return list
+end
+
+-- Keeps the rows of a table that are whole.
+local function drop_rows(grid)
+  for _, part in ipairs(grid.bodies) do
+    part.body = part.body:filter(is_whole_row)
+  end
+  return grid
+end
+
+-- Keeps a paragraph if it is whole.
+local function drop_paragraph(paragraph)
+  if not is_whole({ paragraph }) then
+    return {}
+  end
+end
+
+-- Says whether a block is a list with no items, or a table with no rows.
+local function is_emptied(block)
+  if block.t == "BulletList" then
+    return #block.content == 0
+  end
+  if block.t == "Table" and #block.bodies > 0 then
+    return #block.bodies[1].body == 0
+  end
+  return false
+end
+
+-- Drops each list or table that has lost everything, with the subheading over it.
+local function drop_emptied(blocks)
+  local kept = pandoc.Blocks({})
+  for _, block in ipairs(blocks) do
+    local previous = kept[#kept]
+    if not is_emptied(block) then
+      kept:insert(block)
+    elseif previous and previous.t == "Header" and previous.level > 1 then
+      kept:remove()
+    end
+  end
+  return kept
+end
+
+-- Items and rows go first, since the paragraphs inside them show which are to go.
 return {
-  {
-    BulletList = function(list)
-      list.content = list.content:filter(is_whole)
-      return list
-    end,
-    Table = function(grid)
-      for _, body in ipairs(grid.bodies) do body.body = body.body:filter(whole_row) end
-      return grid
-    end,
-  },
-  { Para = function(para) if not is_whole({ para }) then return {} end end },
-  -- A list or table that has lost everything goes, with the heading over it.
-  {
-    Blocks = function(blocks)
-      for i = #blocks, 1, -1 do
-        local block = blocks[i]
-        local parts = block and (block.t == "BulletList" and block.content or block.t == "Table" and block.bodies[1] and block.bodies[1].body)
-        if parts and #parts == 0 then
-          blocks:remove(i)
-          if i > 1 and blocks[i - 1].t == "Header" and blocks[i - 1].level > 1 then blocks:remove(i - 1) end
-        end
-      end
-      return blocks
-    end,
-  },
+  { BulletList = drop_items, Table = drop_rows },
+  { Para = drop_paragraph },
+  { Blocks = drop_emptied },
 }

@@ -1,116 +1,110 @@
--- Puts the notebooks into their pages, or all into the single document, and links them.
--- It runs after Quarto's own filters, so that none takes a cell's text for its syntax.
-local notebook, project = require("notebook"), require("project")
+-- Puts each notebook into its page, or all of them into the single document.
+-- This runs after Quarto's own filters, so that none takes a cell's text for its syntax.
+local cells = require("notebook.cells")
+local files = require("project.files")
+local links = require("document.links")
+local menu = require("project.menu")
+local places = require("document.places")
 
-local on_paper = quarto.doc.is_format("typst")
-local taken, figures = { contents = true }, 0
-local places = {} -- by page, and then by `key`
+local ON_PAPER = quarto.doc.is_format("typst")
+local PAGE_BREAK = pandoc.RawBlock("typst", "#pagebreak(weak: true)")
+local NOT_LISTED = "`chapter-menu` in `_quarto.yml` does not list this page."
 
--- Jupyter writes #My-Heading where Quarto writes #my-heading.
-local function key(section) return (pandoc.text.lower(project.decoded(section)):gsub("[%p%s]", "")) end
-
-local function slug(inlines)
-  local words = pandoc.text.lower(pandoc.utils.stringify(inlines)):gsub("[^%w\128-\255 _.-]", "")
-  return words:match("[%a\128-\255].*") and words:match("[%a\128-\255].*"):gsub(" +", "-") or "section"
+-- Returns the blocks of a menu entry's notebook. The first is always the chapter's heading.
+local function read_chapter(entry, meta)
+  local notebook = files.read_notebook(entry.page)
+  local blocks = cells.read_all(notebook, entry.page, meta["one-document"])
+  local first = blocks[1]
+  local has_heading = first and first.t == "Header" and first.level == 1
+  if not has_heading then
+    blocks:insert(1, pandoc.Header(1, entry.text))
+  end
+  -- In a supplied chapter, a quote with a link only points elsewhere. A user's may say more.
+  if notebook.metadata.supplied_by then
+    blocks = links.drop_dead_pointers(blocks, meta)
+  end
+  return places.add_all(blocks, entry.page)
 end
 
--- Gives each place an id of its own, and each figure its number.
-local function with_places(blocks, page)
-  local function place(part)
-    local wanted = part.identifier ~= "" and part.identifier or part.t == "Header" and slug(part.content)
-    local found = { id = wanted }
-    if part.classes:includes("numbered-figure") then
-      figures = figures + 1
-      found.name = "Figure\u{A0}" .. figures
-      local caption = pandoc.utils.blocks_to_inlines(part.caption.long)
-      part.caption.long = { pandoc.Plain(pandoc.Inlines(found.name .. (#caption > 0 and ": " or "")) .. caption) }
-    end
-    if not wanted then return part end
-    while taken[found.id] do found.id = found.id .. "-1" end
-    taken[found.id], part.identifier = true, found.id
-    for _, name in ipairs({ "", wanted, part.t == "Header" and pandoc.utils.stringify(part.content) or "" }) do
-      places[page][key(name)] = places[page][key(name)] or found
-    end
-    return part
-  end
-  places[page] = {}
-  return blocks:walk({ traverse = "topdown", Header = place, Div = place, Span = place, Figure = place })
+-- Returns the blocks that a .qmd file itself holds, with their links resolved.
+local function own_blocks(doc)
+  local blocks = links.drop_dead_pointers(doc.blocks, doc.meta)
+  return links.resolve(blocks, doc.meta)
 end
 
-local function with_links(blocks, here, meta, is_own)
-  local function is_absent(link)
-    local page = project.destination(link)
-    return page and not project.lists(meta, page)
+-- Fills a page of the site with its chapter. The chapter's heading becomes the page's title.
+local function fill_page(doc, entry)
+  local blocks = read_chapter(entry, doc.meta)
+  doc.blocks = links.resolve(blocks, doc.meta, entry.page)
+  local heading = doc.blocks[1]
+  doc.meta.title = heading.content
+  doc.meta.pagetitle = pandoc.utils.stringify(heading.content)
+  doc.blocks[1] = pandoc.Div({}, { id = heading.identifier }) -- Links to the heading land here.
+end
+
+-- Writes the findings as plain Markdown, which byhand puts at the top of report.ipynb.
+-- Links to the chapters would lead nowhere there, so only their text is kept.
+local function save_findings(blocks)
+  local function unwrap(part)
+    return part.content
   end
-  return blocks:walk({
-    -- A quoted pointer to another page says nothing once that page is gone. An author's may.
-    BlockQuote = function(quote)
-      local gone = false
-      quote:walk({ Link = function(link) gone = gone or is_absent(link) end })
-      if gone and not is_own then return {} end
-    end,
-  }):walk({
-    Link = function(link)
-      if is_absent(link) then return link.content end
-      local page, section = project.destination(link)
-      if page and not meta["one-document"] then
-        link.target = link.target:gsub("%.%a+(#?[^./]*)$", function(tail) return ".html" .. tail:lower() end)
-        return link
-      end
-      page, section = page or here, section or link.target:match("^#(.*)")
-      if not (page and section) then return nil end
-      -- Typst stops at a link to a place that is not there, as after renaming a section.
-      local found = (places[page] or {})[key(section)]
-      return found and pandoc.Link(found.name or link.content, "#" .. found.id) or link.content
+
+  local plain = pandoc.Pandoc(blocks):walk({ Link = unwrap, Span = unwrap, Div = unwrap })
+  files.write("findings.md", pandoc.write(plain, "gfm-tex_math_gfm", { wrap_text = "none" }))
+end
+
+-- Returns the findings with their links resolved, and whether they have any text.
+-- If the chapters that they quote are all gone, their headings go too.
+local function read_findings(doc)
+  local blocks = own_blocks(doc)
+  local without_headings = blocks:walk({
+    Header = function()
+      return {}
     end,
   })
-end
-
-local function chapter(entry, meta)
-  local page = pandoc.utils.stringify(entry.page)
-  local blocks, is_own = notebook.read(page, entry.text, meta["one-document"])
-  return { page = page, blocks = with_places(blocks, page), is_own = is_own }
-end
-
--- For report.ipynb, where links to the chapters lead nowhere.
-local function save_findings(blocks)
-  if not project.read("menu.yml") then return end
-  local function unwrap(part) return part.content end
-  local plain = pandoc.Pandoc(blocks):walk({ Link = unwrap, Span = unwrap, Div = unwrap })
-  local file = assert(io.open("findings.md", "wb"))
-  file:write(pandoc.write(plain, "gfm-tex_math_gfm", { wrap_text = "none" }))
-  file:close()
-end
-
-local function one_document(doc)
-  doc.blocks:walk({ Header = function(header) taken[header.identifier] = true end })
-  local chapters = pandoc.List(doc.meta["chapter-menu"] or {}):map(function(e) return chapter(e, doc.meta) end)
-  doc.blocks = with_links(doc.blocks, nil, doc.meta)
-  local headless = doc.blocks:walk({ Header = function() return {} end })
-  local has_findings = pandoc.utils.stringify(headless):match("%S")
-  doc.blocks = has_findings and doc.blocks or headless
-  if not on_paper then save_findings(doc.blocks) end
-  for position, each in ipairs(chapters) do
-    if has_findings or position > 1 then doc.blocks:insert(pandoc.RawBlock("typst", "#pagebreak(weak: true)")) end
-    doc.blocks:extend(with_links(each.blocks, each.page, doc.meta, each.is_own))
+  if pandoc.utils.stringify(without_headings):match("%S") then
+    return blocks, true
   end
-  return doc
+  return without_headings, false
+end
+
+-- Adds every chapter after the findings, each on a new page of the PDF.
+local function fill_single_document(doc)
+  doc.blocks:walk({
+    Header = function(heading)
+      places.reserve(heading.identifier)
+    end,
+  })
+  -- All chapters are read before any link is resolved, since a link may lead forwards.
+  local entries = menu.entries(doc.meta)
+  local chapters = entries:map(function(entry)
+    return read_chapter(entry, doc.meta)
+  end)
+  local blocks, has_findings = read_findings(doc)
+  local is_run_by_byhand = files.read("menu.yml") ~= nil
+  if is_run_by_byhand and not ON_PAPER then
+    save_findings(blocks)
+  end
+  for position, entry in ipairs(entries) do
+    if has_findings and position == 1 then
+      blocks:insert(PAGE_BREAK)
+    end
+    blocks:extend(links.resolve(chapters[position], doc.meta, entry.page))
+  end
+  doc.blocks = blocks
 end
 
 function Pandoc(doc)
-  if doc.meta["one-document"] then return one_document(doc) end
-  local page = project.this_page()
-  local entry = project.lists(doc.meta, page)
-  if not entry then
-    doc.blocks = pandoc.read("`chapter-menu` in `_quarto.yml` does not list this page.").blocks
-  elseif page:match("^notebooks/") then
-    local this = chapter(entry, doc.meta)
-    doc.blocks = with_links(this.blocks, page, doc.meta, this.is_own)
-    local title = doc.blocks:remove(1)
-    doc.meta.title, doc.meta.pagetitle = title.content, pandoc.utils.stringify(title.content)
-    doc.blocks:insert(1, pandoc.Div({}, { id = title.identifier }))
+  local page = menu.this_page()
+  if doc.meta["one-document"] then
+    fill_single_document(doc)
+  elseif not menu.lists(doc.meta, page) then
+    doc.blocks = pandoc.read(NOT_LISTED).blocks
+  elseif menu.is_chapter(page) then
+    local entry = menu.find(doc.meta, page)
+    fill_page(doc, entry)
   else
-    doc.blocks = with_links(doc.blocks, nil, doc.meta)
+    doc.blocks = own_blocks(doc)
   end
   return doc
 end

@@ -1,86 +1,147 @@
--- Finishes a web page: its menu, its players, and what a keyboard needs.
-local project = require("project")
+-- Finishes a web page: its menu, its players, its scripts, and the boxes that scroll on a phone.
+local addresses = require("project.addresses")
+local files = require("project.files")
+local menu = require("project.menu")
 
--- Neighbouring entries of one `group`. An entry that names none joins the one above.
-local function grouped(menu)
-  local groups, text = pandoc.List(), pandoc.utils.stringify
-  for _, entry in ipairs(menu) do
-    local last = groups[#groups]
-    if not last or entry.group and text(entry.group) ~= text(last.name or "") then
-      last = { name = entry.group, first = entry.page, pages = pandoc.List() }
-      groups:insert(last)
+local stringify = pandoc.utils.stringify
+-- A box that scrolls must be able to take the focus, so that a keyboard can scroll it.
+local SCROLLING = { class = "scroll", tabindex = "0" }
+
+local has_player = false
+
+-- Returns what templates/page.html needs for a link to a menu entry, or nil for no entry.
+local function link_to(entry)
+  if not entry then
+    return nil
+  end
+  return {
+    text = entry.text,
+    address = addresses.of_page(entry.page),
+    ["search-index"] = addresses.of_file("style/search/" .. entry.page .. ".js"),
+    current = entry.page == menu.this_page(),
+  }
+end
+
+-- Says whether an entry starts a new group. One that names no group joins the one above it.
+local function starts_group(entry, group_above)
+  if not group_above then
+    return true
+  end
+  return entry.group ~= nil and stringify(entry.group) ~= stringify(group_above.name or "")
+end
+
+-- Returns the menu's groups, each with the links to its pages.
+local function menu_groups(meta)
+  local groups = pandoc.List()
+  for _, entry in ipairs(menu.entries(meta)) do
+    local link = link_to(entry)
+    if starts_group(entry, groups[#groups]) then
+      groups:insert({ name = entry.group, address = link.address, pages = pandoc.List() })
     end
-    last.pages:insert(entry)
-    last.current = last.current or entry.current
+    local group = groups[#groups]
+    group.pages:insert(link)
+    group.current = group.current or link.current
   end
   return groups
 end
 
-local function fill_menu(meta)
-  local page, menu = project.this_page(), meta["chapter-menu"] or {}
-  meta.root = pandoc.Inlines(quarto.project.offset .. "/")
-  for position, entry in ipairs(menu) do
-    if pandoc.utils.stringify(entry.page) == page then
-      entry.current = true
-      meta["previous-page"], meta["next-page"] = menu[position - 1], menu[position + 1]
+-- Returns the address of the notebook that this page offers to download, if it has one.
+local function own_notebook()
+  local offer = files.read_downloads() or { chapters = {} }
+  for _, chapter in ipairs(offer.chapters) do
+    if chapter.page == menu.this_page() then
+      return addresses.of_file("downloads/" .. chapter.file)
     end
   end
-  meta["menu-groups"] = grouped(menu)
-  for _, chapter in ipairs((project.downloads() or {}).chapters or {}) do
-    if chapter.page == page then meta["own-notebook"] = pandoc.Inlines(chapter.file) end
+end
+
+-- Sets the variables that templates/page.html makes the menu and the footer from.
+local function fill_navigation(meta)
+  meta["menu-groups"] = menu_groups(meta)
+  meta["own-notebook"] = own_notebook()
+  local entries = menu.entries(meta)
+  local entry, position = menu.find(meta, menu.this_page())
+  if entry then
+    meta["previous-page"] = link_to(entries[position - 1])
+    meta["next-page"] = link_to(entries[position + 1])
   end
 end
 
-local function script(file)
-  return pandoc.RawBlock("html", "<script>" .. project.read(file) .. "</script>")
-end
-
-local has_player = false
-
--- Frames stored beside an image go into the page, since a page on a disk may not fetch.
+-- Follows an image with the frames that are stored beside it, for web/player.js to play.
+-- They go into the page itself, since a page on a disk may not fetch a file.
 local function add_frames(image)
+  if image.src:match("^data:") then
+    return nil
+  end
   local stem = image.src:match("(file/[^/]+)%.%a+$")
-  local frames = stem and project.read(stem .. ".json")
-  if not frames then return nil end
+  local frames = stem and files.read(addresses.decode(stem) .. ".json")
+  if not frames then
+    return nil
+  end
   has_player = true
-  local json = frames:gsub("<", "\\u003c")
-  local script = '<script type="application/json" class="frames">' .. json .. "</script>"
+  local escaped = frames:gsub("<", "\\u003c") -- A caption must not be able to close the script.
+  local script = '<script type="application/json" class="frames">' .. escaped .. "</script>"
   return { image, pandoc.RawInline("html", script) }
 end
 
--- On a phone these scroll sideways in their own box, which must take the focus.
-local SCROLL = { class = "scroll", tabindex = "0" }
-local function scroll_block(block) return pandoc.Div(block, SCROLL) end
+-- Lets a printout scroll. A cell's code wraps instead.
 local function scroll_printout(block)
-  if not block.classes:includes("cell-code") then return scroll_block(block) end -- code wraps
-end
-local function scroll_table(grid)
-  -- Pandoc gives a long table equal columns. The browser sizes them better.
-  grid.colspecs = grid.colspecs:map(function(column) return { column[1] } end)
-  return scroll_block(grid)
-end
-local function scroll_math(math)
-  if math.mathtype == "DisplayMath" then return pandoc.Span(math, SCROLL) end
+  if not block.classes:includes("cell-code") then
+    return pandoc.Div(block, SCROLLING)
+  end
 end
 
--- Browsers would break a line between a formula and the comma after it.
+-- Lets a table scroll, and leaves the widths of its columns to the browser.
+local function scroll_table(grid)
+  grid.colspecs = grid.colspecs:map(function(column)
+    local alignment = column[1]
+    return { alignment }
+  end)
+  return pandoc.Div(grid, SCROLLING)
+end
+
+-- Lets a formula that has a line to itself scroll.
+local function scroll_formula(formula)
+  if formula.mathtype == "DisplayMath" then
+    return pandoc.Span(formula, SCROLLING)
+  end
+end
+
+-- Keeps each formula on one line with the punctuation after it, which browsers would not.
 local function hold_punctuation(inlines)
-  for i = #inlines - 1, 1, -1 do
-    if inlines[i].t == "Math" and inlines[i + 1].t == "Str" then
-      inlines[i] = pandoc.Span({ inlines[i], inlines:remove(i + 1) }, { class = "unbroken" })
+  for position = #inlines - 1, 1, -1 do
+    if inlines[position].t == "Math" and inlines[position + 1].t == "Str" then
+      local punctuation = inlines:remove(position + 1)
+      inlines[position] = pandoc.Span({ inlines[position], punctuation }, { class = "unbroken" })
     end
   end
   return inlines
 end
 
+-- Copies a script from web/ to the end of the page.
+local function add_script(doc, name)
+  local code = files.read("style/web/" .. name)
+  doc.blocks:insert(pandoc.RawBlock("html", "<script>" .. code .. "</script>"))
+end
+
 function Pandoc(doc)
-  if not quarto.doc.is_format("html") then return nil end
-  if not doc.meta["one-document"] then fill_menu(doc.meta) end
-  doc = doc:walk({
-    Image = add_frames, CodeBlock = scroll_printout, Table = scroll_table, Math = scroll_math,
+  if not quarto.doc.is_format("html") then
+    return nil
+  end
+  doc.blocks = doc.blocks:walk({
+    Image = add_frames,
+    CodeBlock = scroll_printout,
+    Table = scroll_table,
+    Math = scroll_formula,
     Inlines = hold_punctuation,
   })
-  if has_player then doc.blocks:insert(script("style/web/player.js")) end
-  doc.blocks:insert(script("style/web/page.js"))
+  if has_player then
+    add_script(doc, "player.js")
+  end
+  add_script(doc, "page.js")
+  if not doc.meta["one-document"] then
+    fill_navigation(doc.meta)
+    add_script(doc, "search.js")
+  end
   return doc
 end

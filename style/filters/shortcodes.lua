@@ -1,39 +1,87 @@
-local project = require("project")
-local notebooks = {}
+-- The two shortcodes of the front page: {{< finding kmeans write >}} and {{< downloads >}}.
+local addresses = require("project.addresses")
+local files = require("project.files")
+local menu = require("project.menu")
+local terminal = require("project.terminal")
 
--- A sentence from the stored output of a notebook's `findings(...)` cell.
-local function finding(args, _, meta)
-  local chapter, name = pandoc.utils.stringify(args[1]), pandoc.utils.stringify(args[2])
-  if not project.lists(meta, "notebooks/" .. chapter) then return pandoc.Span({}, { class = "absent" }) end
-  notebooks[chapter] = notebooks[chapter] or quarto.json.decode(project.read("notebooks/" .. chapter .. ".ipynb"))
-  for _, cell in ipairs(notebooks[chapter].cells) do
+local DOWNLOADS = [[
+The hand-in holds %s. It comes as
+
+- [a PDF](downloads/report.pdf), to print;
+- [one web page](downloads/report.html), which works offline;
+- %s, to rerun.
+
+A notebook needs NumPy, pandas, Matplotlib, scikit-learn and imageio, all of which Colab has.
+To use a file of your own, put it beside the notebook.
+
+]]
+
+local findings_by_page = {} -- Each notebook is read once.
+
+-- Returns the sentences that a notebook's `finding` cells have stored, by their names.
+local function read_findings(page)
+  local sentences = {}
+  for _, cell in ipairs(files.read_notebook(page).cells) do
     for _, output in ipairs(cell.outputs or {}) do
-      local found = output.metadata and output.metadata.findings
-      if found and found[name] then return pandoc.read(found[name]).blocks[1].content end
+      local metadata = output.metadata or {}
+      for name, sentence in pairs(metadata.findings or {}) do
+        sentences[name] = sentences[name] or sentence
+      end
     end
   end
-  project.warn(("%s.ipynb has no finding '%s', which _findings.qmd quotes."):format(chapter, name))
+  return sentences
+end
+
+-- Returns the mark that makes absent.lua drop the item, row or paragraph round it.
+local function absent()
   return pandoc.Span({}, { class = "absent" })
 end
 
-local function download(entry, text)
-  local lacks = entry.lacks ~= "" and (" (lacks %s)"):format(entry.lacks) or ""
-  return ("[%s](<downloads/%s>){download=''}%s"):format(text or entry.text, entry.file, lacks)
+-- Quotes a sentence from a chapter's stored outputs.
+local function finding(arguments, _, meta)
+  local chapter = pandoc.utils.stringify(arguments[1])
+  local name = pandoc.utils.stringify(arguments[2])
+  local page = "notebooks/" .. chapter
+  if not menu.lists(meta, page) then
+    return absent()
+  end
+  findings_by_page[page] = findings_by_page[page] or read_findings(page)
+  local sentence = findings_by_page[page][name]
+  if not sentence then
+    terminal.warn(("%s.ipynb has no finding '%s', which _findings.qmd quotes."):format(chapter, name))
+    return absent()
+  end
+  return pandoc.read(sentence).blocks[1].content
 end
 
+-- Returns the Markdown of a link to a notebook, with a note of any files that it lacks.
+local function notebook_link(notebook, text)
+  local link = ("[%s](downloads/%s){download=''}"):format(text, addresses.encode(notebook.file))
+  if notebook.lacks == "" then
+    return link
+  end
+  return ("%s (lacks %s)"):format(link, notebook.lacks)
+end
+
+-- Lists what there is to download.
 local function downloads()
-  local offer = project.downloads()
+  local offer = files.read_downloads()
   if not offer then
     return pandoc.read("`byhand render` adds the PDF, the single page and the notebooks.").blocks
   end
-  local singles = pandoc.List(offer.chapters):map(function(chapter) return download(chapter) end)
-  return pandoc.read(table.concat({
-    "The hand-in holds " .. (offer.report.text ~= "" and offer.report.text or "no chapter") .. ". It comes as\n",
-    "- [a PDF](downloads/report.pdf), to print;",
-    "- [one web page](downloads/report.html), which works offline;",
-    "- " .. download(offer.report, "one notebook") .. ", to rerun with the usual scientific libraries.\n",
-    #singles > 0 and "These chapters are such notebooks too: " .. table.concat(singles, ", ") .. "." or "",
-  }, "\n")).blocks
+  local handed_in = offer.report.text
+  if handed_in == "" then
+    handed_in = "no chapter"
+  end
+  local text = DOWNLOADS:format(handed_in, notebook_link(offer.report, "one notebook"))
+  local links = pandoc.List()
+  for _, chapter in ipairs(offer.chapters) do
+    links:insert(notebook_link(chapter, chapter.text))
+  end
+  if #links > 0 then
+    text = text .. "These chapters are such notebooks too: " .. table.concat(links, ", ") .. "."
+  end
+  return pandoc.read(text).blocks
 end
 
 return { finding = finding, downloads = downloads }

@@ -1,107 +1,164 @@
 // Turns an image that has stored frames beside it into a player.
 // It only swaps pictures and captions: Python computed and drew them all.
 (() => {
-  const calm = matchMedia("(prefers-reduced-motion: reduce)");
+  const STEP_BY_KEY = { ArrowLeft: -1, ArrowRight: 1 };
+  const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
 
+  /** Adds an element with some properties to a parent, and gives it. */
   function add(parent, tag, properties) {
-    return parent.appendChild(Object.assign(document.createElement(tag), properties));
+    const element = Object.assign(document.createElement(tag), properties);
+    parent.append(element);
+    return element;
   }
 
-  function build(data) {
-    const { slider: sliderName, runs, autoplay, frameMs, holdMs } = JSON.parse(data.textContent);
-    const player = add(data.parentElement, "div", { className: "player", tabIndex: 0 });
-    player.setAttribute("role", "group");
-    player.setAttribute("aria-label", "Player. The left and right arrow keys step.");
-    const image = player.appendChild(data.parentElement.querySelector("img"));
-    const description = image.alt;
-    const status = add(player, "p", { className: "status" });
-    const controls = add(player, "div", { className: "controls" });
-    const button = (textContent, onclick) =>
-      add(controls, "button", { type: "button", textContent, onclick });
+  /** Adds a button to a parent, and gives it. */
+  function addButton(parent, text, onclick) {
+    return add(parent, "button", { type: "button", textContent: text, onclick });
+  }
 
-    let frames = runs[0].frames;
-    let at = 0;
-    let timer = null;
-    const watcher = new IntersectionObserver((entries) => {
-      if (entries.some((entry) => entry.isIntersecting)) play();
-    }, { threshold: 0.5 });
+  /** Tells screen readers that an element is a group of controls, and what it is called. */
+  function nameGroup(element, name) {
+    element.setAttribute("role", "group");
+    element.setAttribute("aria-label", name);
+  }
 
-    function show(position) {
-      at = Math.max(0, Math.min(frames.length - 1, position));
-      const { src, caption } = frames[at];
-      Object.assign(image, { src, alt: `${description} ${caption}` });
-      status.textContent = caption;
-      Object.assign(slider, { max: frames.length, value: at + 1 });
-      slider.setAttribute("aria-valuetext", caption);
+  /** A picture with controls. It plays one run at a time, and a run is a list of frames. */
+  class Player {
+    /** Builds a player round the image that stands beside a script of frames. */
+    constructor(script) {
+      this.film = JSON.parse(script.textContent);
+      this.frames = this.film.runs[0].frames;
+      this.position = 0;
+      this.timer = null; // It is set for as long as the player plays.
+      this.viewWatcher = new IntersectionObserver((changes) => this.playIfInView(changes), {
+        threshold: 0.5,
+      });
+
+      this.addPicture(script.parentElement);
+      this.addControls();
+      if (this.film.runs.length > 1) this.addRunChoices();
+      this.box.addEventListener("keydown", (event) => this.onKey(event));
+      reducedMotion.addEventListener("change", () => this.pause());
+
+      this.stopAt(0);
+      if (this.film.autoplay && !reducedMotion.matches) this.viewWatcher.observe(this.image);
     }
 
-    function pause() {
-      watcher.disconnect();
-      clearTimeout(timer);
-      timer = null;
-      toggle.textContent = "Play";
-      status.setAttribute("aria-live", "polite");
+    /** Moves the image into the player's box, with a line for its caption. */
+    addPicture(parent) {
+      this.image = parent.querySelector("img");
+      this.description = this.image.alt;
+      this.box = add(parent, "div", { className: "player", tabIndex: 0 });
+      nameGroup(this.box, "Player. The left and right arrow keys step.");
+      this.box.append(this.image);
+      this.status = add(this.box, "p", { className: "status" });
     }
 
-    function play() {
-      watcher.disconnect();
-      toggle.textContent = "Pause";
-      status.setAttribute("aria-live", "off"); // too fast to read aloud
-      const wait = at === frames.length - 1 ? holdMs : frameMs;
-      timer = setTimeout(() => {
-        show((at + 1) % frames.length);
-        play();
-      }, wait);
+    /** Adds the three buttons and the slider. */
+    addControls() {
+      const controls = add(this.box, "div", { className: "controls" });
+      this.playButton = addButton(controls, "Play", () => this.playOrPause());
+      addButton(controls, "Back", () => this.stopAt(this.position - 1));
+      addButton(controls, "Forward", () => this.stopAt(this.position + 1));
+      const label = add(controls, "label", { textContent: this.film.slider });
+      this.slider = add(label, "input", {
+        type: "range",
+        min: 1,
+        // Going back to the page would otherwise restore the slider, but not the picture.
+        autocomplete: "off",
+        oninput: () => this.stopAt(this.slider.valueAsNumber - 1),
+      });
     }
 
-    function go(position) {
-      pause();
-      show(position);
-    }
-
-    const toggle = button("Play", () => {
-      if (timer) return pause();
-      if (at === frames.length - 1) show(0);
-      play();
-    });
-    button("Back", () => go(at - 1));
-    button("Forward", () => go(at + 1));
-    const slider = add(add(controls, "label", { textContent: sliderName }), "input", {
-      type: "range",
-      autocomplete: "off", // or the browser's Back would restore it, and not the picture
-      min: 1,
-      oninput: () => go(slider.valueAsNumber - 1),
-    });
-
-    if (runs.length > 1) {
-      const choices = add(player, "div", { className: "controls" });
-      choices.setAttribute("role", "group");
-      choices.setAttribute("aria-label", "Run");
-      // Buttons, since radio inputs would take the arrow keys for themselves.
-      for (const run of runs) {
-        const choice = add(choices, "button", { type: "button", textContent: run.name });
-        choice.setAttribute("aria-pressed", run === runs[0]);
-        choice.onclick = () => {
-          for (const other of choices.children) other.setAttribute("aria-pressed", other === choice);
-          frames = run.frames;
-          show(0);
-          choice.focus(); // Safari would not, and the arrow keys need it
-        };
+    /** Adds a button for each run. Radio inputs would take the arrow keys for themselves. */
+    addRunChoices() {
+      const choices = add(this.box, "div", { className: "controls" });
+      nameGroup(choices, "Run");
+      for (const run of this.film.runs) {
+        const button = addButton(choices, run.name, () => this.chooseRun(run, button));
+        button.setAttribute("aria-pressed", run.frames === this.frames);
       }
     }
 
-    player.addEventListener("keydown", (event) => {
-      const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-      // The slider has its own arrow keys, and Alt with an arrow is the browser's.
-      if (!step || event.target.matches("input") || event.altKey || event.metaKey) return;
-      event.preventDefault();
-      go(at + step);
-    });
-    calm.addEventListener("change", pause);
+    /** Switches to the start of a run, and marks its button. */
+    chooseRun(run, chosen) {
+      for (const button of chosen.parentElement.children) {
+        button.setAttribute("aria-pressed", button === chosen);
+      }
+      this.frames = run.frames;
+      this.show(0);
+      chosen.focus(); // Safari does not focus a clicked button, and the arrow keys need it.
+    }
 
-    go(0);
-    if (autoplay && !calm.matches) watcher.observe(image);
+    /** Says whether the last frame is showing. */
+    isAtEnd() {
+      return this.position === this.frames.length - 1;
+    }
+
+    /** Shows the frame at a position, or the nearest one that there is. */
+    show(position) {
+      this.position = Math.max(0, Math.min(this.frames.length - 1, position));
+      const frame = this.frames[this.position];
+      this.image.src = frame.src;
+      this.image.alt = `${this.description} ${frame.caption}`;
+      this.status.textContent = frame.caption;
+      this.slider.max = this.frames.length;
+      this.slider.value = this.position + 1;
+      this.slider.setAttribute("aria-valuetext", frame.caption);
+    }
+
+    /** Plays on from the current frame, and starts again after the last. */
+    play() {
+      this.viewWatcher.disconnect();
+      this.playButton.textContent = "Pause";
+      this.status.setAttribute("aria-live", "off"); // Captions change too fast to be read aloud.
+      const wait = this.isAtEnd() ? this.film.holdMs : this.film.frameMs;
+      this.timer = setTimeout(() => {
+        this.show((this.position + 1) % this.frames.length);
+        this.play();
+      }, wait);
+    }
+
+    /** Stops playing. Coming into view will not start the player again. */
+    pause() {
+      this.viewWatcher.disconnect();
+      clearTimeout(this.timer);
+      this.timer = null;
+      this.playButton.textContent = "Play";
+      this.status.setAttribute("aria-live", "polite");
+    }
+
+    /** Stops playing, and shows the frame at a position. */
+    stopAt(position) {
+      this.pause();
+      this.show(position);
+    }
+
+    /** Does what the first button says. */
+    playOrPause() {
+      if (this.timer) {
+        this.pause();
+        return;
+      }
+      if (this.isAtEnd()) this.show(0);
+      this.play();
+    }
+
+    /** Starts playing if the picture has come into view. */
+    playIfInView(changes) {
+      if (changes.some((change) => change.isIntersecting)) this.play();
+    }
+
+    /** Steps by the arrow keys. The slider has its own, and Alt with an arrow is the browser's. */
+    onKey(event) {
+      const step = STEP_BY_KEY[event.key];
+      if (!step || event.target === this.slider || event.altKey || event.metaKey) return;
+      event.preventDefault();
+      this.stopAt(this.position + step);
+    }
   }
 
-  document.querySelectorAll("script.frames").forEach(build);
+  for (const script of document.querySelectorAll("script.frames")) {
+    new Player(script);
+  }
 })();
