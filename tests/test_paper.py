@@ -36,6 +36,8 @@ def handed_in(tmp_path_factory):
     project.lay_out(
         {n: everyday.picture(s) for n, s in everyday.PICTURES.items()}, root
     )
+    site = byhand("render", cwd=root)
+    assert site.returncode == 0, site.stderr
     done = byhand("submit", cwd=root)
     assert done.returncode == 0, done.stderr
     return root, done.stderr

@@ -68,7 +68,7 @@ local function read_findings(doc)
   return without_headings, false
 end
 
--- Adds every chapter after the findings, each on a new page of the PDF.
+-- Adds every chapter after the findings. In the PDF, the first starts a new page.
 local function fill_single_document(doc)
   doc.blocks:walk({
     Header = function(heading)
@@ -85,10 +85,10 @@ local function fill_single_document(doc)
   if is_run_by_byhand and not ON_PAPER then
     save_findings(blocks)
   end
+  if has_findings and #entries > 0 then
+    blocks:insert(PAGE_BREAK)
+  end
   for position, entry in ipairs(entries) do
-    if has_findings and position == 1 then
-      blocks:insert(PAGE_BREAK)
-    end
     blocks:extend(links.resolve(chapters[position], doc.meta, entry.page))
   end
   doc.blocks = blocks

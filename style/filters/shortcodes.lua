@@ -16,6 +16,9 @@ To use a file of your own, put it beside the notebook.
 
 ]]
 
+-- The second attribute stops Quarto from looking for a page that is made from the notebook.
+local NOTEBOOK_ATTRIBUTES = "download='' data-noresolveinput='true'"
+
 local findings_by_page = {} -- Each notebook is read once.
 
 -- Returns the sentences that a notebook's `finding` cells have stored, by their names.
@@ -56,7 +59,8 @@ end
 
 -- Returns the Markdown of a link to a notebook, with a note of any files that it lacks.
 local function notebook_link(notebook, text)
-  local link = ("[%s](downloads/%s){download=''}"):format(text, addresses.encode(notebook.file))
+  local address = addresses.of_file("downloads/" .. notebook.file)
+  local link = ("[%s](%s){%s}"):format(text, address, NOTEBOOK_ATTRIBUTES)
   if notebook.lacks == "" then
     return link
   end
