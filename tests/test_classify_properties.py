@@ -91,7 +91,10 @@ def test_no_claim_rests_on_a_handful_of_cases(recipe):
     assert not (too_small and "clearly" in said)
 
     cases = tested.groupby("name").group.nunique()
-    claims = r"trouble with the class (\d)|The class (\d) is rare|never predicts (.*), and so"
+    claims = (
+        r"trouble with the class (\d)|The class (\d) is rare"
+        r"|never predicts (.*), and so"
+    )
     for match in re.findall(claims, said):
         for name in re.findall(r"\d", "".join(match)):
             assert cases[name] > HANDFUL
