@@ -50,7 +50,7 @@ local function own_notebook()
   local offer = files.read_downloads() or { chapters = {} }
   for _, chapter in ipairs(offer.chapters) do
     if chapter.page == menu.this_page() then
-      return addresses.of_file("downloads/" .. chapter.file)
+      return addresses.for_link("downloads/" .. chapter.file)
     end
   end
 end

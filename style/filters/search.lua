@@ -57,10 +57,14 @@ local function add_terms(paragraph)
     known_terms[key] = true
     local id = places.claim("term-" .. places.slug(term))
     local sentence, following = sentence_with(term, text_of(paragraph.content))
+    local abbreviation = abbreviation_in(following)
+    if abbreviation then
+      known_terms[abbreviation:lower()] = true -- It needs no entry of its own if it is bold too.
+    end
     entries:insert({
       kind = "term",
       name = term,
-      abbreviation = abbreviation_in(following),
+      abbreviation = abbreviation,
       context = sentence,
       id = id,
     })

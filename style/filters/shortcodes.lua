@@ -16,9 +16,6 @@ To use a file of your own, put it beside the notebook.
 
 ]]
 
--- The second attribute stops Quarto from looking for a page that is made from the notebook.
-local NOTEBOOK_ATTRIBUTES = "download='' data-noresolveinput='true'"
-
 local findings_by_page = {} -- Each notebook is read once.
 
 -- Returns the sentences that a notebook's `finding` cells have stored, by their names.
@@ -51,7 +48,9 @@ local function finding(arguments, _, meta)
   findings_by_page[page] = findings_by_page[page] or read_findings(page)
   local sentence = findings_by_page[page][name]
   if not sentence then
-    terminal.warn(("%s.ipynb has no finding '%s', which _findings.qmd quotes."):format(chapter, name))
+    terminal.warn(
+      ("%s.ipynb has no finding '%s', which _findings.qmd quotes."):format(chapter, name)
+    )
     return absent()
   end
   return pandoc.read(sentence).blocks[1].content
@@ -59,8 +58,8 @@ end
 
 -- Returns the Markdown of a link to a notebook, with a note of any files that it lacks.
 local function notebook_link(notebook, text)
-  local address = addresses.of_file("downloads/" .. notebook.file)
-  local link = ("[%s](%s){%s}"):format(text, address, NOTEBOOK_ATTRIBUTES)
+  local address = addresses.for_link("downloads/" .. notebook.file)
+  local link = ("[%s](%s){download=''}"):format(text, address)
   if notebook.lacks == "" then
     return link
   end

@@ -103,10 +103,12 @@
 
   /** Saves a notebook by its script, since from a disk a browser would show the link's JSON. */
   function downloadFromDisk(event) {
-    const link = event.target.closest('a[href*="downloads/"][href$=".ipynb"]');
-    if (!link || location.protocol !== "file:") return;
+    const link = event.target.closest('a[href*="downloads/"]');
+    if (!link?.pathname.endsWith(".ipynb") || location.protocol !== "file:") return;
     event.preventDefault();
-    document.head.append(make("script", { src: `${link.href}.js` }));
+    const address = new URL(link.href);
+    address.pathname += ".js";
+    document.head.append(make("script", { src: address }));
   }
 
   all("pre.sourceCode > code > span").forEach(noteIndent);

@@ -1,6 +1,7 @@
 """The files of the site: its pages, its downloads and the live pages' scripts."""
 
 import json
+import re
 from collections.abc import Sequence
 
 import yaml
@@ -13,6 +14,14 @@ from byhand.publish.extras import LIVE_PAGES
 from byhand.publish.quarto import Job
 
 KMEANS = "notebooks/kmeans.ipynb"  # The live pages run this chapter's code.
+
+
+def as_pattern(name: str) -> str:
+    """Write a file's name for a list in which Quarto reads each entry as a glob.
+
+    A character that means something in a glob becomes `?`, which matches any one.
+    """
+    return re.sub(r"[][*{}()!|\\]", "?", name)
 
 
 class Website:
@@ -48,7 +57,7 @@ class Website:
         config["chapter-menu"] = [page.entry() for page in self.pages]
         config["project"] = {
             "type": "website",
-            "render": [f"{name}.qmd" for name in names],
+            "render": [as_pattern(f"{name}.qmd") for name in names],
             "resources": sorted(self.build.inventory.resources & self.build.allowed),
         }
         return yaml.safe_dump(config)

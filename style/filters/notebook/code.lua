@@ -89,7 +89,9 @@ local function listing(cell, results)
   if is_hidden and not cell.is_in_single_document and shows_only_sentences(cell, results) then
     return {}
   end
-  local opening = '<details class="code-fold"><summary>' .. fold_label(cell, results) .. "</summary>"
+  local opening = '<details class="code-fold"><summary>'
+    .. fold_label(cell, results)
+    .. "</summary>"
   return { pandoc.RawBlock("html", opening), block, pandoc.RawBlock("html", "</details>") }
 end
 

@@ -37,13 +37,22 @@ local function keep_paragraph_attributes(markup)
   return wrapped
 end
 
+-- Makes a paragraph of what stands outside any tag, or the next cell would run on from it.
+local function as_paragraph(block)
+  if block.t == "Plain" then
+    return pandoc.Para(block.content)
+  end
+  return block
+end
+
 -- Returns the blocks of some HTML.
 function html.read(markup)
   markup = svg.replace_each(markup, svg.as_image_tag)
   markup = inline_styles(markup)
   markup = replace_old_tags(markup)
   markup = keep_paragraph_attributes(markup)
-  return pandoc.read(markup, "html+raw_html-auto_identifiers").blocks
+  local blocks = pandoc.read(markup, "html+raw_html-auto_identifiers").blocks
+  return pandoc.Blocks(blocks:map(as_paragraph))
 end
 
 return html

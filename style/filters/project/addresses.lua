@@ -28,9 +28,20 @@ function addresses.of_file(name)
   return address
 end
 
--- Returns the address of a page, as seen from the page that is being rendered.
+-- Returns the address of a file for a link's `href`, in a form that survives Quarto.
+-- Quarto decodes every link once, so a percent sign in a name is encoded twice. It decodes a
+-- link to a page or a notebook again unless a query follows, so an empty query is added.
+function addresses.for_link(name)
+  local address = addresses.of_file(name)
+  if not name:find("[%%#?&+,;=@$]") then
+    return address
+  end
+  return address:gsub("%%25", "%%2525") .. "?"
+end
+
+-- Returns the address of a page for a link's `href`.
 function addresses.of_page(page)
-  return addresses.of_file(page .. ".html")
+  return addresses.for_link(page .. ".html")
 end
 
 -- Says whether an address starts with a scheme, such as https: or data:.

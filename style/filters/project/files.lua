@@ -29,7 +29,8 @@ end
 -- Returns the notebook of a page such as notebooks/kmeans.
 function files.read_notebook(page)
   local name = page .. ".ipynb"
-  return files.read_json(name) or terminal.fail("chapter-menu lists " .. name .. ", which is missing.")
+  return files.read_json(name)
+    or terminal.fail("chapter-menu lists " .. name .. ", which is missing.")
 end
 
 -- Returns what `byhand render` offers to download. Plain `quarto render` offers nothing.
