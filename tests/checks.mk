@@ -15,8 +15,7 @@ static: $(TOOLS)
 	$(RUN) ruff check --extend-exclude notebooks .
 	$(RUN) ruff format --check --exclude notebooks .
 	$(RUN) python -m mypy
-	$(RUN) biome ci --config-path tests/lint.json src/byhand/live
-	$(RUN) biome lint --config-path tests/lint.json style/web/page.js style/web/player.js
+	$(RUN) biome ci --config-path tests/lint.json src/byhand/live style/web
 	$(RUN) actionlint .github/workflows/report.yml .github/workflows/package.yml
 
 suite: $(TOOLS) $(AXE) $(BARE)

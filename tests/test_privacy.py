@@ -69,7 +69,7 @@ CELLS = [
     "if os.path.exists('../.env'):\n    open('../.env').close()",
     "from IPython.display import Markdown\nword = 'SEC' + 'RET'",
     "#| output: false\nprint(word, 'quiet')\nMarkdown('![](../data/unshown.png)')",
-    "#| label: unseen\n#| include: false\nword + ' excluded'",
+    "#| label: unseen\n#| include: False  # not for readers\nword + ' excluded'",
     "figure = {'application/vnd.plotly.v1+json': {'x': word + ' plotted'}}\n"
     "display(figure | {'text/plain': word + ' described'}, raw=True)",
     "forms = {'text/html': 'Shown <b>here</b>', 'text/plain': word + ' twin'}\n"

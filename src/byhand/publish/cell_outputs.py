@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from nbformat import NotebookNode, v4
 
 # Of the forms that a display comes in, a page shows the first that is listed here.
-# style/filters/ chooses in the same order, and tests/test_privacy.py holds both to it.
+# style/filters/notebook/outputs.lua chooses in the same order.
 SHOWN_FIRST = (
     "text/html",
     "text/markdown",
@@ -23,7 +23,8 @@ SHOWN_FIRST = (
 )
 NOT_SHOWN = "[Not shown: an interactive output]"
 OPTION_LINES = re.compile(r"(#\|.*\n?)*")
-HIDING_OPTION = re.compile(r"""(?m)^#\| ?(output|include): *["']?false["']?\s*$""")
+# The value may be in quotes or capitals, on the next line, or before a comment.
+HIDING_OPTION = re.compile(r"""(?m)^#\| ?(output|include):[\s"'#|>]*(?i:false)""")
 LABEL_OPTION = re.compile(r"""(?m)^#\| ?label: *["']?([\w.:-]+)""")
 # What differs at every run: the reports of %time and %timeit, and addresses in memory.
 VARYING = re.compile(

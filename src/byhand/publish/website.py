@@ -55,10 +55,11 @@ class Website:
         names = only or sorted({"index", *(page.name for page in self.pages)})
         config = read_config(self.build.root)
         config["chapter-menu"] = [page.entry() for page in self.pages]
+        resources = sorted(self.build.inventory.resources & self.build.allowed)
         config["project"] = {
             "type": "website",
             "render": [as_pattern(f"{name}.qmd") for name in names],
-            "resources": sorted(self.build.inventory.resources & self.build.allowed),
+            "resources": [as_pattern(name) for name in resources],
         }
         return yaml.safe_dump(config)
 
