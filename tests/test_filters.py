@@ -61,6 +61,7 @@ SOUND = [
     showing("text/latex", r"So *far* \[ \frac{4721}{2} \] and \(y_1\)"),
     showing("text/html", DRAWING.format("output")),
     v4.new_markdown_cell(DRAWING.format("markdown")),
+    showing("text/html", '<svg width="100%"><rect width="9" height="9"/></svg>'),
     v4.new_code_cell("#| code-fold: true\nimport folded_away"),
 ]
 
@@ -110,7 +111,8 @@ def test_an_inline_drawing_is_shown(rendered, visit):
     assert "output & $x$" in paper
     assert "markdown & $x$" in paper
     page = visit(rendered[0] / "report.html")
-    assert page.evaluate("[...document.images].map(i => i.naturalWidth)") == [120, 120]
+    widths = page.evaluate("[...document.images].map(i => i.naturalWidth)")
+    assert widths == [120, 120, 300]
 
 
 def test_every_line_ends_on_the_paper(rendered):

@@ -60,6 +60,22 @@ def test_the_menu_fits_a_phone_and_reaches_every_page(visit, locate):
     assert reached == [entry["text"] for entry in MENU]
 
 
+@pytest.mark.parametrize(
+    ("query", "definition"),
+    [
+        ("confusion matrix", "confusion matrix"),
+        ("PCA", "Principal component analysis"),
+        ("cosine", "def cosine("),
+    ],
+)
+def test_the_front_page_finds_a_definition(visit, locate, query, definition):
+    page = visit(locate("index"), reduced_motion="reduce")
+    page.get_by_role("searchbox").fill(query)
+    page.keyboard.press("Enter")
+    expect(page.locator(":target")).to_contain_text(definition)
+    expect(page.locator(":target")).to_be_in_viewport()
+
+
 def test_the_single_page_has_its_math_and_its_font(visit, locate):
     page = visit(locate("alone"))
     assert page.locator("math[display=block]").count() >= 4
@@ -158,9 +174,10 @@ def test_on_a_phone_code_wraps_and_figures_can_be_read(visit, locate, name):
 def test_the_copy_button_copies_the_cell(visit, locate):
     allowed = ["clipboard-read", "clipboard-write"]
     page = visit(locate("notebooks/kmeans"), permissions=allowed)
-    page.locator(".copy").nth(1).click()
-    cells = nbformat.read(CHAPTERS[0], 4).cells
-    assert page.evaluate("navigator.clipboard.readText()") == cells[2].source
+    page.locator(".cell", has_text="def assign(").locator(".copy").click()
+    copied = page.evaluate("navigator.clipboard.readText()")
+    sources = [cell.source for cell in nbformat.read(CHAPTERS[0], 4).cells]
+    assert next(s for s in sources if "def assign(" in s) == copied
 
 
 def test_a_notebook_link_saves_a_file(visit, locate):

@@ -2,10 +2,8 @@
 -- An image must be strict XML, whereas a browser forgives much inside HTML.
 local svg = {}
 
-local NAMESPACES = {
-  { attribute = "xmlns", address = "http://www.w3.org/2000/svg" },
-  { attribute = "xmlns:xlink", address = "http://www.w3.org/1999/xlink" },
-}
+-- A browser gives this many pixels to a drawing that names no size.
+local DEFAULT_SIZE = { { "width", 300 }, { "height", 150 } }
 local XML_ENTITIES = { amp = true, lt = true, gt = true, quot = true, apos = true }
 
 -- Returns the last position of the <svg> element that starts at a position. It may hold others.
@@ -51,7 +49,8 @@ local function quote_attributes(tag)
     if not before then
       break
     end
-    local quoted = tag:match('^"[^"]*"', start) or tag:match("^'[^']*'", start)
+    -- A > inside quotes cuts the tag short, so the closing quote may be missing.
+    local quoted = tag:match('^"[^"]*"?', start) or tag:match("^'[^']*'?", start)
     local value = quoted or tag:match("^[^%s/>]*", start)
     parts:insert(before)
     parts:insert(quoted or '"' .. value .. '"')
@@ -72,17 +71,34 @@ local function as_xml_entity(name, semicolon)
   return escaped
 end
 
+-- Returns an <svg> tag with an attribute, unless it has one of that name.
+local function with_default(tag, attribute, value)
+  if tag:find("%s" .. attribute .. "%s*=") then
+    return tag
+  end
+  return ('<svg %s="%s"'):format(attribute, value) .. tag:sub(#"<svg" + 1)
+end
+
+-- Returns an <svg> tag with the namespaces and the size that a page would have given it.
+local function complete_opening_tag(tag)
+  tag = with_default(tag, "xmlns", "http://www.w3.org/2000/svg")
+  tag = with_default(tag, "xmlns:xlink", "http://www.w3.org/1999/xlink")
+  for _, default in ipairs(DEFAULT_SIZE) do
+    local side, pixels = table.unpack(default)
+    -- An image has no page round it to take a percentage of.
+    tag = tag:gsub("%s" .. side .. "=[\"'][%d.]+%%[\"']", "")
+    if not tag:find("viewBox") then
+      tag = with_default(tag, side, pixels)
+    end
+  end
+  return tag
+end
+
 -- Returns a drawing as XML: with its namespaces, quoted attributes and only XML's entities.
 local function as_xml(drawing)
   drawing = drawing:gsub("<%a[^>]*>", quote_attributes)
   drawing = drawing:gsub("&(#?%w*)(;?)", as_xml_entity)
-  local opening_tag = drawing:match("<svg[^>]*>") or ""
-  for _, namespace in ipairs(NAMESPACES) do
-    if not opening_tag:find("%s" .. namespace.attribute .. "%s*=") then
-      local declaration = (' %s="%s"'):format(namespace.attribute, namespace.address)
-      drawing = drawing:gsub("<svg", "<svg" .. declaration, 1)
-    end
-  end
+  drawing = drawing:gsub("<svg[^>]*>", complete_opening_tag, 1)
   return drawing
 end
 
@@ -90,6 +106,7 @@ end
 function svg.is_well_formed(drawing)
   local markup = drawing:gsub("<!%-%-.-%-%->", "")
   markup = markup:gsub("<!%[CDATA%[.-%]%]>", "")
+  markup = markup:gsub('="[^"<]*"', "") -- The value of an attribute may hold a >.
   if markup:find("<[^%a/!?]") then
     return false
   end
