@@ -29,6 +29,7 @@ def opening():
 def render(root):
     """The pages as plain `quarto render` makes them, and what it printed."""
     shutil.copytree(PROJECT / "style", root / "style", dirs_exist_ok=True)
+    (root / "notebooks").mkdir(exist_ok=True)  # where the filters look for chapters
     for name in (*PAGES, "_quarto.yml", "cover.txt"):
         shutil.copyfile(PROJECT / name, root / name)
     project = yaml.safe_load((root / "_quarto.yml").read_bytes())["project"]

@@ -4,6 +4,7 @@ import base64
 import inspect
 import json
 import logging
+import re
 import shutil
 import sys
 
@@ -32,8 +33,7 @@ def data():
 
 @pytest.fixture
 def root(tmp_path):
-    for folder in "notebooks", "style":
-        shutil.copytree(PROJECT / folder, tmp_path / folder)
+    shutil.copytree(PROJECT / "notebooks", tmp_path / "notebooks")
     return tmp_path
 
 
@@ -72,6 +72,14 @@ def test_the_code_imports_numpy_and_the_standard_library_alone(data):
     ]
     modules = {line.split()[1].split(".")[0] for line in imports}
     assert modules - sys.stdlib_module_names == {"numpy"}
+
+
+def test_the_modules_sent_to_the_page_need_numpy_alone(data):
+    assert "byhand/practice/marking.py" in data["modules"]
+    assert "byhand/live/__init__.py" not in data["modules"]
+    code = "\n".join(data["modules"].values())
+    modules = set(re.findall(r"(?m)^(?:import|from(?= \S+ import)) (\w+)", code))
+    assert modules - sys.stdlib_module_names == {"numpy", "byhand"}
 
 
 def test_without_the_runtime_the_rest_is_built_and_one_line_says_so(
@@ -186,8 +194,8 @@ def line_of(code, words):
         ("j].mean(axis=0)", "j].mean()", "update", "3 by 2 table, but returned an"),
         ("centroids), axis=1)", "centroids), axis=0)", "assign", "array of length 3."),
         ("np.argmin(", "np.min(", "assign", "integers, but returned floats"),
-        ("** 2).sum())", "** 2).sum()), 0", "wss", "should return one number"),
-        ("return sum((a", "return list((a", "squared_distances", "a 2 by 342 by 3"),
+        ("**2).sum())", "**2).sum()), 0", "wss", "should return one number"),
+        ("squares.sum(axis=2)", "squares", "squared_distances", "a 342 by 3 by 2"),
     ],
 )
 def test_a_result_of_the_wrong_form_is_blamed_on_its_maker(data, old, new, name, words):
@@ -231,7 +239,8 @@ def test_an_error_in_an_earlier_exercise_is_traced_to_it(data, earlier):
     work = {
         "squared_distances": earlier,
         "wss": "not Python at all",
-        "assign": "def assign(X, c):\n print(len(X))\n squared_distances(X, c)",
+        "assign": "def assign(X, c):\n print(len(X))\n"
+        " return np.argmin(squared_distances(X, c), axis=1)",
     }
     reply = ask("check", preamble=data["practice"]["preamble"], work=work)
     assert reply["result"]["hint"].startswith("Your squared_distances does not pass")

@@ -80,6 +80,10 @@ class Lab:
         box = canvas.bounding_box()
         return box["x"] + across * box["width"], box["y"] + down * box["height"]
 
+    def count(self):
+        label = self.root.locator("canvas").get_attribute("aria-label")
+        return int(re.search(r"\d+", label)[0])
+
     def picture(self):
         self.wait()
         return self.root.locator("canvas").evaluate("canvas => canvas.toDataURL()")
@@ -163,15 +167,15 @@ def test_mouse_and_keyboard(site, visit):
     assert lab.text("score").startswith("7 points")
     lab.root.get_by_label("Erase").check()
     lab.root.locator(".pen").press("Enter")
-    assert "Best" not in lab.text("score") and "4 points" in lab.text("score")
+    assert "Other endings" in lab.text("score")  # these four points have a record
     for dataset in "Rings", "Blank":
         lab.root.get_by_role("combobox").select_option(dataset)
-    assert "4 points" in lab.text("score")
+    assert lab.count() == 4
     before = lab.text()
     lab.root.locator(".centroid").first.press("Shift+ArrowUp")
     assert lab.text() != before
     assert lab.press("Reset points").text("score").startswith("0 points")
-    assert lab.press("Bring my points back").text("score").startswith("4 points")
+    assert lab.press("Bring my points back").count() == 4
 
     # Tab passes the editor by, indents once editing has begun, and leaves after Esc.
     after = lab.root.get_by_role("button", name="Run the code")
@@ -189,7 +193,7 @@ def test_mouse_and_keyboard(site, visit):
     before = lab.type("# mine\n", "Control+Home").press("Rewind").text()
     page.goto("about:blank")
     page.go_back()
-    assert lab.text() == before and "4 points" in lab.text("score")
+    assert lab.text() == before and lab.count() == 4
     lab.root.locator(".cm-scroller").evaluate("e => e.scrollTo(0, 0)")
     expect(lab.root.locator(".edited").first).to_have_text("# mine")
 

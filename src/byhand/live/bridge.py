@@ -27,7 +27,10 @@ MOST_PRINTED = 4000  # characters
 
 @dataclass
 class Fault(BaseException):
-    """It may name its own line, and passes through the reader's `except Exception`."""
+    """An error in the reader's code that the page has noticed, and perhaps its line.
+
+    It is no `Exception`, so that the reader's `except Exception` cannot swallow it.
+    """
 
     message: str
     place: Place | None = None
@@ -35,31 +38,40 @@ class Fault(BaseException):
 
 
 class Clock:
-    """Ends the reader's loops when time is up. Unlike a restart, it finds the line."""
+    """Ends the reader's loops when time is up. Unlike a restart, it finds the line.
 
-    seconds = end = 0.0
-    turning: dict[CodeType, set[int]]  # both ends of each jump back, in the second half
+    Python calls `on_jump` at every jump in the bytecode. A jump backwards is a loop
+    going round, and those in the second half of the time are noted in `turning`.
+    """
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self.deadline = 0.0
+        self.turning: dict[CodeType, set[int]] = {}  # the offsets of the jumps' ends
 
     def renew(self) -> None:
-        self.end, self.turning = time.monotonic() + self.seconds, {}
+        """Give the code its whole time again."""
+        self.deadline = time.monotonic() + self.seconds
+        self.turning = {}
 
     def overtime(self) -> Fault:
-        """Blames the outermost loop that still turns, since those within it do end."""
+        """Blame the outermost loop that still turns, since those within it do end."""
         stack = [frame.f_code for frame, _ in traceback.walk_stack(sys._getframe())]
         code = next(code for code in reversed(stack) if code in self.turning)
         lines = [
             line
             for start, end, line in code.co_lines()
-            if line and any(start <= at < end for at in self.turning[code])
+            if line and any(start <= offset < end for offset in self.turning[code])
         ]
-        place = code.co_filename, min(lines, default=code.co_firstlineno)
+        first_line = min(lines, default=code.co_firstlineno)
         message = f"Stopped after {self.seconds:g} s. Does this loop end?"
-        return Fault(message, place, slow=True)
+        return Fault(message, (code.co_filename, first_line), slow=True)
 
     def on_jump(self, code: CodeType, source: int, target: int) -> object:
+        """Note a loop of the reader's that goes round, and raise if time is up."""
         if not code.co_filename.startswith(EDITOR):
             return sys.monitoring.DISABLE
-        left = self.end - time.monotonic()
+        left = self.deadline - time.monotonic()
         if left < self.seconds / 2 and target <= source:
             self.turning.setdefault(code, set()).update((source, target))
             if left < 0:
@@ -68,51 +80,62 @@ class Clock:
 
     @contextmanager
     def limit(self, seconds: float) -> Iterator[None]:
-        self.seconds, watch = seconds, sys.monitoring
+        """Watch the reader's loops while the block runs."""
+        self.seconds = seconds
         self.renew()
-        watch.use_tool_id(TOOL, "clock")
-        watch.register_callback(TOOL, watch.events.JUMP, self.on_jump)
-        watch.set_events(TOOL, watch.events.JUMP)
+        jump = sys.monitoring.events.JUMP
+        sys.monitoring.use_tool_id(TOOL, "clock")
+        sys.monitoring.register_callback(TOOL, jump, self.on_jump)
+        sys.monitoring.set_events(TOOL, jump)
         try:
             yield
         finally:
-            watch.set_events(TOOL, 0)
-            watch.free_tool_id(TOOL)
+            sys.monitoring.set_events(TOOL, 0)
+            sys.monitoring.free_tool_id(TOOL)
 
 
 clock = Clock()
 
 
 def in_editor(*places: Place | None) -> dict[str, Any]:
-    """The editor and line of the last of these places that is in the reader's code."""
+    """Return the editor and line of the last place that is in the reader's code."""
     for filename, line in filter(None, reversed(places)):
         if filename.startswith(EDITOR):
             return {"editor": filename.removeprefix(EDITOR), "line": line}
     return {}
 
 
+def as_fault(error: BaseException) -> Fault:
+    """Put any error into the words that the page shows."""
+    if isinstance(error, Fault):
+        return error
+    if isinstance(error, ModuleNotFoundError):
+        return Fault(f"The page has Python and NumPy, but no {error.name}.")
+    kind = type(error).__name__
+    if isinstance(error, SyntaxError):
+        place = (error.filename or "", error.lineno or 1)
+        return Fault(f"{kind}: {error.msg}", place)
+    return Fault(f"{kind}: {error}" if str(error) else kind)
+
+
 def describe(error: BaseException) -> dict[str, Any]:
+    """Return an error's message and any hint, with its editor and line if known."""
     frames = traceback.walk_tb(error.__traceback__)
     places = [(frame.f_code.co_filename, line) for frame, line in frames]
-    fault = Fault(f"{type(error).__name__}: {error}".removesuffix(": "))
-    if isinstance(error, Fault):
-        fault = error
-    elif isinstance(error, SyntaxError):
-        place = error.filename or "", error.lineno or 1
-        fault = Fault(f"{type(error).__name__}: {error.msg}", place)
-    elif isinstance(error, ModuleNotFoundError):
-        fault = Fault(f"The page has Python and NumPy, but no {error.name}.")
+    fault = as_fault(error)
     message = f"{fault.message[:MOST_PRINTED]}\n{explain(error)}".strip()
     return {"message": message, "slow": fault.slow} | in_editor(*places, fault.place)
 
 
 def answer(request: str) -> str:
-    """The `result` or `error` of a job, and what it `printed`."""
+    """Run a job, and return in JSON its `result` or `error`, and what it `printed`."""
     job, arguments, seconds = json.loads(request)
     for name, value in arguments.items():
-        if isinstance(value, list):  # JSON writes 1.0 as 1
+        if isinstance(value, list):
+            # JavaScript writes 1.0 as 1, so the values cannot tell the type.
             arguments[name] = np.array(value, dtype=int if name == "y" else float)
-    function, printed = resolve_name(f"byhand.live.jobs:{job}"), io.StringIO()
+    function = resolve_name(f"byhand.live.jobs:{job}")
+    printed = io.StringIO()
     try:
         with clock.limit(seconds), redirect_stdout(printed), redirect_stderr(printed):
             result = function(**arguments)

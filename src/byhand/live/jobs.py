@@ -1,10 +1,9 @@
-"""What the pages ask of the code in their editors."""
+"""What the pages ask of the code in their editors. A script names a job to run it."""
 
-import base64
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache, wraps
-from itertools import chain, islice
+from itertools import islice
 from types import FunctionType
 from typing import Any
 
@@ -14,44 +13,55 @@ from numpy.typing import NDArray
 
 from byhand import practice
 from byhand.arrays import Labels, Points, Values
-from byhand.definitions import statements
+from byhand.definitions import Definition, statements
 from byhand.live.bridge import EDITOR, Fault, clock, in_editor
+from byhand.live.grids import encoded, refine
 from byhand.practice.clashes import misplaced
 from byhand.practice.marking import examine
 from byhand.practice.slips import SHAPES, wrong_call, wrong_shape
 
-CELLS, REGIONS = (48, 96, 192, 384), (32, 64, 128, 256)  # the sizes of their grids
-BATCH = 1024  # queries in one answer, so that a drag need not wait long for its turn
+# The number of cells along a side of each grid, from the first to the finest.
+CELL_SIZES = (48, 96, 192, 384)
+REGION_SIZES = (32, 64, 128, 256)
 Reply = dict[str, Any]
 Work = dict[str, str]  # the code of each exercise
-unfinished: list[Iterator[NDArray]] = []  # the decision regions' grids to come
+grids_to_come: Iterator[NDArray] = iter(())  # of the last decision regions
 
 
 class Names(dict[str, Any]):
-    """What the reader's code defines."""
+    """The names that the reader's code defines, with their values."""
 
-    def __call__(self, name: str, *arguments: Any) -> Any:
+    def call(self, name: str, *arguments: Any) -> Any:
+        """Call one of the functions, or say that it is missing."""
         if name not in self:
             raise NameError(f"the page calls {name}, which the code does not define")
         return self[name](*arguments)
 
     def run(self, code: str, filename: str) -> None:
+        """Run some code, and add what it defines."""
         exec(compile(code, filename, "exec"), self)
 
 
 def checked(name: str, function: FunctionType) -> Callable:
-    """A result of the wrong shape would fail later, in a function that is right."""
-    place = function.__code__.co_filename, function.__code__.co_firstlineno
+    """Wrap a function so that a wrong call of it, or a wrong result, is named at once.
+
+    Otherwise the error would come later, from a function that is right.
+    """
+    place = (function.__code__.co_filename, function.__code__.co_firstlineno)
 
     @wraps(function)
     def checking(*arguments: Any, **options: Any) -> Any:
-        if fault := wrong_call(name, arguments):
-            with suppress(Exception):  # unless the reader's version takes a point
+        fault = wrong_call(name, arguments)
+        if fault:
+            # The call is no mistake if the reader's own version can take it.
+            with suppress(Exception):
                 return function(*arguments, **options)
             raise Fault(fault)
         result = function(*arguments, **options)
-        with suppress(TypeError):  # the reader calls it in a way of their own
-            if fault := wrong_shape(SHAPES[name](*arguments), result):
+        # The expected shape is unknown if the reader passes other arguments.
+        with suppress(TypeError):
+            fault = wrong_shape(SHAPES[name](*arguments), result)
+            if fault:
                 raise Fault(f"{name} {fault}", place)
         if name == "assign" and np.asarray(result).dtype.kind == "f":
             raise Fault("assign should return integers, but returned floats.", place)
@@ -62,7 +72,7 @@ def checked(name: str, function: FunctionType) -> Callable:
 
 @lru_cache(maxsize=2)
 def load(code: str) -> Names:
-    """What the live page's code defines, with each result checked as it is returned."""
+    """Run the live page's code, and return its names, with the functions checked."""
     names = Names()
     names.run(code, f"{EDITOR}code")
     for name in SHAPES:
@@ -71,118 +81,121 @@ def load(code: str) -> Names:
     return names
 
 
-def beside_border(grid: NDArray) -> NDArray[np.bool_]:
-    beside = np.zeros(grid.shape, dtype=bool)
-    for marks, labels in ((beside, grid), (beside.T, grid.T)):
-        differs = labels[1:] != labels[:-1]
-        marks[1:] |= differs
-        marks[:-1] |= differs
-    return beside
-
-
-def refine(
-    classify: Callable, view: Values, points: Points, sizes: tuple[int, ...]
-) -> Iterator[NDArray]:
-    """Ever better grids over a square, given by its left, its bottom and its side.
-
-    Only the cells beside a border or under a point are asked about anew.
-    """
-    corner, side = view[:2], view[2]
-    grid: NDArray = np.zeros((sizes[0], sizes[0]), np.uint8)  # the lowest row first
-    doubtful: NDArray = np.ones(grid.shape, dtype=bool)
-    for size in sizes:
-        if size > len(grid):
-            doubtful = beside_border(grid).repeat(2, axis=0).repeat(2, axis=1)
-            grid = grid.repeat(2, axis=0).repeat(2, axis=1)
-        across, up = ((points - corner) / side * size).astype(int).clip(0, size - 1).T
-        doubtful[up, across] = True
-        cells = np.argwhere(doubtful)
-        for first in range(0, len(cells), BATCH):
-            batch = cells[first : first + BATCH]
-            centres = corner + (batch[:, ::-1] + 0.5) * side / size
-            grid[tuple(batch.T)] = classify(centres)
-            yield grid
-
-
-def encoded(grid: NDArray) -> Reply:
-    return {"size": len(grid), "labels": base64.b64encode(grid.tobytes()).decode()}
-
-
 def start(code: str, points: Points, k: int, method: str, seed: int) -> Points | None:
-    enough = len(np.unique(points, axis=0)) >= k
-    return load(code)(method, points, k, default_rng(seed)) if enough else None
+    """Draw k centroids by the function named `method`, if there are enough points."""
+    if len(np.unique(points, axis=0)) < k:
+        return None
+    return load(code).call(method, points, k, default_rng(seed))
+
+
+def describe_step(step: Any, start: Points, before: Reply | None) -> Reply:
+    """Return a step, with the rows that `changed` and how many centroids `moved`."""
+    # These are copies, since the reader's code may go on to change its arrays.
+    centroids = np.array(step.centroids)
+    labels = np.array(step.labels)
+    if not np.isfinite(step.wss) or not np.isfinite(centroids).all():
+        raise ValueError(f"a step holds NaN or infinity: the WSS is {step.wss}")
+    old_centroids = before["centroids"] if before else start
+    old_labels = before["labels"] if before else labels
+    return {
+        "kind": step.kind,
+        "wss": step.wss,
+        "centroids": centroids,
+        "labels": labels,
+        "changed": np.flatnonzero(labels != old_labels),
+        "moved": (centroids != old_centroids).any(axis=1).sum(),
+    }
 
 
 def run(code: str, points: Points, start: Points, most: int | None) -> list[Reply]:
-    """The steps of `lloyd`, or the first few. There are none if points are too few."""
-    names, steps = load(code), list[Reply]()
+    """Return the steps of `lloyd`, up to `most`, or none if the points are too few."""
+    names = load(code)
     if len(np.unique(points, axis=0)) < len(start):
         return []
-    for step in islice(names("lloyd", points, start.copy()), most):
-        now = {"centroids": np.array(step.centroids), "labels": np.array(step.labels)}
-        before = steps[-1] if steps else now | {"centroids": start}
-        if not np.isfinite([step.wss, *now["centroids"].flat]).all():
-            raise ValueError(f"a step holds NaN or infinity: the WSS is {step.wss}")
-        changed = np.flatnonzero(now["labels"] != before["labels"])
-        moved = (now["centroids"] != before["centroids"]).any(axis=1).sum()
-        steps.append(step._asdict() | now | {"changed": changed, "moved": moved})
+    steps: list[Reply] = []
+    for step in islice(names.call("lloyd", points, start.copy()), most):
+        before = steps[-1] if steps else None
+        steps.append(describe_step(step, start, before))
     if not steps:
         raise ValueError("lloyd yielded no step")
     return steps
 
 
 def voronoi_cells(code: str, centroids: Points, view: Values) -> Reply:
-    """What `assign` would say of every spot in the picture."""
+    """Return what `assign` would say of every spot in the picture."""
     names = load(code)
-    grids = refine(lambda at: names("assign", at, centroids), view, centroids, CELLS)
-    return encoded([*grids][-1])
+
+    def classify(spots: Points) -> Labels:
+        return names.call("assign", spots, centroids)
+
+    grids = list(refine(classify, view, centroids, CELL_SIZES))
+    return encoded(grids[-1])
 
 
-def outline(names: Names, query: NDArray, distance: float, most: float) -> NDArray:
-    """The spots at a distance from the query: a circle, until distance is edited."""
+def distances_from(names: Names, query: Values, points: Points) -> Values:
+    """Return the squared distance to each point, as the reader's code measures it."""
+    return np.ravel(names.call("squared_distances", query[None], points))
+
+
+def outline(names: Names, query: Values, distance: float, most: float) -> Points:
+    """Return the spots at a distance from the query: a circle, unless it is edited.
+
+    Each is found by bisection along a ray, no farther out than `most`.
+    """
     angles = np.linspace(0, 2 * np.pi, 96, endpoint=False)
     rays = np.column_stack([np.cos(angles), np.sin(angles)])
     reach = np.zeros((len(rays), 1))
     for step in most / 2 ** np.arange(1, 14):
         spots = query + (reach + step) * rays
-        within = np.ravel(names("squared_distances", query[None], spots)) <= distance
+        within = distances_from(names, query, spots) <= distance
         reach[within] += step
     return query + reach * rays
 
 
 def one_vote(code: str, X: Points, y: Labels, k: int, query: Values) -> Reply:
-    """Who votes on the query, how they vote, and who wins."""
+    """Return who votes on the query, how they vote, and who wins."""
     names = load(code)
-    distances = np.ravel(names("squared_distances", query[None], X))
-    kth = np.sort(distances)[k - 1]
+    distances = distances_from(names, query, X)
+    kth_distance = np.sort(distances)[k - 1]
+    voters = np.flatnonzero(distances <= kth_distance)
+    predictions = names.call("knn_predict", X, y, query[None], k)
+    beyond_all_points = 4 * np.abs(X - query).max()
     return {
-        "voters": np.flatnonzero(distances <= kth),
-        "votes": np.bincount(y[distances <= kth]),
-        "winner": int(names("knn_predict", X, y, query[None], k)[0]),
-        "outline": outline(names, query, kth, 4 * np.abs(X - query).max()),
+        "voters": voters,
+        "votes": np.bincount(y[voters]),
+        "winner": int(predictions[0]),
+        "outline": outline(names, query, kth_distance, beyond_all_points),
     }
 
 
 def accuracy(code: str, X: Points, y: Labels, k: int) -> float | None:
-    """The leave-one-out percentage. With a point hidden, k others must remain."""
-    return float(load(code)("leave_one_out", X, y, [k])[0]) if k < len(X) else None
+    """Return the leave-one-out percentage, or None if hiding a point leaves under k."""
+    if k >= len(X):
+        return None
+    percentages = load(code).call("leave_one_out", X, y, [k])
+    return float(percentages[0])
 
 
 def decision_regions(code: str, X: Points, y: Labels, k: int, view: Values) -> Any:
-    """The decision regions, coarsely. `sharpen` gives the better grids that follow."""
+    """Return the decision regions, coarsely. `sharpen` gives the better grids."""
+    global grids_to_come
     names = load(code)
-    grids = refine(lambda at: names("knn_predict", X, y, at, k), view, X, REGIONS)
-    unfinished[:] = [grids]
+
+    def classify(spots: Points) -> Labels:
+        return names.call("knn_predict", X, y, spots, k)
+
+    grids_to_come = refine(classify, view, X, REGION_SIZES)
     return sharpen()
 
 
 def sharpen() -> Reply | None:
-    """The next grid of the last regions, or None when there is no better one."""
-    return next(map(encoded, chain(*unfinished)), None)
+    """Return the next grid of the last regions, or None if there is no better one."""
+    grid = next(grids_to_come, None)
+    return None if grid is None else encoded(grid)
 
 
 def gather(preamble: str, work: Work) -> Names:
-    """The exercises so far, in order. A broken earlier one matters only if used."""
+    """Run the answers in order. A broken earlier one matters only if it is used."""
     names = Names()
     names.run(preamble, "<preamble>")
     *earlier, last = work
@@ -194,21 +207,27 @@ def gather(preamble: str, work: Work) -> Names:
 
 
 def check(preamble: str, work: Work) -> Reply:
-    """The verdict on the last exercise of the work."""
-    names, name, found = gather(preamble, work), list(work)[-1], list[Any]()
+    """Return the verdict on the last exercise of the work."""
+    names = gather(preamble, work)
+    name = list(work)[-1]
     if name not in names:
         raise NameError(f"the function must be called {name}")
+    found: list[Definition] = []
     for editor, code in work.items():
         with suppress(SyntaxError):
-            compile(code, editor, "exec")  # or it would be read as IPython's
+            # Given bad syntax, `statements` would import IPython, which the page lacks.
+            compile(code, editor, "exec")
             found += statements(code, editor)
-    # Each call has the whole time, since a right answer may be slow over a thousand.
+    # The clock starts again at each call, since a check may make a thousand of them.
     verdict = misplaced(name, found) or examine(name, names[name], clock.renew)
     return verdict._asdict() | in_editor(verdict.place)
 
 
 def finale(preamble: str, work: Work, chapter: str, points: Points, k: int) -> Reply:
-    yours, ours = gather(preamble, work), Names()
-    ours.run(chapter, "<chapter>")  # no editor, so a slow loop is always the reader's
+    """Run the chapter's `kmeans` on the learner's functions, and return its result."""
+    yours = gather(preamble, work)
+    ours = Names()
+    # The clock ignores a file of this name, so it never blames the chapter's loops.
+    ours.run(chapter, "<chapter>")
     fit, summary = practice.finale(yours, ours["kmeans"], points, k, default_rng(0))
     return {"centroids": fit.centroids, "labels": fit.labels, "summary": summary}

@@ -91,6 +91,13 @@ def contents(root: Path, opening: Opening | None) -> dict[str, Any]:
     }
 
 
+def joined_scripts() -> bytes:
+    """Join the pages' scripts into one, so that no page has to list them."""
+    first = STATIC / "common.js"  # the others add to what it defines
+    others = sorted(set(STATIC.glob("[!.]*.js")) - {first})
+    return b"\n".join(path.read_bytes() for path in [first, *others])
+
+
 def assets(root: Path, opening: Opening | None) -> dict[str, bytes]:
     """Return the pages' files for the project at `root`, by their paths in the site.
 
@@ -102,10 +109,12 @@ def assets(root: Path, opening: Opening | None) -> dict[str, bytes]:
     data = contents(root, opening)
     data["fetched"] = bool(runtime)
     first_points = data["kmeans"]["datasets"][0]["points"]
-    own = sorted([*STATIC.glob("[!.]*.js"), *STATIC.glob("[!.]*.css")])
-    files = {path.name: path.read_bytes() for path in own}
-    files["data.js"] = f"Live.data = {json.dumps(data)};\n".encode()
-    files["opening.svg"] = poster(first_points).encode()
+    files = {
+        "live.js": joined_scripts(),
+        "live.css": (STATIC / "live.css").read_bytes(),
+        "data.js": f"Live.data = {json.dumps(data)};\n".encode(),
+        "opening.svg": poster(first_points).encode(),
+    }
     for name, content in runtime.items():
         files[f"runtime/{name}"] = content
     return {f"live/{name}": content for name, content in files.items()}

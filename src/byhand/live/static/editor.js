@@ -1,9 +1,10 @@
 // A CodeMirror editor for Python, which can light up a function and mark an error's line.
 {
-  const loaded = {};
-  const cm = {};
   const PACKAGES = ["state", "view", "commands", "language", "lang-python"];
+  const loaded = {}; // the packages that have run, by name
+  const cm = {}; // all that PACKAGES export
 
+  // Returns what one of the packed CommonJS packages exports, and runs it the first time.
   function require(name) {
     if (!loaded[name]) {
       loaded[name] = { exports: {} };
@@ -12,12 +13,14 @@
     return loaded[name].exports;
   }
 
-  Live.editorReady = async () => {
+  // Loads CodeMirror. No editor can be made before this has finished.
+  Live.loadEditor = async () => {
     await Live.load("codemirror.js");
-    Object.assign(cm, ...PACKAGES.map((name) => require(`@codemirror/${name}`)));
+    for (const name of PACKAGES) Object.assign(cm, require(`@codemirror/${name}`));
   };
 
-  // Gives a range of lines a class, until the next call or the next edit.
+  // Returns an extension, `field`, which gives a CSS class to the lines that the effect `set`
+  // lists by number. They keep it until the next such effect or the next edit.
   function lineMarker(className) {
     const set = cm.StateEffect.define();
     const mark = cm.Decoration.line({ class: className });
@@ -33,7 +36,7 @@
     return { set, field };
   }
 
-  // Marks the lines that the original lacks.
+  // Returns an extension that marks the lines which the original code lacks.
   function differences(original) {
     const known = new Set(original.split("\n"));
     const mark = cm.Decoration.line({ class: "edited" });
@@ -44,19 +47,20 @@
     });
   }
 
-  // Dictation and on-screen clipboards type several lines at once. Left to read them back from
-  // the page, CodeMirror can lose a line break at the edge of what it has drawn.
+  // Inserts text of several lines, as dictation and on-screen clipboards type it. If CodeMirror
+  // read it back from the page, it could lose a line break at the edge of what it has drawn.
   function typeLines({ inputType, data }, view) {
     if (inputType !== "insertText" || !data?.includes("\n")) return false;
     view.dispatch(view.state.replaceSelection(data), { scrollIntoView: true });
     return true;
   }
 
-  function basics(label, onRun, onChange) {
-    const run = () => {
+  // Returns the extensions that every editor has.
+  function basics(label, onRun) {
+    function run() {
       onRun();
-      return true;
-    };
+      return true; // the key has been handled
+    }
     return [
       cm.lineNumbers(),
       cm.EditorView.lineWrapping,
@@ -75,68 +79,113 @@
         ...cm.historyKeymap,
       ]),
       cm.EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
-      cm.EditorView.updateListener.of((update) => update.docChanged && onChange()),
     ];
   }
 
-  // The range of a top-level function, or null.
+  // Lets Tab pass the editor by until the reader begins to edit. From then on it indents.
+  function tabPassesUntilEditing(view) {
+    view.contentDOM.addEventListener("focus", () => view.setTabFocusMode(true));
+    for (const type of ["beforeinput", "click", "keydown"]) {
+      view.contentDOM.addEventListener(type, ({ key }) => {
+        if (!["Tab", "Shift", "Escape"].includes(key)) view.setTabFocusMode(false);
+      });
+    }
+  }
+
+  // Returns where a top-level function begins in some code, and its text, or null.
   Live.findFunction = (code, name) => {
+    // After the `def` line come those that are indented, or that close a long signature.
     const found = new RegExp(`^def ${name}\\(.*(\\n+[ \\t)].*)*`, "m").exec(code);
-    return found && { from: found.index, to: found.index + found[0].length, text: found[0] };
+    return found && { from: found.index, text: found[0] };
   };
 
-  Live.editor = (parent, { text, label, onRun, onChange, original }) => {
-    const [lit, faulty] = [lineMarker("lit"), lineMarker("faulty")];
-    const extensions = [basics(label, onRun, onChange), lit.field, faulty.field];
-    if (original) extensions.push(differences(original));
-    const view = new cm.EditorView({ doc: text, extensions, parent });
-    const doc = () => view.state.doc;
+  Live.Editor = class {
+    #lit = lineMarker("lit");
+    #faulty = lineMarker("faulty");
+    #view;
 
-    // Tab indents only once the reader has begun to edit, so that it can pass the editor by.
-    view.contentDOM.addEventListener("focus", () => view.setTabFocusMode(true));
-    for (const event of ["beforeinput", "click", "keydown"]) {
-      const editing = ({ key }) => !["Tab", "Shift", "Escape"].includes(key);
-      view.contentDOM.addEventListener(event, (e) => editing(e) && view.setTabFocusMode(false));
-    }
-
-    // Scrolls the editor alone, where CodeMirror's own way would move the page too. Lines have
-    // their true heights only while the editor is in sight.
-    function reveal(position) {
-      const sighting = new IntersectionObserver((entries) => {
-        if (!entries.at(-1).isIntersecting) return;
-        sighting.disconnect();
-        requestAnimationFrame(() => scrollTo(Math.min(position, doc().length)));
+    // `onEdit(text, before)` is told of each edit. With an `original`, changed lines are marked.
+    constructor(parent, { text, original, label, onRun, onEdit }) {
+      const listener = cm.EditorView.updateListener.of((update) => {
+        const wasShown = update.transactions.some((change) => change.isUserEvent("show"));
+        if (update.docChanged && !wasShown) onEdit(this.text(), update.startState.doc.toString());
       });
-      sighting.observe(view.dom);
+      const extensions = [basics(label, onRun), listener, this.#lit.field, this.#faulty.field];
+      if (original) extensions.push(differences(original));
+      this.#view = new cm.EditorView({ doc: text, extensions, parent });
+      tabPassesUntilEditing(this.#view);
     }
 
-    function scrollTo(position) {
-      const { top } = view.lineBlockAt(position);
-      const { scrollTop, clientHeight } = view.scrollDOM;
-      const inSight = top >= scrollTop && top < scrollTop + 0.7 * clientHeight;
-      if (!inSight) view.scrollDOM.scrollTop = top - view.defaultLineHeight;
+    // Returns the document, as CodeMirror holds it.
+    get #doc() {
+      return this.#view.state.doc;
     }
 
-    const find = (name) => Live.findFunction(doc().toString(), name);
+    // Returns the code.
+    text() {
+      return this.#doc.toString();
+    }
 
-    return {
-      find,
-      text: () => doc().toString(),
-      replace: (insert, from = 0, to = doc().length) =>
-        view.dispatch({ changes: { from, to, insert } }),
-      focus: () => view.focus(),
-      revealFunction: (name) => reveal(find(name)?.from ?? 0),
-      light(name) {
-        const found = find(name);
-        const first = found && doc().lineAt(found.from).number;
-        const lines = found ? found.text.split("\n").map((_, i) => first + i) : [];
-        view.dispatch({ effects: lit.set.of(lines) });
-      },
-      fault(line) {
-        const lines = line ? [Math.min(line, doc().lines)] : [];
-        view.dispatch({ effects: faulty.set.of(lines) });
-        if (line) reveal(doc().line(lines[0]).from);
-      },
-    };
+    // Shows stored code. That does not count as an edit.
+    show(text) {
+      if (text === this.text()) return;
+      const changes = { from: 0, to: this.#doc.length, insert: text };
+      this.#view.dispatch({ changes, userEvent: "show" });
+    }
+
+    // Edits a function, by replacing the first `before` in it.
+    replaceInFunction(name, before, after) {
+      const found = Live.findFunction(this.text(), name);
+      const from = found.from + found.text.indexOf(before);
+      this.#view.dispatch({ changes: { from, to: from + before.length, insert: after } });
+    }
+
+    // Puts the cursor into the editor.
+    focus() {
+      this.#view.focus();
+    }
+
+    // Scrolls a function into sight.
+    revealFunction(name) {
+      this.#reveal(Live.findFunction(this.text(), name)?.from ?? 0);
+    }
+
+    // Highlights the lines of a function, or none if the code has no such function.
+    lightFunction(name) {
+      const found = Live.findFunction(this.text(), name);
+      let lines = [];
+      if (found) {
+        const first = this.#doc.lineAt(found.from).number;
+        lines = found.text.split("\n").map((_, i) => first + i);
+      }
+      this.#view.dispatch({ effects: this.#lit.set.of(lines) });
+    }
+
+    // Marks a line as the place of an error, and scrolls to it. Without a line, it clears the mark.
+    markFault(line) {
+      const lines = line ? [Math.min(line, this.#doc.lines)] : [];
+      this.#view.dispatch({ effects: this.#faulty.set.of(lines) });
+      if (line) this.#reveal(this.#doc.line(lines[0]).from);
+    }
+
+    // Scrolls to a position once the editor is on the screen, since only then do its lines have
+    // their true heights.
+    #reveal(position) {
+      const observer = new IntersectionObserver((entries) => {
+        if (!entries.at(-1).isIntersecting) return;
+        observer.disconnect();
+        requestAnimationFrame(() => this.#scrollTo(Math.min(position, this.#doc.length)));
+      });
+      observer.observe(this.#view.dom);
+    }
+
+    // Scrolls the editor alone, where CodeMirror's own way would move the page too.
+    #scrollTo(position) {
+      const { top } = this.#view.lineBlockAt(position);
+      const scroller = this.#view.scrollDOM;
+      const below = top - scroller.scrollTop;
+      const isInSight = below >= 0 && below < 0.7 * scroller.clientHeight;
+      if (!isInSight) scroller.scrollTop = top - this.#view.defaultLineHeight;
+    }
   };
 }

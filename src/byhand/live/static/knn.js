@@ -1,123 +1,203 @@
-// The KNN picture: the query's voters first, and then the regions, ever sharper.
+// The KNN lab. It shows the query's voters first, and then the regions, ever sharper.
+// Actions change the state, and `render` alone writes to the picture and its controls.
 Live.knn = (root) => {
-  const NAMES = ["blue", "orange", "green"];
+  const CLASS_NAMES = ["blue", "orange", "green"];
   const ui = Live.parts(root);
-  const plot = Live.plot(ui.plot);
-  const panel = Live.codePanel(ui.code, Live.data.knn, {
-    label: "The KNN code",
-    first: "squared_distances",
-    controls: ui.controls,
-    onRun() {
-      mapped = null;
-      sync();
-    },
-  });
-  const handle = Live.handle(plot, "query", "The query: drag it, or use the arrow keys", move);
-  const tools = Live.tools(plot, ui.tools, { points: () => points, change, move });
-  const labels = new WeakMap();
-  let [dataset, points, query] = [null, [], null];
-  let [vote, grid] = [null, null];
-  let mapped = null; // what the regions on show were made from
-  const name = (label) => NAMES[label] ?? `class ${label}`;
+  const waitingWords = ui.status.textContent;
 
-  function tell({ voters, votes, winner }, k) {
-    const cast = votes.map((n, label) => n && `${n} ${name(label)}`).filter(Boolean);
-    const tied = votes.filter((n) => n === Math.max(...votes)).length > 1;
-    const who = voters.length > 1 ? `The ${voters.length} nearest vote` : "The nearest votes";
-    const why = voters.length > k ? " (some are equally near)" : "";
-    return `${who}${why}: ${cast.join(", ")}. ${tied ? "A tie, which goes to" : "The query is"} ${name(winner)}.`;
+  // The state. What the browser keeps is in `work`, and the rest belongs to this tab.
+  const work = Live.labWork("knn");
+  const chosenK = work.store.choice("k", ui.k.defaultValue);
+  let query = null;
+  let vote = null; // Python's last vote on a query
+  let grid = null; // Python's last grid of regions
+  let score = null; // the last accuracy, and the problem that it and the grid are for
+  let failure = null; // why there is no vote, in words
+
+  const plot = new Live.Plot(ui.plot);
+  const handle = Live.handle(plot, "query", "The query: drag it, or use the arrow keys", moveQuery);
+  const drawing = Live.drawing(ui, work, { onOpen: openDrawing, onChange: refresh });
+  const tools = Live.tools(plot, ui.tools, {
+    points: () => drawing.value().points,
+    onMove: moveQuery,
+    onAdd: addPoints,
+    onErase: keepPoints,
+  });
+  const panel = Live.codePanel(ui.code, work, {
+    label: "The KNN code",
+    controls: ui.controls,
+    onRun: rerun,
+  });
+  const update = Live.latest(root, panel.guarded(compute, fail));
+
+  // Asking Python
+
+  // Gets the vote on the query, and shows it.
+  async function computeVote(problem) {
+    const { X, y, k } = problem;
+    const from = query;
+    const result = await panel.ask("one_vote", { ...problem, query: from }, { showPrinted: true });
+    const voters = result.voters.map((i) => ({ point: X[i], label: y[i] }));
+    vote = { ...result, from, voters, k };
+    failure = null;
+    render();
   }
 
-  async function map(values, superseded) {
-    if (!["code", "X", "k"].every((key) => mapped?.[key] === values[key])) {
-      grid = await panel.ask("decision_regions", { ...values, view: plot.view });
-      draw();
-      const percent = await panel.ask("accuracy", values);
-      const figure = percent === null ? "needs more points than k" : `${percent.toFixed(1)}%`;
-      ui.score.replaceChildren(
-        Live.make("strong", {}, `Leave-one-out accuracy: ${figure}.`),
-        ` ${Live.tally(values.X, dataset)}, k\u00a0=\u00a0${values.k}.`,
-      );
-      mapped = values;
+  // Gets the coarsest regions and the accuracy, and shows them, unless they are on show already.
+  async function computeRegions(problem) {
+    const key = JSON.stringify([problem, plot.square()]);
+    if (score?.key === key) return;
+    const tally = Live.tally(problem.X, drawing.dataset());
+    grid = await panel.ask("decision_regions", { ...problem, view: plot.square() });
+    render();
+    const percent = await panel.ask("accuracy", problem);
+    score = { key, percent, tally, k: problem.k };
+    render();
+  }
+
+  // Brings the vote and the regions up to date, and sharpens those until there is other work.
+  async function compute(isSuperseded) {
+    const { points, labels } = drawing.value();
+    const k = Number(chosenK.get());
+    if (points.length < k) {
+      fail(`Add points: k = ${k} needs at least that many.`);
+      return;
     }
-    while (!superseded()) {
+    const problem = { code: panel.code(), X: points, y: labels, k };
+    await computeVote(problem);
+    await computeRegions(problem);
+    while (!isSuperseded()) {
       const sharper = await panel.ask("sharpen", {});
       if (!sharper) return;
       grid = sharper;
-      draw();
+      render();
     }
   }
 
-  async function compute(superseded) {
-    const k = ui.k.valueAsNumber;
-    if (points.length < k) return clear(`Add points: k = ${k} needs at least that many.`);
-    const values = { code: panel.code(), X: points, y: points.map((p) => labels.get(p)), k };
-    const from = query;
-    const result = await panel.ask("one_vote", { ...values, query }, true);
-    vote = { ...result, from, voters: result.voters.map((i) => values.X[i]) };
-    ui.status.textContent = tell(vote, k);
-    draw();
-    await map(values, superseded);
+  // Drops all that Python has answered.
+  function forgetResults() {
+    vote = null;
+    grid = null;
+    score = null;
   }
 
-  function clear(message) {
-    [vote, grid, mapped] = [null, null, null];
-    ui.status.textContent = message;
-    ui.score.textContent = "";
-    draw();
+  // Shows why there is no vote.
+  function fail(message) {
+    forgetResults();
+    failure = message;
+    render();
   }
 
-  const sync = Live.latest(root, panel.guarded(compute, clear));
+  // Drawing the state
 
-  function draw() {
-    const voters = vote?.voters ?? [];
-    const lines = voters.map((p) => ({
-      spots: [vote.from, p],
-      colour: Live.colour(labels.get(p)),
+  // Returns the name of a class.
+  function className(label) {
+    return CLASS_NAMES[label] ?? `class ${label}`;
+  }
+
+  // Says who voted, how, and who won.
+  function describeVote({ voters, votes, winner, k }) {
+    const who = voters.length > 1 ? `The ${voters.length} nearest vote` : "The nearest votes";
+    const whySoMany = voters.length > k ? " (some are equally near)" : "";
+    const cast = [];
+    for (const [label, count] of votes.entries()) {
+      if (count > 0) cast.push(`${count} ${className(label)}`);
+    }
+    const leaders = votes.filter((count) => count === Math.max(...votes));
+    const outcome = leaders.length > 1 ? "A tie, which goes to" : "The query is";
+    return `${who}${whySoMany}: ${cast.join(", ")}. ${outcome} ${className(winner)}.`;
+  }
+
+  // Returns the nodes of the line under the picture.
+  function describeScore({ percent, tally, k }) {
+    const figure = percent === null ? "needs more points than k" : `${percent.toFixed(1)}%`;
+    const lead = Live.make("strong", {}, `Leave-one-out accuracy: ${figure}.`);
+    return [lead, ` ${tally}, k\u00a0=\u00a0${k}.`];
+  }
+
+  // Returns a line from the query to each voter, and the dashed outline that holds them.
+  function voteLines({ from, voters, outline }) {
+    const spokes = voters.map(({ point, label }) => ({
+      spots: [from, point],
+      colour: Live.colour(label),
     }));
-    if (vote) lines.push({ spots: [...vote.outline, vote.outline[0]], dash: [4, 4] });
-    const description = `Scatter plot of ${Live.tally(points, dataset)}, shaded by predicted class`;
-    plot.draw({ points, labels, grid, lines, ringed: voters, description });
+    return [...spokes, { spots: [...outline, outline[0]], dash: [4, 4] }];
+  }
+
+  // Sets the picture and all its controls from the state.
+  function render() {
+    const { points, labels } = drawing.value();
+    const tally = Live.tally(points, drawing.dataset());
+    drawing.render();
+    plot.draw({
+      points,
+      labels,
+      grid,
+      lines: vote ? voteLines(vote) : [],
+      ringed: vote?.voters.map(({ point }) => point),
+      description: `Scatter plot of ${tally}, shaded by predicted class`,
+    });
     handle.place(query, Live.colour(vote?.winner));
-    ui.kShown.textContent = ui.k.value;
+    ui.k.value = chosenK.get();
+    ui.kShown.textContent = chosenK.get();
+    Live.fill(ui.status, vote ? describeVote(vote) : (failure ?? waitingWords));
+    Live.fill(ui.score, ...(score ? describeScore(score) : []));
   }
 
-  function redo() {
-    draw();
-    sync();
+  // Actions
+
+  // Shows a change at once, and then what Python makes of it.
+  function refresh() {
+    render();
+    update();
   }
 
-  function move(spot) {
+  // Fits the picture and the tools to a drawing that has just been opened.
+  function openDrawing() {
+    forgetResults();
+    plot.frame(drawing.dataset());
+    tools.reset();
+    query = plot.spot([0.47, 0.48]);
+  }
+
+  // Runs the editor's code afresh.
+  function rerun() {
+    if (score) score.key = null;
+    update();
+  }
+
+  // Moves the query to a spot.
+  function moveQuery(spot) {
     query = spot;
-    redo();
+    refresh();
   }
 
-  function change(next, added) {
-    for (const point of added) labels.set(point, +ui.classes.querySelector(":checked").value);
-    points = next;
-    menu.save({ points, labels: points.map((p) => labels.get(p)) });
-    redo();
+  // Adds points of the chosen class.
+  function addPoints(spots) {
+    const { points, labels } = drawing.value();
+    const label = Number(ui.classes.querySelector(":checked").value);
+    drawing.edit({ points: [...points, ...spots], labels: [...labels, ...spots.map(() => label)] });
+  }
+
+  // Keeps the points for which `isKept` holds true.
+  function keepPoints(isKept) {
+    const { points, labels } = drawing.value();
+    const kept = (list) => list.filter((_, i) => isKept[i]);
+    drawing.edit({ points: kept(points), labels: kept(labels) });
   }
 
   for (const input of ui.classes.querySelectorAll("input")) {
-    input.parentElement.style.setProperty("--swatch", Live.colour(+input.value));
-    // Whoever picks a class means to add to it.
+    input.parentElement.style.setProperty("--swatch", Live.colour(Number(input.value)));
+    // A reader who picks a class means to add points to it.
     input.onclick = () => {
-      const adding = ui.tools.querySelector("[value=spray]").checked;
-      if (!adding) ui.tools.querySelector("[value=add]").click();
+      if (!["add", "spray"].includes(tools.chosen())) tools.choose("add");
     };
   }
-  ui.k.oninput = redo;
-  Live.python.onRetry(sync);
-  const stateOf = ({ points, labels }) => ({ points, labels });
-  const menu = Live.offer(ui, Live.data.knn.datasets, stateOf, lay);
-  menu.show();
-
-  function lay(chosen, laid) {
-    [dataset, points, vote, grid, mapped] = [chosen, laid.points, null, null, null];
-    for (const [i, point] of points.entries()) labels.set(point, laid.labels[i]);
-    plot.lay(dataset);
-    tools.lay(points);
-    move(plot.spot([0.47, 0.48]));
-  }
+  ui.k.oninput = () => {
+    chosenK.set(ui.k.value);
+    refresh();
+  };
+  work.store.watch(render);
+  Live.python.onRetry(update);
+  drawing.open();
 };

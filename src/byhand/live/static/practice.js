@@ -1,131 +1,156 @@
 // The practice page: an editor for each exercise, and Python's verdict on it.
+// Actions change the state, and `render` alone writes to the page.
 Live.practice = (root) => {
-  const HOW_TO_PASTE =
-    "# In a blank project, paste each function, with its helpers, into its own cell.";
+  const REFUSED = "This browser will not keep your work. Save it as a file.";
   const { make } = Live;
-  const work = Live.work("practice");
-  const { preamble, exercises } = Live.data.practice;
   const ui = Live.parts(root);
-  const finale = Live.finale(ui);
-  const verdicts = new Map();
-  let open = null;
+  const keptWords = ui.kept.textContent;
 
-  work.onRefusal(() => {
-    ui.kept.textContent = "This browser will not keep your work. Save it as a file.";
-  });
-  const text = ({ draft }) => draft.text();
-  const passed = (exercise) => work.get(`${exercise.name} passed`) === text(exercise);
-  const upTo = (last) =>
-    Object.fromEntries(
-      exercises.slice(0, exercises.indexOf(last) + 1).map((e) => [e.name, text(e)]),
-    );
-  const withCode = (words) => words.split("`").map((s, i) => (i % 2 ? make("code", {}, s) : s));
+  // The state. What the browser keeps is in `answers`, and the rest belongs to this tab.
+  const answers = new Live.Answers();
+  const { exercises, store } = answers;
+  const chosen = store.choice("open", exercises[0].name);
+  const verdicts = new Map(); // the last check of each exercise
+  let checking = null; // the exercise whose check the learner is waiting for
 
-  for (const exercise of exercises) {
-    exercise.tab = make("button", { onclick: () => show(exercise) }, exercise.name);
-    exercise.frame = make("div", { className: "editor" });
-    ui.list.append(make("li", {}, exercise.tab));
-    ui.editors.append(exercise.frame);
-    exercise.draft = work.draft(exercise.name, exercise.starter, (code) => {
-      exercise.editor.replace(code);
-      verdicts.delete(exercise);
-      if (exercise === open) ui.verdict.replaceChildren();
-    });
-    exercise.editor = Live.editor(exercise.frame, {
-      text: text(exercise),
+  const checkOpen = Live.latest(root, checkAndShow);
+  const views = new Map(exercises.map((exercise) => [exercise, makeView(exercise)]));
+  const finale = Live.finale(ui, answers, check);
+
+  // Adds an exercise's tab and editor to the page, and returns them.
+  function makeView(exercise) {
+    const tab = make("button", { onclick: () => open(exercise) }, exercise.name);
+    const frame = make("div", { className: "editor" });
+    ui.list.append(make("li", {}, tab));
+    ui.editors.append(frame);
+    const editor = new Live.Editor(frame, {
+      text: answers.text(exercise),
       label: `Your ${exercise.name}`,
-      onRun: check,
-      onChange() {
-        exercise.draft.save(exercise.editor.text());
-        tick();
-      },
+      onRun: checkOpen,
+      onEdit: (text, before) => answers.draft(exercise).save(text, before),
     });
+    return { tab, frame, editor };
   }
 
-  function tick() {
-    for (const exercise of exercises) {
-      exercise.tab.classList.toggle("passed", passed(exercise));
-      exercise.tab.ariaLabel = exercise.name + (passed(exercise) ? ", passed" : "");
-    }
-    const done = exercises.filter(passed).length;
-    ui.count.textContent = `${done} of ${exercises.length} pass`;
-    ui.back.hidden = !open.draft.hasEarlier();
-    ui.next.hidden = !passed(open);
-    ui.next.textContent = done < exercises.length ? "Next" : "See them run";
-    ui.verdict.classList.toggle("stale", verdicts.get(open)?.text !== text(open));
-    if (done < exercises.length) finale.wait(exercises.length - done);
+  // Returns the exercise that is open.
+  function opened() {
+    return exercises.find(({ name }) => name === chosen.get()) ?? exercises[0];
   }
 
-  function show(exercise) {
-    if (open !== exercise) ui.help.open = false;
-    open = exercise;
-    work.set("open", open.name);
-    for (const other of exercises) {
-      other.frame.hidden = other !== open;
-      other.tab.ariaCurrent = other === open ? "step" : null;
-    }
-    ui.title.replaceChildren(`${exercises.indexOf(open) + 1}. `, make("code", {}, open.name));
-    ui.task.replaceChildren(...withCode(open.task));
-    ui.hint.replaceChildren(...withCode(open.hint));
-    ui.verdict.replaceChildren(...(verdicts.get(open)?.nodes ?? []));
-    tick();
+  // Drawing the state
+
+  // Returns some words as nodes, with what stands in backticks set as code.
+  function withCode(words) {
+    return words.split("`").map((piece, i) => (i % 2 === 1 ? make("code", {}, piece) : piece));
   }
 
-  async function examine(exercise) {
-    const checked = text(exercise);
-    const reply = await Live.python.ask("check", { preamble, work: upTo(exercise) }, { inAll: 30 });
-    const { editor, line } = reply.error ?? reply.result;
-    const right = reply.result?.failed === "";
-    exercise.editor.fault(editor === exercise.name ? line : null);
-    const note = right && reply.result.hint && `${exercise.name}: ${reply.result.hint}`;
-    verdicts.set(exercise, { text: checked, note, nodes: Live.verdict(exercise.name, reply) });
-    work.set(`${exercise.name} passed`, right ? checked : "no");
-    return right;
+  // Sets an exercise's tab and editor.
+  function renderView(exercise) {
+    const { tab, frame, editor } = views.get(exercise);
+    const passes = answers.passes(exercise);
+    const isOpen = exercise === opened();
+    tab.classList.toggle("passed", passes);
+    tab.ariaLabel = passes ? `${exercise.name}, passed` : exercise.name;
+    tab.ariaCurrent = isOpen ? "step" : null;
+    frame.hidden = !isOpen;
+    editor.show(answers.text(exercise));
   }
 
-  // A function that passed may lean on one that has changed since, so all are checked again.
-  async function runAll() {
-    if (!exercises.every(passed)) return;
-    finale.begin([]);
-    for (const exercise of exercises) {
-      if (!(await examine(exercise))) return show(open);
-    }
-    finale.begin(exercises.map((exercise) => verdicts.get(exercise)?.note).filter(Boolean));
-    await finale.run({ preamble, work: upTo(exercises.at(-1)) });
+  // Shows the last verdict on an exercise, but never against its tick. A failure stays in sight
+  // while the learner mends it, and goes once the answer passes. A stale verdict claims no success.
+  function renderVerdict(exercise) {
+    const verdict = verdicts.get(exercise);
+    const passes = answers.passes(exercise);
+    const isOverruled = passes && verdict?.isRight === false;
+    if (checking === exercise) Live.fill(ui.verdict, make("p", {}, "Checking…"));
+    else if (!verdict || isOverruled) Live.fill(ui.verdict);
+    else Live.fill(ui.verdict, ...Live.verdict(exercise.name, verdict.reply));
+    const hasLostTick = !passes && verdict?.isRight === true;
+    const isEdited = verdict?.text !== answers.text(exercise);
+    ui.verdict.classList.toggle("stale", hasLostTick || isEdited);
   }
 
-  const conclude = Live.latest(ui.finale, runAll);
-  const checkOpen = Live.latest(root, async () => {
-    ui.verdict.replaceChildren(make("p", {}, "Checking…"));
-    await examine(open);
-    show(open);
+  // Sets all but the final picture from the state.
+  function render() {
+    const exercise = opened();
+    const left = answers.left().length;
+    for (const each of exercises) renderView(each);
+    renderVerdict(exercise);
+    Live.fill(ui.count, `${exercises.length - left} of ${exercises.length} pass`);
+    Live.fill(ui.kept, store.isRefused() ? REFUSED : keptWords);
+    Live.fill(ui.title, `${exercises.indexOf(exercise) + 1}. `, make("code", {}, exercise.name));
+    Live.fill(ui.task, ...withCode(exercise.task));
+    Live.fill(ui.hint, ...withCode(exercise.hint));
+    Live.fill(ui.next, left > 0 ? "Next" : "See them run");
+    ui.next.hidden = !answers.passes(exercise);
+    ui.back.hidden = answers.draft(exercise).earlier().length === 0;
+  }
+
+  // Actions
+
+  // Opens an exercise, with its hint folded away.
+  function open(exercise) {
+    if (exercise !== opened()) ui.help.open = false;
+    chosen.set(exercise.name);
+    render();
+  }
+
+  // Checks an answer, marks the line of any error, and returns the verdict.
+  async function check(exercise) {
+    const verdict = await answers.check(exercise);
+    const { editor, line } = verdict.reply.error ?? verdict.reply.result;
+    const isThere = editor === exercise.name && verdict.text === answers.text(exercise);
+    views.get(exercise).editor.markFault(isThere ? line : null);
+    verdicts.set(exercise, verdict);
+    render();
+    return verdict;
+  }
+
+  // Checks the open exercise, and scrolls to the verdict.
+  async function checkAndShow() {
+    checking = opened();
+    render();
+    const { isRight } = await check(checking);
+    checking = null;
+    render();
     ui.verdict.scrollIntoView({ block: "nearest" });
-    conclude();
-  });
-
-  function check() {
-    checkOpen();
+    if (isRight) finale.retry();
   }
 
-  ui.check.onclick = check;
-  ui.reset.onclick = () => open.draft.reset();
-  ui.back.onclick = () => open.draft.bringBack();
-  ui.next.onclick = () => {
-    const left = exercises.filter((exercise) => !passed(exercise));
-    if (!left.length) return ui.finale.scrollIntoView();
-    show(left.find((e) => exercises.indexOf(e) > exercises.indexOf(open)) ?? left[0]);
+  // Opens the next exercise that does not pass, or goes to the final picture if all do.
+  function next() {
+    const left = answers.left();
+    if (left.length === 0) {
+      ui.finale.scrollIntoView();
+      return;
+    }
+    const position = exercises.indexOf(opened());
+    const later = left.find((exercise) => exercises.indexOf(exercise) > position);
+    open(later ?? left[0]);
     // On a phone the editor would raise the keyboard, and push the task off the screen.
     if (matchMedia("(pointer: coarse)").matches) ui.title.focus({ preventScroll: true });
-    else open.editor.focus();
+    else views.get(opened()).editor.focus();
     ui.title.scrollIntoView({ block: "nearest" });
+  }
+
+  // Drops the verdict on the open exercise, whose answer has just been swapped for another.
+  function forgetVerdict() {
+    verdicts.delete(opened());
+    render();
+  }
+
+  ui.check.onclick = checkOpen;
+  ui.next.onclick = next;
+  ui.save.onclick = () => answers.download();
+  ui.reset.onclick = () => {
+    answers.draft(opened()).reset();
+    forgetVerdict();
   };
-  ui.save.onclick = () => {
-    const pieces = [HOW_TO_PASTE, preamble, ...exercises.map(text)].map((piece) => piece.trim());
-    const file = new Blob([`${pieces.join("\n\n\n")}\n`], { type: "text/x-python" });
-    make("a", { href: URL.createObjectURL(file), download: "practice.py" }).click();
+  ui.back.onclick = () => {
+    answers.draft(opened()).bringBack();
+    forgetVerdict();
   };
-  addEventListener("storage", tick); // another tab's check has passed
-  Live.python.onRetry(conclude);
-  show(exercises.find(({ name }) => name === work.get("open")) ?? exercises[0]);
-  conclude();
+  store.watch(render);
+  render();
+  finale.follow();
 };

@@ -1,122 +1,170 @@
-// Starts Python, asks it one thing at a time, and starts it afresh if it will not answer.
+// Starts Python in a worker, asks it one thing at a time, and restarts it if it will not answer.
 {
-  const PARTS = ["interpreter.js", "library.js", "numpy.js"];
-  const SECONDS = 4; // Python then ends a loop itself, and can say on which line
-  const GRACE = 0.6; // and after this much more it is ended from outside
+  const SCRIPTS = ["interpreter.js", "library.js", "numpy.js"];
+  const SECONDS = 4; // after this, Python ends a loop itself, and can say on which line
+  const GRACE_SECONDS = 0.6; // after this much more, it is ended from outside
+  const SECONDS_UNTIL_STOP_SHOWS = 0.7;
   const SECONDS_TO_START = 90;
-  const queue = [];
+
+  const queue = []; // the requests that wait for their turn
+  let current = null; // the request that Python is working on
   let worker = null;
-  let ready = false;
-  let failure = null;
-  let asked = null;
+  let isReady = false;
+  let startFailure = null; // why Python could not start, in words
   let timers = [];
 
-  const words = Live.make("span");
-  const progress = Live.make("progress", { max: PARTS.length + 3, ariaLabel: "Python" });
-  const stop = Live.make("button", { onclick: interrupt, title: "Esc" }, "Stop");
+  // The bar at the foot of the window.
+  const words = Live.make("span", { ariaLive: "polite" });
+  const progress = Live.make("progress", { max: SCRIPTS.length + 3, ariaLabel: "Python" });
+  const stop = Live.make("button", { onclick: interrupt, title: "Esc", hidden: true }, "Stop");
   const retry = Live.make("button", { onclick: start }, "Try again");
   const bar = Live.make("div", { className: "python", hidden: true }, words, progress, stop, retry);
-  words.setAttribute("aria-live", "polite");
 
-  function show(text, control) {
+  // Shows a text and one of the controls in the bar. An empty text hides the bar.
+  function showBar(text, control) {
     words.textContent = text;
     bar.hidden = !text;
     for (const each of [progress, stop, retry]) each.hidden = each !== control;
   }
 
-  function advance(text) {
+  // Shows that the start has reached its next stage.
+  function advance(stage) {
     progress.value += 1;
-    show(`${text}…`, progress);
+    showBar(`${stage}…`, progress);
   }
 
-  const after = (seconds, action) => timers.push(setTimeout(action, 1000 * seconds));
+  // Does something later, unless the timers are cleared first.
+  function after(seconds, action) {
+    timers.push(setTimeout(action, 1000 * seconds));
+  }
 
+  // Cancels all that `after` has put off.
   function clearTimers() {
-    timers.forEach(clearTimeout);
+    for (const timer of timers) clearTimeout(timer);
     timers = [];
   }
 
+  // Ends the worker.
   function halt() {
     clearTimers();
     worker?.terminate();
-    ready = false;
+    isReady = false;
   }
 
-  function fail(reason) {
+  // Returns the reply to a request that Python never answered. It says nothing about the code.
+  function noAnswer(message, { slow }) {
+    return { error: { message, slow, unanswered: true }, printed: "" };
+  }
+
+  // Gives up a start, and tells all who wait.
+  function failToStart(reason) {
     halt();
-    failure = { error: { message: `Python could not start: ${reason}` }, printed: "" };
-    show(failure.error.message, retry);
-    next();
+    startFailure = `Python could not start: ${reason}`;
+    showBar(startFailure, retry);
+    sendNext();
   }
 
+  // Loads the scripts that hold Python's files.
+  function loadScripts() {
+    async function load(script) {
+      await Live.load(script);
+      progress.value += 1;
+    }
+    return Promise.all(SCRIPTS.map(load));
+  }
+
+  // Starts a new worker, and sends it Python's files.
+  function startWorker() {
+    // From a disk, a module worker starts from a data: address but not from a blob: one.
+    const address = `data:text/javascript,${encodeURIComponent(Live.data.worker)}`;
+    worker = new Worker(address, { type: "module" });
+    worker.onmessage = (event) => receive(event.data);
+    worker.onerror = (event) => receive({ fatal: event.message ?? "the browser refused." });
+    worker.postMessage({ packed: Live.packed, modules: Live.data.modules });
+  }
+
+  // Starts Python afresh.
   async function start() {
     halt();
     document.querySelector("main").append(bar);
-    failure = null;
+    startFailure = null;
     progress.value = 0;
     advance("Loading Python");
     try {
-      if (!worker) {
-        await Promise.all(PARTS.map((p) => Live.load(p).then(() => progress.value++)));
-      }
-      progress.value = PARTS.length;
+      if (!worker) await loadScripts();
+      progress.value = SCRIPTS.length;
       advance("Starting Python");
-      // From a disk, a module worker starts from a data: address but not from a blob: one.
-      const address = `data:text/javascript,${encodeURIComponent(Live.data.worker)}`;
-      worker = new Worker(address, { type: "module" });
-      worker.onmessage = ({ data }) => receive(data);
-      worker.onerror = (event) => receive({ fatal: event.message ?? "the browser refused." });
-      worker.postMessage({ packed: Live.packed, modules: Live.data.modules });
-      after(SECONDS_TO_START, () => fail("it took too long."));
+      startWorker();
+      after(SECONDS_TO_START, () => failToStart("it took too long."));
     } catch (error) {
-      fail(error.message);
+      failToStart(error.message);
     }
   }
 
+  // Handles a message from worker.mjs: progress, a fatal error, readiness or a reply.
   function receive(message) {
-    if (message.progress) return advance(message.progress);
-    if (message.fatal)
-      return ready ? abandon(`Python crashed: ${message.fatal}`) : fail(message.fatal);
-    clearTimers();
-    show("");
-    ready = true;
-    if (message.reply) asked.resolve(JSON.parse(message.reply));
-    asked = null;
-    next();
+    if (message.progress) {
+      advance(message.progress);
+    } else if (message.fatal && isReady) {
+      abandon(`Python crashed: ${message.fatal}`);
+    } else if (message.fatal) {
+      failToStart(message.fatal);
+    } else {
+      clearTimers();
+      showBar("");
+      isReady = true;
+      if (message.reply) current.resolve(JSON.parse(message.reply));
+      current = null;
+      sendNext();
+    }
   }
 
+  // Gives up the present request, and restarts Python for the others.
   function abandon(message) {
-    asked?.resolve({ error: { message, slow: true }, printed: "" });
-    asked = null;
+    current?.resolve(noAnswer(message, { slow: true }));
+    current = null;
     start();
   }
 
+  // Stops the present request, if the Stop button is on show.
   function interrupt() {
-    if (asked && !stop.hidden) abandon("Stopped, as you asked.");
+    if (current && !stop.hidden) abandon("Stopped, as you asked.");
   }
 
-  function next() {
-    if (failure) for (const request of queue.splice(0)) request.resolve(failure);
-    if (!ready || asked || !queue.length) return;
-    asked = queue.shift();
-    const { text, seconds } = asked;
+  // Sends the next request if Python is free. After a failed start, it refuses them all.
+  function sendNext() {
+    if (startFailure) {
+      for (const request of queue.splice(0)) {
+        request.resolve(noAnswer(startFailure, { slow: false }));
+      }
+    }
+    if (!isReady || current || queue.length === 0) return;
+    current = queue.shift();
+    const { text, seconds } = current;
     worker.postMessage(text);
-    after(0.7, () => show("Python is running…", stop));
-    after(seconds + GRACE, () => abandon(`Stopped after ${seconds} s without an answer.`));
+    after(SECONDS_UNTIL_STOP_SHOWS, () => showBar("Python is running…", stop));
+    after(seconds + GRACE_SECONDS, () => abandon(`Stopped after ${seconds} s without an answer.`));
   }
 
-  addEventListener("keydown", ({ key }) => key === "Escape" && interrupt());
+  addEventListener("keydown", ({ key }) => {
+    if (key === "Escape") interrupt();
+  });
 
   Live.python = {
     start,
-    // Calls back when the reader tries again after a failed start.
-    onRetry: (action) => retry.addEventListener("click", () => action()),
-    // Resolves to what bridge.py answers: a result or an error, and what was printed.
-    // A job that renews its `seconds` as it goes may be given longer `inAll`.
-    ask: (job, values, { seconds = SECONDS, inAll = seconds } = {}) =>
-      new Promise((resolve) => {
+
+    // Calls the action when the reader tries again after a failed start.
+    onRetry(action) {
+      retry.addEventListener("click", () => action());
+    },
+
+    // Resolves to what bridge.py answers: a `result` or an `error`, and what was `printed`. A job
+    // that restarts its clock of `seconds` as it goes may be given longer `inAll`.
+    ask(job, values, { seconds = SECONDS, inAll = seconds } = {}) {
+      return new Promise((resolve) => {
         queue.push({ text: JSON.stringify([job, values, seconds]), seconds: inAll, resolve });
-        next();
-      }),
+        sendNext();
+      });
+    },
   };
 }

@@ -1,34 +1,45 @@
 // Lays out Python's verdict on an exercise.
 {
   const { make } = Live;
-  const LABELS = { given: "Given", expected: "Expected", got: "Got" };
 
-  function place(name, { editor, line }) {
+  // Says on which line something happened, as the start of a sentence, if that is known.
+  function where(name, { editor, line }) {
     if (!line) return "";
     return editor === name ? `Line ${line}: ` : `Line ${line} of ${editor}: `;
   }
 
+  // Returns the nodes for the case that failed and for the hint, as far as there are any.
   function evidence(name, verdict) {
-    const texts = { ...verdict, got: verdict.got && place(name, verdict) + verdict.got };
-    const rows = Object.entries(LABELS).filter(([key]) => texts[key]);
-    const row = ([key, label]) => [make("dt", {}, label), make("dd", {}, texts[key])];
-    return [
-      rows.length ? make("dl", {}, ...rows.flatMap(row)) : "",
-      verdict.hint && make("p", { className: "diagnosis" }, verdict.hint),
-    ];
+    const texts = {
+      Given: verdict.given,
+      Expected: verdict.expected,
+      Got: verdict.got && where(name, verdict) + verdict.got,
+    };
+    const table = make("dl");
+    for (const [label, text] of Object.entries(texts)) {
+      if (text) table.append(make("dt", {}, label), make("dd", {}, text));
+    }
+    const nodes = table.hasChildNodes() ? [table] : [];
+    if (verdict.hint) nodes.push(make("p", { className: "diagnosis" }, verdict.hint));
+    return nodes;
   }
 
+  // Returns the nodes for Python's reply to a check of the exercise `name`.
   Live.verdict = (name, { result, error, printed }) => {
     const printout = make("pre", { className: "printout", tabIndex: 0 }, printed);
-    if (error)
-      return [make("p", { className: "fault" }, place(name, error) + error.message), printout];
-    const claims = result.held.map((claim) => make("li", { className: "holds" }, `It ${claim}.`));
+    if (error) {
+      return [make("p", { className: "fault" }, where(name, error) + error.message), printout];
+    }
+    const claims = make("ul");
+    for (const claim of result.held) {
+      claims.append(make("li", { className: "holds" }, `It ${claim}.`));
+    }
     if (result.failed) {
       const words = make("strong", {}, `Not yet true: it ${result.failed}.`);
-      claims.push(make("li", { className: "fails" }, words, ...evidence(name, result)));
+      claims.append(make("li", { className: "fails" }, words, ...evidence(name, result)));
+      return [claims, printout];
     }
-    const lead = result.failed ? "" : make("p", { className: "success" }, `Your ${name} passes.`);
-    const note = result.failed ? [] : evidence(name, result);
-    return [lead, ...note, make("ul", {}, ...claims), printout];
+    const success = make("p", { className: "success" }, `Your ${name} passes.`);
+    return [success, ...evidence(name, result), claims, printout];
   };
 }
