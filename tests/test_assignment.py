@@ -353,9 +353,13 @@ def test_a_blank_project_of_version_0_2_is_held_to_its_own_tasks(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_whole_project_of_version_0_2_passes_as_supplied(tmp_path):
-    found = json.loads(check_project(released(tmp_path, "73f8825")).as_json())
-    assert (found["passed"], found["supplied"], found["total"]) == (9, 9, 9)
+# In the first two, `vote` has another signature, and so is no exercise.
+@pytest.mark.parametrize(
+    ("commit", "n"), [("a2843fa", 8), ("4ce2b2c", 8), ("73f8825", 9)]
+)
+def test_a_whole_project_of_an_earlier_release_passes_as_supplied(tmp_path, commit, n):
+    found = json.loads(check_project(released(tmp_path, commit)).as_json())
+    assert (found["passed"], found["supplied"], found["total"]) == (n, n, n)
 
 
 SMALL = {

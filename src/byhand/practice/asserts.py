@@ -3,11 +3,13 @@
 The checks of an exercise are the cells with an `assert` between it and the next one.
 """
 
-import os
+import ast
+import asyncio
 import re
 from collections.abc import Collection
-from contextlib import suppress
 from copy import deepcopy
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from nbformat import NotebookNode, v4
@@ -22,7 +24,7 @@ from byhand.progress import tell
 SECONDS = 60  # for one cell
 # The statement `assert`, or a call such as `np.testing.assert_allclose`.
 ASSERTS = re.compile(r"(?m)^\s*([\w.]+\.)?assert")
-RAISES = re.compile(r"(?m)^\s*raise NotImplementedError")
+STUB_ERROR = "NotImplementedError"
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -89,35 +91,56 @@ def own_exercises(chapter: SavedChapter, with_marked: bool) -> list[OwnExercise]
     return exercises + [OwnExercise(name, []) for name in lost]
 
 
-def executed(chapter: SavedChapter, count: int) -> list[NotebookNode]:
-    """Run the first cells of a chapter, errors and all, and return those that ended."""
+async def run_cells(notebook: NotebookNode, path: Path, scratch: Path) -> int:
+    """Run a notebook's cells, errors and all. Return how many came to an end."""
     # These are slow to import, and most projects have no exercise of their own.
-    from jupyter_client.kernelspec import KernelSpecManager
-    from jupyter_client.manager import AsyncKernelManager
-    from nbclient import NotebookClient
     from nbclient.exceptions import CellTimeoutError, DeadKernelError
 
-    from byhand.publish.kernel import NEUTRAL
+    from byhand.publish.kernel import Kernel
 
+    kernel = Kernel(notebook, path, allow_errors=True, scratch=scratch)
+    kernel.client.timeout = SECONDS
+    kernel.prepare()
+    ended = 0
+    try:
+        await kernel.ready()
+        for cell in notebook.cells:
+            await kernel.client.async_execute_cell(cell, ended)
+            ended += 1
+    except (CellTimeoutError, DeadKernelError):
+        task = asyncio.current_task()
+        if task and task.cancelling():  # nbclient takes Ctrl-C for a dead kernel.
+            raise asyncio.CancelledError from None
+    finally:
+        await kernel.stop()
+    return ended
+
+
+def executed(chapter: SavedChapter, count: int) -> list[NotebookNode]:
+    """Run a copy of a chapter's first cells, and return those that came to an end."""
     tell(f"Checking the exercises of {chapter.path.name}")
     notebook = v4.new_notebook()
     notebook.cells = deepcopy(chapter.cells[:count])
-    started: list[int] = []
-    specs = KernelSpecManager(kernel_dirs=[])  # So the kernel is on this Python.
-    client = NotebookClient(
-        notebook,
-        AsyncKernelManager(kernel_name="python3", kernel_spec_manager=specs),
-        timeout=SECONDS,
-        allow_errors=True,
-        shutdown_kernel="immediate",
-        extra_arguments=["--log-level=ERROR", "--HistoryManager.enabled=False"],
-        on_cell_start=lambda cell, cell_index: started.append(cell_index),
-    )
-    with suppress(CellTimeoutError, DeadKernelError):
-        folder = str(chapter.path.parent)
-        client.execute(cwd=folder, env=os.environ | NEUTRAL, cleanup_kc=True)
-        return notebook.cells
-    return notebook.cells[: started[-1]]
+    with (
+        TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        # ZeroMQ needs this kind of loop on Windows.
+        asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner,
+    ):
+        ended = runner.run(run_cells(notebook, chapter.path, Path(folder, "kernel")))
+    return notebook.cells[:ended]
+
+
+def still_raises(cell: NotebookNode) -> bool:
+    """Say whether a cell has its `raise`, other than one left below a return."""
+    for statement in statements_in(cell):
+        nodes = list(ast.walk(statement.node))
+        returns = [node.lineno for node in nodes if isinstance(node, ast.Return)]
+        for node in nodes:
+            if not isinstance(node, ast.Raise) or STUB_ERROR not in ast.unparse(node):
+                continue
+            if not any(line < node.lineno for line in returns):
+                return True
+    return False
 
 
 def error_of(cell: NotebookNode) -> NotebookNode | None:
@@ -154,10 +177,9 @@ def verdict_on(
     if not positions:
         return Verdict(name, failed=UNWRITTEN)
     failed = [at for at in positions if at >= len(ran) or error_of(ran[at])]
-    source = chapter.cells[positions[0]].source
-    has_checks = len(positions) > 1 or ASSERTS.search(source)
-    # A raise that is left below the return does no harm, as the checks then show.
-    if RAISES.search(source) and (failed or not has_checks):
+    cell = chapter.cells[positions[0]]
+    has_checks = len(positions) > 1 or ASSERTS.search(cell.source)
+    if still_raises(cell):
         return Verdict(name, failed=UNWRITTEN)
     if not failed:
         return Verdict(name, hint="" if has_checks else "It runs. No assert checks it.")
@@ -166,10 +188,12 @@ def verdict_on(
         if used.intersection(earlier.split(" and ")):
             return waiting(name, earlier)
     error = error_of(ran[failed[0]]) if failed[0] < len(ran) else None
-    if error is None:
+    if error is None:  # The run ended at or before its cells.
         hint = f"This cell ran for {SECONDS} s, or ended Python. Does every loop end?"
         where = chapter.place(len(ran) + 1)
         return Verdict(name, failed=STOPPED, where=where, hint=hint)
+    if error.ename == STUB_ERROR:
+        return Verdict(name, failed=UNWRITTEN)
     return Verdict(
         name,
         failed="passes the asserts that follow it",

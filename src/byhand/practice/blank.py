@@ -88,10 +88,12 @@ def to_fill_in(cell: NotebookNode) -> NotebookNode:
     return cell
 
 
-def question_cells(cell: NotebookNode) -> list[NotebookNode]:
+def question_cells(cell: NotebookNode, number: int) -> list[NotebookNode]:
     """Ask for the conclusion that a cell of ours draws."""
-    question = v4.new_markdown_cell(QUESTION + cell.metadata["question"])
-    return [question, to_fill_in(v4.new_markdown_cell(TEXT_STUB))]
+    text = QUESTION + cell.metadata["question"]
+    question = v4.new_markdown_cell(text, id=f"question-{number}")
+    answer = v4.new_markdown_cell(TEXT_STUB, id=f"answer-{number}")
+    return [question, to_fill_in(answer)]
 
 
 def set_up_cell(chapter: str, earlier: Sequence[str], guarded: bool) -> NotebookNode:
@@ -126,7 +128,7 @@ class Blanking:
         if "given" in tags_of(cell) and not has_solution(cell.source):
             return [clean_copy(cell, source)]
         if "question" in cell.metadata:
-            return question_cells(cell)
+            return question_cells(cell, number)
         ours = [n for n in functions_in(cell) if n in self.chapter.our_functions]
         if ours:
             return self.function_cells(ours, cell, source, number)

@@ -42,6 +42,12 @@ def functions_in(cell: NotebookNode) -> dict[str, ast.FunctionDef]:
     return {node.name: node for node in nodes if isinstance(node, ast.FunctionDef)}
 
 
+def required_parameters(function: ast.FunctionDef) -> tuple[str, ...]:
+    """Name the parameters of a function that have no default."""
+    count = len(function.args.args) - len(function.args.defaults)
+    return tuple(parameter.arg for parameter in function.args.args[:count])
+
+
 def last_paragraph(text: str) -> str:
     """Shorten the end of a text to a line by which a student will know a question."""
     paragraph = re.split(r"\n\s*\n", text.strip())[-1].removeprefix(QUESTION)
@@ -80,7 +86,7 @@ class SavedChapter:
         defined = {}
         for cell in self.cells:
             for name, function in functions_in(cell).items():
-                defined[name] = tuple(argument.arg for argument in function.args.args)
+                defined[name] = required_parameters(function)
         return [name for name in names if defined.get(name) == parameters(name)]
 
     @property

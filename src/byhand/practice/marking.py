@@ -240,8 +240,8 @@ def judge(trial: Trial) -> Verdict:
     on_arrays = trial.run_with_stand_ins(faulty, as_list=False)
     if on_arrays.passed or trial.run_with_stand_ins(faulty, as_list=True).passed:
         return waiting(trial.name, faulty[0])
-    also = f"Your {faulty[0]} does not pass either, so a right one stood in for it."
-    return on_arrays._replace(hint=f"{on_arrays.hint} {also}".strip())
+    both = f"Your {faulty[0]} does not pass, but this fails with a right one too."
+    return on_arrays._replace(hint=f"{both} {on_arrays.hint}".strip())
 
 
 def examine(

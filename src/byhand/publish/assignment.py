@@ -36,6 +36,7 @@ WRITING = re.compile(
     r"\.(?:to_(?:csv|excel|json|parquet|pickle)|save\w*|imwrite)\([^,)]*"
     r"|%%writefile.*|\bopen\([^,]*,\s*[\"'][wa]"
 )
+PLAIN_COVER = b"title: Assignment\nauthor:\n"
 PICTURES_NOTE = b"The chapters write their pictures to this folder.\n"
 BORROWED_NOTE = (
     "This is no chapter. It holds the code that the chapters import from it."
@@ -156,8 +157,16 @@ class Assignment:
         code = "\n".join(code_in(c.notebook) for c in self.originals.values())
         if name.startswith("file/"):
             # A picture's frames are stored beside it, under the same stem.
-            return Path(name).stem in code
-        return is_named(name, "\n".join(WRITING.findall(code)))
+            stem = re.escape(Path(name).stem)
+            return bool(re.search(rf"\b{stem}\.\w+[\"']", code))
+        calls = WRITING.findall(code)
+        # A call may take its file from a variable, as in `to_csv(RESULTS)`.
+        variables = {call.partition("(")[2].partition(",")[0].strip() for call in calls}
+        lines = code.splitlines()
+        settings = [
+            line for line in lines if line.partition("=")[0].strip() in variables
+        ]
+        return is_named(name, "\n".join([*calls, *settings]))
 
     def add_named_files(self) -> tuple[set[str], set[str]]:
         """Add data, pictures and helpers. Returns those added, and those left out."""
@@ -206,7 +215,7 @@ class Assignment:
         sources = [page.source for page in self.pages]
         menu = (self.root / "_quarto.yml").read_bytes()
         self.files["_quarto.yml"] = config.with_pages(menu, sources)
-        cover = (self.root / "cover.txt").read_bytes()
+        cover = self.files.get("cover.txt", PLAIN_COVER)  # A private one is no tool.
         self.files["cover.txt"] = re.sub(
             rb"(?im)^(\W*author *:)[^\r\n]*", rb"\1", cover
         )
