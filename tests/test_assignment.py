@@ -360,6 +360,8 @@ def test_a_blank_project_of_version_0_2_is_held_to_its_own_tasks(tmp_path):
 def test_a_whole_project_of_an_earlier_release_passes_as_supplied(tmp_path, commit, n):
     found = json.loads(check_project(released(tmp_path, commit)).as_json())
     assert (found["passed"], found["supplied"], found["total"]) == (n, n, n)
+    with pytest.raises(UserError, match=r"no byhand of version 0\.3"):
+        blank_files(tmp_path / "old")
 
 
 SMALL = {

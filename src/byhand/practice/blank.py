@@ -96,15 +96,18 @@ def question_cells(cell: NotebookNode, number: int) -> list[NotebookNode]:
     return [question, to_fill_in(answer)]
 
 
-def set_up_cell(chapter: str, earlier: Sequence[str], guarded: bool) -> NotebookNode:
-    """Import the checks, and the earlier answers with their helpers."""
-    lines = ["#| echo: false", "from byhand import chapters, practice"]
-    if guarded:
-        lines.append("from byhand.practice.guard import warn_of_clashes")
-    lines += ["", "chapters.allow_imports()"]
-    lines += [f"from {name} import *" for name in earlier]
-    if guarded:
-        lines += ["", f'warn_of_clashes("{chapter}")']
+def set_up_cell(chapter: str, earlier: Sequence[str]) -> NotebookNode:
+    """Import the checks and the earlier answers, and guard the chapter's names."""
+    lines = [
+        "#| echo: false",
+        "from byhand import chapters, practice",
+        "from byhand.practice.guard import warn_of_clashes",
+        "",
+        "chapters.allow_imports()",
+        *(f"from {name} import *" for name in earlier),
+        "",
+        f'warn_of_clashes("{chapter}")',
+    ]
     folded = {"jupyter": {"source_hidden": True}}
     return v4.new_code_cell("\n".join(lines), id=SET_UP_ID, metadata=folded)
 
@@ -168,13 +171,10 @@ class Blanking:
         return [c for c in cells if c is answer_cell or c.id not in self.ids]
 
 
-def blank_chapter(
-    chapter: SavedChapter, earlier: Sequence[str], guarded: bool = True
-) -> NotebookNode:
+def blank_chapter(chapter: SavedChapter, earlier: Sequence[str]) -> NotebookNode:
     """Return the student's version of a chapter.
 
-    An answer may use those in the `earlier` chapters. If `guarded`, the notebook warns
-    when a cell replaces one of its names.
+    An answer may use those in the `earlier` chapters.
     """
     blanking = Blanking(chapter)
     cells = blanking.cells
@@ -182,7 +182,7 @@ def blank_chapter(
         # The settings come first, since running them clears every name.
         is_settings = ["parameters" in tags_of(cell) for cell in cells]
         position = is_settings.index(True) + 1 if any(is_settings) else 0
-        cells.insert(position, set_up_cell(chapter.path.name, earlier, guarded))
+        cells.insert(position, set_up_cell(chapter.path.name, earlier))
     metadata = chapter.notebook.metadata
     notebook = v4.new_notebook(cells=cells)
     notebook.metadata = {

@@ -8,6 +8,7 @@ of marks stays behind.
 import ast
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -104,16 +105,13 @@ class Assignment:
 
     def add_chapters(self) -> None:
         """Blank each listed chapter."""
-        # A project runs on its own copy of byhand, and an older one has no guard.
-        has_old_copy = "src/byhand/cli.py" in self.files
-        guarded = "src/byhand/practice/guard.py" in self.files or not has_old_copy
         listed = [page.source for page in self.pages if page.is_chapter]
         for source in listed:
             before = CORE[: CORE.index(source)] if source in CORE else []
             earlier = [Path(other).stem for other in before if other in listed]
             chapter = SavedChapter(self.root, source)
             self.originals[source] = chapter
-            self.notebooks[source] = blank_chapter(chapter, earlier, guarded)
+            self.notebooks[source] = blank_chapter(chapter, earlier)
 
     def add_borrowed_code(self) -> list[str]:
         """Add what the chapters import from core chapters of ours that are not listed.
@@ -152,9 +150,16 @@ class Assignment:
         texts += [text.decode() for n, text in self.files.items() if n.endswith(".qmd")]
         return unquote("\n".join(texts))
 
+    @cached_property
+    def instructors_code(self) -> str:
+        """Join the code of the listed chapters, and of those that they borrow from."""
+        chapters = list(self.originals.values())
+        chapters += [SavedChapter(self.root, source) for source in self.borrowed]
+        return "\n".join(code_in(chapter.notebook) for chapter in chapters)
+
     def is_result(self, name: str) -> bool:
         """Say whether a file is one that the instructor's chapters draw or write."""
-        code = "\n".join(code_in(c.notebook) for c in self.originals.values())
+        code = self.instructors_code
         if name.startswith("file/"):
             # A picture's frames are stored beside it, under the same stem.
             stem = re.escape(Path(name).stem)

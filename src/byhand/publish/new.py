@@ -1,5 +1,6 @@
 """The work of `byhand new`."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from byhand import outputs
@@ -9,10 +10,21 @@ from byhand.publish import extras, project
 from byhand.publish.assignment import Assignment
 
 
+def refuse_if_too_old(source: Path, tools: Collection[str]) -> None:
+    """Refuse a project whose own copy of byhand could not run an assignment."""
+    if "src/byhand/publish/assignment.py" not in tools:
+        raise UserError(
+            f"{source} has no byhand of version 0.3 or later in its src/, which "
+            "students would need. Make a project with `byhand new`, and copy your own "
+            "chapters, data and menu into it."
+        )
+
+
 def blank_files(source: Path | None = None) -> dict[str, bytes]:
     """Return the files of the student's version of a project, by default of ours."""
     if source:
         tools = project.contents(source, project.tools(source))
+        refuse_if_too_old(source, tools)
         assignment = Assignment(source, tools)
         for sentence in assignment.account():
             tell(sentence)
