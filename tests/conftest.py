@@ -24,7 +24,7 @@ os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_WAIT_POLICY="PASSIVE")
 # for or done twice. The longest files follow, and the short ones fill the end.
 FIRST = (
     "render", "estimator_api", "estimator_kmeans", "estimator_knn", "install",
-    "live_pages", "standalone_notebook", "pages", "assignment",
+    "live_pages", "live_state", "standalone_notebook", "pages", "assignment",
     "nothing_lost",
 )  # fmt: skip
 
