@@ -94,7 +94,9 @@ def test_stepping_through_kmeans(visit, locate, name):
     second = state(player)
     assert second[0].startswith("Step 2, update") and second[1] != first[1]
     page.keyboard.press("ArrowRight")
-    assert "Step 3, assign" in state(player)[0] and "points moved" in state(player)[0]
+    assert (
+        "Step 3, assign" in state(player)[0] and "changed cluster" in state(player)[0]
+    )
     page.keyboard.press("ArrowLeft")
     player.get_by_role("button", name="Back").click()
     assert state(player) == first
