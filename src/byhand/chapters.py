@@ -89,8 +89,8 @@ class Chapter(ModuleType):
         """Run the statements that a name depends on, unless they have been run."""
         chosen = needed(self._statements, [name])
         rebound = {n for d in chosen for n in d.binds if self._bindings[n] > 1}
-        # Of the names with several values, these end with their last one.
         used = {name}.union(*(d.uses for d in chosen))
+        # A rebound name is settled if this run, or an earlier, gives its last value.
         settled = rebound & (used | set(vars(self)))
         kept = {n: vars(self)[n] for n in settled if n in vars(self)}
         to_run = [d for d in chosen if d.node not in self._done or d.binds & rebound]

@@ -30,7 +30,7 @@ def new(options: argparse.Namespace) -> None:
     new(options.folder, options.blank, source)
 
 
-def own_project(*arguments: str) -> Path:
+def find_or_hand_over(*arguments: str) -> Path:
     """Find the project that we are in, unless its own byhand must run the command.
 
     A project's notebooks were written for the copy of byhand in its src/. If that copy
@@ -56,7 +56,7 @@ def own_project(*arguments: str) -> Path:
 def render(options: argparse.Namespace) -> None:
     """Run `byhand render`, for all the chapters or for one."""
     only = [options.chapter] if options.chapter else []
-    root = own_project("render", *only)
+    root = find_or_hand_over("render", *only)
     from byhand.publish import commands
 
     if options.chapter:
@@ -67,7 +67,7 @@ def render(options: argparse.Namespace) -> None:
 
 def submit(options: argparse.Namespace) -> None:
     """Run `byhand submit`."""
-    root = own_project("submit")
+    root = find_or_hand_over("submit")
     from byhand.publish import commands
 
     commands.submit(root)

@@ -27,7 +27,7 @@ from .tiles import F64, FIRST_ROWS, gather, new_tile
 from .transpose import BLOCK, columns, row_starts
 
 SQUARED, MANHATTAN = range(2)  # the metrics; SQUARED is the Euclidean distance squared
-L1_FEATURES = 2048 // WIDTH  # so many rows of a tile stay in the L1 cache
+L1_FEATURES = 2048 // WIDTH  # this many rows of a tile stay in the L1 cache
 POINTS_AT_ONCE = 4 if WIDTH == 32 else 2  # Only AVX-512 has registers for four totals.
 # Checking the range of new rows takes a pass over them. So that is done only if one of
 # their distances, or its square, is not below this.

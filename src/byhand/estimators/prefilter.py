@@ -48,7 +48,7 @@ def find_pivot(X: Points) -> Values:
 
 @allocating
 def new_packed(points: int, features: int) -> np.ndarray:
-    """Return zeros to pack so many points into, in whole groups of ROWS_AT_ONCE."""
+    """Return zeros to pack this many points into, in whole groups of ROWS_AT_ONCE."""
     rows = ceil(points / ROWS_AT_ONCE) * ROWS_AT_ONCE
     return np.zeros((rows, features + 2), F32)
 

@@ -100,7 +100,7 @@ def shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
 
 
 def broadcast(builder: Any, number: Any, lanes: int) -> Any:
-    """Copy a number into so many lanes."""
+    """Copy a number into this many lanes."""
     blank = ir.VectorType(number.type, lanes)(ir.Undefined)
     first_lane_set = builder.insert_element(blank, number, INT32(0))
     return shuffle(builder, first_lane_set, blank, [0] * lanes)
@@ -113,7 +113,7 @@ def convert(builder: Any, vector: Any, element: Any) -> Any:
 
 
 def address(builder: Any, array: Any, start: Any, lanes: int) -> Any:
-    """Point to so many numbers of the flattened array, from number `start` on."""
+    """Point to this many numbers of the flattened array, from number `start` on."""
     vector_type = ir.VectorType(array.data.type.pointee, lanes)
     first_number = builder.gep(array.data, [start])
     return builder.bitcast(first_number, vector_type.as_pointer())

@@ -29,7 +29,7 @@ def new_tile(rows: int, dtype: Any) -> np.ndarray:
 
 
 def new_tiles(count: int, rows: int, dtype: Any = F64) -> np.ndarray:
-    """Return so many tiles of zeros, in one array."""
+    """Return this many tiles of zeros, in one array."""
     # Numba's allocation is quicker to call, but only NumPy's asks for large pages.
     is_small = count * rows < 2**14
     allocate = new_tile if is_small else new_tile.py_func

@@ -55,9 +55,11 @@ class Usage:
     def users_files(self, kind: str) -> set[str]:
         """Pick the user's own files from those "read" or "written" in the kernel.
 
-        Libraries may lie inside the project. They open fonts and settings everywhere,
-        but not by relative paths, and no cell names those.
+        Libraries open fonts and settings all over the machine. So a file is kept only
+        if it is inside the project, was opened by a relative path, or is named in a
+        cell. `run.seen` is the report that watch.py wrote in the kernel.
         """
+        # A library's folder is skipped, unless the whole project lies inside it.
         libraries = [f for f in INSTALLED if not self.root.is_relative_to(f)]
         relative = {Path(path) for path in self.run.seen["relative"]}
         found = set()

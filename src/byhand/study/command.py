@@ -23,7 +23,7 @@ from byhand.study.report import notebook, rows
 from byhand.study.report.sections import SETTING
 from byhand.study.result import Result
 
-LARGE = 10_000_000  # A file of so many bytes takes a while to read.
+LARGE = 10_000_000  # A file of this many bytes takes a while to read.
 STUDIES: dict[str, Any] = {"cluster": api.cluster, "classify": api.classify}
 FILES = {"result.rows": "rows.csv", "result.predictions": "predictions.csv"}
 INSIDE_CODE_TAG = re.compile("(?<=<code>)[^<]*")

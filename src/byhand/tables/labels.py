@@ -14,7 +14,7 @@ MISSING = {
     *map(str.upper, SPREADSHEET_ERRORS),
 }  # fmt: skip
 # However these are capitalised, and however often, each is one label.
-WORDS = {"yes", "no", "ok", "true", "false", "male", "female"}
+ALWAYS_MERGED = {"yes", "no", "ok", "true", "false", "male", "female"}
 # A spelling is common from this many rows, and this share of the commonest one's rows.
 COMMON_ROWS = 5
 COMMON_SHARE = 0.25
@@ -41,7 +41,7 @@ def identity(label: str) -> str:
     word = FINAL_STOP.sub("", folded)
     letters = sum(map(str.isalpha, word))
     is_code = letters < 3 or REPEATED_LETTERS.fullmatch(word[:12])
-    return label if is_code and word not in WORDS else word
+    return label if is_code and word not in ALWAYS_MERGED else word
 
 
 def na_is_a_place(labels: Iterable[str]) -> bool:
@@ -72,8 +72,10 @@ def read_labels(cells: Sequence[str]) -> tuple[list[str | None], list[str]]:
     label_of: dict[str, str] = {}
     notes = []
     for word, (commonest, *others) in spellings_of(counts).items():
-        common = max(COMMON_ROWS, COMMON_SHARE * counts[commonest])
-        apart = [s for s in others if counts[s] >= common and word not in WORDS]
+        fewest_rows = max(COMMON_ROWS, COMMON_SHARE * counts[commonest])
+        apart = [spelling for spelling in others if counts[spelling] >= fewest_rows]
+        if word in ALWAYS_MERGED:
+            apart = []
         slips = [s for s in others if s not in apart]
         for spelling in (commonest, *others):
             label_of[spelling] = commonest if spelling in slips else spelling

@@ -95,7 +95,7 @@ def is_constant(values: Values) -> bool:
 
 
 def is_named_id(column: Column, distinct: int) -> bool:
-    """Say whether a column with so many distinct values is named as an identifier.
+    """Say whether a column with this many distinct values is named as an identifier.
 
     `customerID` and `Sample Number` are. So is `patient`, if it has many values.
     """

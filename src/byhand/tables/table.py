@@ -28,7 +28,8 @@ from byhand.tables.readings import AS_IN_FULL, AS_LIST, Numbers, settle_marks
 
 DECIMALS = {"point": ".", "comma": ","}
 FEW_VALUES = 12  # A column with no more distinct values than this may be a category.
-LEVEL = re.compile(r"\D{3,}|\d+\+")  # `rotary` or `10+`, where `3O` or `l` is a typo
+# This matches a category such as `rotary` or `10+`, but not a typo such as `3O` or `l`.
+LEVEL = re.compile(r"\D{3,}|\d+\+")
 AS_TEXT = "Numbers beside words are read as text"
 ZIP_SIGNATURE = b"PK\3\4"  # A workbook is a zip archive.
 

@@ -8,7 +8,7 @@ PEOPLE = {
     "subject", "participant", "patient", "respondent", "student", "user", "customer",
     "client", "member", "employee", "passenger", "person",
 }  # fmt: skip
-# What a row may be one of.
+# Words for what one row represents.
 RECORDS = PEOPLE | {
     "index", "row", "rownames", "unnamed", "serial", "obs", "record", "sample", "case",
     "order", "product", "item", "transaction", "animal", "tag",

@@ -31,7 +31,7 @@ from ..tiles import new_tiles
 from .assignment import MARGIN, Data, Finder, assign, cycles_per_row, errors, new_finder
 
 CANCELLED = 1e-8  # A sum that has shrunk to this share of its peak is counted afresh.
-MOMENTUM_ROUNDS = 250  # Momentum fades out over so many, so that a run cannot cycle.
+MOMENTUM_ROUNDS = 250  # Momentum ends after these rounds, so a run cannot cycle.
 
 DUE, MOVED = -2, -1  # the last two columns of Run.counts
 NOW, BEFORE = range(2)  # the two tables in Run.means
@@ -270,7 +270,7 @@ def new_run(data: Data, start: Points, cycles: float) -> Run:
     n = len(data.X)
     k, features = start.shape
     blocks = block_count(n, k, cycles)
-    halves = features // HALF + 1  # so many half vectors hold the features and a weight
+    halves = features // HALF + 1  # the half vectors for the features and a weight
     sums, lost = new_tiles(blocks * k, halves).reshape(2, blocks, k, -1)
     return Run(
         data=data,

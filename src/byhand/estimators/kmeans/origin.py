@@ -18,11 +18,11 @@ from .assignment import Data
 from .lloyd import two_sum
 
 # Each block of rows has four totals for each column.
-SIZES = 0  # of |X|
-LOST = 1  # of what rounding drops from X - pivot
-SUMS = 2  # of X - pivot, weighted
-SQUARES = 3  # of (X - pivot)², weighted
-ROWS_AT_ONCE = 16  # So many are added up in the registers before the totals are stored.
+SIZES = 0  # the sum of |X|
+LOST = 1  # the sum of what rounding drops from X - pivot
+SUMS = 2  # the sum of X - pivot, weighted
+SQUARES = 3  # the sum of (X - pivot)², weighted
+ROWS_AT_ONCE = 16  # The rows that are summed in registers before totals are stored.
 
 
 @helper

@@ -28,19 +28,24 @@ MOST_FOR_HARTIGAN = 32  # clusters; with more, one patch's place matters little
 UNEVEN = 1e9  # With weights this far apart, Hartigan's running sums would cancel.
 FEWEST_TO_BREATHE = 8  # clusters
 PROGRESS = 3e-3  # the share of the WSS that a breath must remove, to be a success
+SAMPLE_ROWS = 64  # About this many rows show whether the columns are ratings.
+MOST_LEVELS = 10  # A column with more distinct values than this is no rating.
 by_wss = attrgetter("wss")
 
 
 def searches_needed(X: Points, k: int) -> int:
     """Return the number of searches that n_init="auto" stands for.
 
-    A few columns of flags or ratings have many deep local minima, so they get three.
+    A narrow table of only flags or ratings has many deep local minima, so it gets
+    three. With few clusters or few rows, one search is enough even there.
     """
-    if k < 5 or len(X) < 1000 or X.shape[1] > 16:
+    is_small = k < 5 or len(X) < 1000
+    is_wide = X.shape[1] > 16
+    if is_small or is_wide:
         return 1
-    sample = np.sort(X[:: len(X) // 64], axis=0)
+    sample = np.sort(X[:: len(X) // SAMPLE_ROWS], axis=0)
     distinct_values = 1 + (np.diff(sample, axis=0) > 0).sum(axis=0)
-    return 3 if distinct_values.max() <= 10 else 1
+    return 3 if distinct_values.max() <= MOST_LEVELS else 1
 
 
 def first_centres(data: Data, k: int, init: str, rng: Generator) -> Points:

@@ -11,7 +11,7 @@ STEPS_PER_CALL = 500  # Python can notice Ctrl-C only between calls.
 
 @kernel
 def merge(X: Points, masses: Values, costs: Values, groups: int, k: int) -> int:
-    """Take some steps from so many groups towards k, and return how many remain.
+    """Take some steps from this many groups towards k, and return how many remain.
 
     `costs` holds what each group's cheapest merger cost when it was last looked for.
     No merger makes another one cheaper, so only the least of them needs a new look.

@@ -22,8 +22,10 @@ from .candidates import Candidates, clear, finish, new_candidates, offer, offer_
 from .kdtree import MOST_TREE_FEATURES
 
 FEW_QUERIES = 64  # With fewer, the threads divide the rows and not the queries.
-SLAB_NUMBERS = 2**16  # So many stay in the L2 cache.
-PASSES_FOR_TILES = 8  # So many, with few queries, cost as much as making the tiles.
+SLAB_NUMBERS = 2**16  # A slab of this many numbers stays in the L2 cache.
+SLAB_TILES = 32  # The most whole tiles in a slab. `offer_slab` takes up to 63.
+# This many passes over the rows, with few queries, cost as much as making the tiles.
+PASSES_FOR_TILES = 8
 LARGE_PRIME = 2654435761
 NO_TILES: np.ndarray = np.empty((0, 0, WIDTH), F32)
 
@@ -173,7 +175,7 @@ def search_by_floors(
     tile_rows = features + 2 + ROWS_AT_ONCE
     for i in range(start, stop):
         own_rows, own_queries, own_lists = share_of(i, shares, rows, queries, lists)
-        slab_rows = min(SLAB_NUMBERS // features, 32 * WIDTH, len(own_rows.ids))
+        slab_rows = min(SLAB_NUMBERS // features, SLAB_TILES * WIDTH, len(own_rows.ids))
         tiles = 1 + slab_rows // WIDTH
         slab = new_tile(tiles * tile_rows, F32).reshape(tiles, tile_rows, WIDTH)
         packed = prefilter.new_packed(len(own_queries), features)

@@ -49,7 +49,7 @@ class Batch(NamedTuple):
 
 @allocating
 def new_candidates(count: int, reach: int, room: int, n: int) -> Candidates:
-    """Make `count` lists, each with `room` for so many of the n training rows.
+    """Make `count` lists, each with `room` for this many of the n training rows.
 
     Numba allocates them, since NumPy's large pages would be cleared even if unused.
     """
@@ -141,7 +141,10 @@ def offer(lists: Candidates, q: int, keys: Values, ids: Indices) -> None:
 
 @helper
 def offer_slab(lists: Candidates, q: int, keys: Points, ids: Indices) -> None:
-    """Offer list q the float32 keys of up to 63 tiles."""
+    """Offer list q the float32 keys of a slab of tiles.
+
+    There may be up to 63 tiles, since the integer `promising` has a bit for each.
+    """
     state = lists.states[q]
     if state.limit == np.inf and lists.reach <= WIDTH:
         # The least key in each lane gives WIDTH different rows, and so a first limit.
@@ -157,7 +160,8 @@ def offer_slab(lists: Candidates, q: int, keys: Points, ids: Indices) -> None:
     limit = fill(np.float32(state.limit))
     promising = 0
     for t in range(len(keys)):
-        any_within = bits(limit < load(keys[t], 0)) != ALL_LANES
+        beyond = bits(limit < load(keys[t], 0))
+        any_within = beyond != ALL_LANES
         promising |= any_within << t
     while promising:
         t = simd.lowest_bit(promising)

@@ -23,10 +23,10 @@ from .voting import Ballot, poll_all
 
 BATCH_ENTRIES = 1_200_000  # the most candidates that are held at once
 BATCH_CYCLES = 2e9  # Brute force notices Ctrl-C only between batches.
-QUERIES_PER_PASS = 16  # Just reading the rows costs as much as so many queries.
-PAIRS_TO_MERGE = 1e6  # of a query and a row, before duplicates are looked for
+QUERIES_PER_PASS = 16  # Just reading the rows costs as much as this many queries.
+PAIRS_TO_MERGE = 1e6  # Look for duplicates after this many pairs of a query and a row.
 TREE_CYCLES = 200  # to build the tree, for each row
-GROWTH = 8  # A query that is asked again gets a list so many times as long.
+GROWTH = 8  # A query that is asked again gets a list this many times as long.
 
 
 class Stage(NamedTuple):
@@ -68,7 +68,7 @@ class Index:
         return Stage(duplicates, KDTree(self.X, brute.ids, self.metric))
 
     def prepare(self, queries: int) -> Stage:
-        """Count so many more queries, and return the stage that suits the total."""
+        """Count this many more queries, and return the stage that suits the total."""
         self.asked += queries + QUERIES_PER_PASS
         if self.asked < FEW_QUERIES or self.asked * len(self.X) < PAIRS_TO_MERGE:
             return self.as_given

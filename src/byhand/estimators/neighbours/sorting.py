@@ -65,7 +65,7 @@ def merge_runs(keys: Points, ids: Indices, source: int, n: int, run: int) -> Non
 def in_order(
     lists: Candidates, q: int, queries: int, keys: Points, ids: Indices
 ) -> int:
-    """Sort all the lists of query q, of so many queries, into row 0 of keys and ids.
+    """Sort all the lists of query q, of this many queries, into row 0 of keys and ids.
 
     Return how many are as near as the last one wanted, or 0 if a list gave up.
     """

@@ -76,7 +76,7 @@ class Clustering:
         self.log = log and standardise
         self.rng = deepcopy(rng)  # as it was given, for `at`
         # Every step takes the rows sorted and then shuffled. So the file's own order
-        # has no say, and the first so many rows are a random sample.
+        # has no say, and the first this many rows are a random sample.
         self.order = rng.permutation(np.lexsort(data.X.T))
         # Every step starts from this seed, so none depends on which others have run.
         self.seed = int(rng.integers(2**31))

@@ -23,7 +23,7 @@ DONOR_ROWS = 1000  # The neighbours of a gap or an outlier are sought among this
 
 
 def smallest_group(rows: int) -> int:
-    """Return the fewest of so many rows that can be a group. Fewer are a handful."""
+    """Return the fewest of this many rows that can be a group. Fewer are a handful."""
     return max(4, rows // 100)
 
 

@@ -18,7 +18,7 @@ MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 # Messages name an option as Python spells it: `exclude=`, `decimal="comma"`.
 SETTING = re.compile(rf'(`(?:{"|".join(OPTIONS)})=[-\w"]*`)')
 MOST_LISTED = 40
-MOST_WARNINGS = 4  # The findings show so many, and "What was used" shows the rest.
+MOST_WARNINGS = 4  # The findings show this many, and "What was used" shows the rest.
 
 
 class Exhibit(NamedTuple):
