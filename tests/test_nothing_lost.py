@@ -13,7 +13,7 @@ from byhand import outputs
 from byhand.errors import UserError
 from byhand.publish import project, quarto
 
-from helpers import ROOT, byhand, run, small_project, snapshot
+from helpers import ROOT, byhand, edit_notebook, run, small_project, snapshot
 
 slow = pytest.mark.slow
 DRAW = (
@@ -59,6 +59,22 @@ def test_rendering_one_chapter_leaves_the_other_pages(submitted):
     assert byhand("render", "mine", cwd=submitted).returncode == 0
     assert snapshot(submitted / "_site") == before
     assert "It has mine" in byhand("render", "other", cwd=submitted).stderr
+
+
+@slow
+def test_rendering_one_chapter_leaves_no_download_with_a_hidden_output(submitted):
+    path = submitted / "notebooks/mine.ipynb"
+    for old, new, command in (
+        ("import os", "print(6 * 7070)\nimport os", ["render"]),
+        ("print(", "#| output: false\nprint(", ["render", "mine"]),
+    ):
+        edit_notebook(path, old, new)
+        assert byhand(*command, cwd=submitted).returncode == 0
+        files = snapshot(submitted / "_site")
+        is_whole = command == ["render"]
+        assert any(b"42420" in content for content in files.values()) == is_whole
+        assert ("downloads/report.pdf" in files) == is_whole
+        assert "downloads/mine.ipynb" in files
 
 
 @slow
@@ -176,9 +192,19 @@ def test_a_power_cut_among_the_renames_blocks_no_later_run(tmp_path):
     assert outputs.in_the_way(tmp_path, [*OLD, *NEW]) == []
 
 
+def stand_in(folder, name, printed=""):
+    """A program that prints a line, on any operating system."""
+    if os.name == "nt":
+        path, script = folder / f"{name}.BAT", f"@echo {printed}"
+    else:
+        path, script = folder / name, f"#!/bin/sh\necho {printed}\n"
+    path.write_text(script)
+    path.chmod(0o755)
+    return path
+
+
 def test_typst_is_looked_for_where_quarto_is_told_a_wrong_place(tmp_path, monkeypatch):
-    project.lay_out({"Library/bin/typst": ""}, tmp_path)
-    (typst := tmp_path / "Library/bin/typst").chmod(0o755)
+    typst = stand_in(tmp_path, "typst")
     monkeypatch.setenv("PATH", str(typst.parent))
     monkeypatch.setenv("QUARTO_TYPST", r"C:\project\.conda\bin\typst.exe")
     assert quarto.environment()["QUARTO_TYPST"] == str(typst)
@@ -188,9 +214,7 @@ def test_typst_is_looked_for_where_quarto_is_told_a_wrong_place(tmp_path, monkey
 
 @pytest.mark.parametrize(("version", "is_named"), [("1.9.40", False), ("1.10.2", True)])
 def test_an_untested_quarto_is_named(tmp_path, monkeypatch, caplog, version, is_named):
-    project.lay_out({"bin/quarto": f"#!/bin/sh\necho {version}\n"}, tmp_path)
-    (tmp_path / "bin/quarto").chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setenv("PATH", str(stand_in(tmp_path, "quarto", version).parent))
     with caplog.at_level("INFO", "byhand"):
         quarto.require(tmp_path)
     assert (f"This is Quarto {version}" in caplog.text) == is_named

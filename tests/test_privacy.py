@@ -1,5 +1,6 @@
 """The site publishes only what is declared, and the hand-in names what it takes."""
 
+import os
 import re
 from pathlib import PurePosixPath, PureWindowsPath
 
@@ -70,6 +71,8 @@ CELLS = [
     "from IPython.display import Markdown\nword = 'SEC' + 'RET'",
     "#| output: false\nprint(word, 'quiet')\nMarkdown('![](../data/unshown.png)')",
     "#| label: unseen\n#| include: False  # not for readers\nword + ' excluded'",
+    "# Have a look.\n\n# | output: no\nword + ' typed'",
+    v4.new_code_cell("word + ' tagged'", metadata={"tags": ["remove_output"]}),
     "figure = {'application/vnd.plotly.v1+json': {'x': word + ' plotted'}}\n"
     "display(figure | {'text/plain': word + ' described'}, raw=True)",
     "forms = {'text/html': 'Shown <b>here</b>', 'text/plain': word + ' twin'}\n"
@@ -167,21 +170,23 @@ def test_the_hand_in_takes_what_is_opened_or_listed_and_names_the_rest(cluttered
     root, logs = cluttered
     log = logs["submit"]
     taken = {"ignored", "opened", "linked", "added"}
-    outputs = {"quiet", "excluded", "plotted", "described", "twin"}
+    outputs = {"quiet", "excluded", "plotted", "described", "twin", "typed", "tagged"}
     zipped = unzipped(root / "submission/project.zip")
     linked = {"picture", "rows"}
     assert secrets_in(*zipped.values()) == taken | linked | outputs | {"email", "notes"}
     notebook = carried(root / "submission/report.ipynb")
     assert secrets_in(*notebook.values()) == taken | {"outside"}
     (named,) = re.findall("holds the whole of (.*)", log)
-    assert all(name in named for name in ("survey", "ignored.csv", "link", "outside"))
+    for name in "survey", "ignored.csv", "ignored.png", "link", "outside":
+        assert name in named
     assert "project.zip cannot hold ../outside.csv" in log
     assert "goes nowhere: .env." in log
     (left_out,) = re.findall("seen to open it: (.*)", log)
-    assert re.findall(r"data/[\w.]+", left_out) == [
+    assert re.findall(r"data/\w+\.\w+", left_out) == [
         "data/unshown.png",
         "data/unused.csv",
     ]
+    assert "kmeans.ipynb" not in left_out
     assert "lists data/typo.csv, but there is no such file" in log
 
 
@@ -223,7 +228,15 @@ def test_rendering_one_chapter_publishes_no_copy_that_another_made(tmp_path):
     assert byhand("render", "reader", cwd=tmp_path).returncode == 0
     published = {n for n in snapshot(tmp_path / "_site") if not n.startswith("style/")}
     shipped = {"data/iris.csv", "data/penguins.csv", "benchmarks/results.json"}
-    assert published - shipped == {".byhand.json", "notebooks/reader.html"}
+    assert published - shipped == {
+        ".byhand.json",
+        "notebooks/reader.html",
+        "downloads/reader.ipynb",
+        "downloads/reader.ipynb.js",
+    }
+    assert b"424242" not in b"".join(
+        carried(tmp_path / "_site/downloads/reader.ipynb").values()
+    )
 
 
 def watched(path, **seen):
@@ -250,11 +263,17 @@ def test_gitignore_counts_without_git(tmp_path, outer):
     }
     names = ["secret/a", "secret/open.csv", "open", "data/open.csv", "data/x", "B.CSV"]
     project.lay_out(rules | dict.fromkeys(names, ""), tmp_path / "project")
-    (tmp_path / "project/door").symlink_to("secret")
     if outer is not None:
         project.lay_out({".git/HEAD": "", ".gitignore": outer}, tmp_path)
-    found = privacy.private(tmp_path / "project", [*names, "door/a"])
-    assert found == {"secret/a", "secret/open.csv", "data/x", "B.CSV", "door/a"}
+    found = privacy.private(tmp_path / "project", names)
+    assert found == {"secret/a", "secret/open.csv", "data/x", "B.CSV"}
+
+
+@pytest.mark.skipif(os.name == "nt", reason="a symlink needs an administrator")
+def test_a_link_into_an_ignored_folder_is_private(tmp_path):
+    project.lay_out({".gitignore": "secret/", "secret/a": ""}, tmp_path)
+    (tmp_path / "door").symlink_to("secret")
+    assert privacy.private(tmp_path, ["door/a"]) == {"door/a"}
 
 
 def test_the_rules_of_a_repository_round_the_project_count(tmp_path):

@@ -18,7 +18,7 @@ from byhand.publish.config import read_cover
 
 from helpers import CHAPTERS, byhand, keep_pages, run, snapshot, text_of
 
-HEADLINES = ["327 of the 342", "157.82", "0.543", "0.522", "scores 93%", "47 of"]
+HEADLINES = ["327 of 342", "157.82", "0.543", "0.522", "scores 93%", "96.0% on"]
 
 
 def pdf_pages(root):
@@ -99,7 +99,8 @@ def test_every_code_cell_is_in_the_single_page(built):
     ]
     soup = BeautifulSoup(html, "html.parser")
     assert len(soup.select("div.sourceCode")) == len(code)
-    assert len(soup.select("details")) == sum("#| echo: false" in c for c in code)
+    folded = [c for c in code if re.search(r"#\| (echo: false|code-fold: true)", c)]
+    assert len(soup.select("details")) == len(folded)
 
 
 def test_the_pdf(built):
@@ -148,7 +149,12 @@ def test_the_zip_holds_sources_alone_and_renders_the_same_bytes(built, tmp_path)
     assert all(name.startswith("_site/") for name in set(after) - set(before))
     pages = [name for name in after if re.fullmatch(r"_site/.*\.html", name)]
     assert pages == ["_site/notebooks/knn.html"]
-    assert after[pages[0]] == (built[0] / pages[0]).read_bytes()
+    # The zip's menu is shorter, so the pages differ round their main part.
+    main = re.compile(rb"(?s)<main>.*</header>(.*)</main>")
+    page = main.search(after[pages[0]])[1]
+    original = main.search((built[0] / pages[0]).read_bytes())[1]
+    pointers = re.compile(rb"(?s)<blockquote>.*?</blockquote>\n")
+    assert page == pointers.sub(b"", original)
 
 
 def test_plain_quarto_renders_the_stored_outputs_and_spares_the_site(built, copy):

@@ -18,8 +18,8 @@ slow = pytest.mark.slow
 NBVAL = sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "notebooks"
 
 
-def tagged(code, tag):
-    return v4.new_code_cell(code, metadata={"tags": [tag]})
+def tagged(code, tag, outputs=()):
+    return v4.new_code_cell(code, metadata={"tags": [tag]}, outputs=list(outputs))
 
 
 def save(path, *cells):
@@ -73,7 +73,7 @@ READER = [
     "print(open('value.txt').read())",
     "pd.DataFrame({'a': [41]}).style",
     "HTML('<b>%d</b>' % 51)",
-    tagged("1 / 0", "skip-execution"),
+    tagged("1 / 0", "skip-execution", [v4.new_output("stream", text="kept")]),
     "handle = display('old', display_id=True)",
     "handle.update('new')",
     "import ipywidgets\nipywidgets.interact(lambda k=3: print(k));",
@@ -95,6 +95,11 @@ def submitted(tmp_path_factory):
 def test_a_chapter_reads_what_an_earlier_one_wrote(submitted):
     reader = nbformat.read(submitted[0] / "notebooks/reader.ipynb", 4)
     assert reader.cells[1].outputs[0].text == "new\n"
+
+
+@slow
+def test_the_old_output_of_a_skipped_cell_is_named(submitted):
+    assert "its old output is shown: reader.ipynb, cell 5," in submitted[1]
 
 
 @slow

@@ -203,6 +203,12 @@ def test_a_table_beside_a_download_is_found_by_its_name(built, rerun, tmp_path):
     assert f"{len(birds)} penguins" in " ".join(said(rerun(edited)))
 
 
+def test_the_readers_file_wins_over_a_carried_one(own_chapters, rerun, tmp_path):
+    (tmp_path / "empty/helper.py").write_text("count = 'mine'\nbump = str")
+    os.utime(tmp_path / "empty/helper.py", (1, 1))
+    assert said(rerun(own_chapters / "submission/report.ipynb"))[1] == "30  mine\n"
+
+
 def test_a_file_that_arrives_after_the_set_up_is_found(own_chapters, rerun, tmp_path):
     notebook = nbformat.read(own_chapters / "submission/report.ipynb", 4)
     upload = f"with open({str(tmp_path / 'empty/late.txt')!r}, 'w') as f: f.write"
@@ -225,4 +231,4 @@ def test_a_file_beside_a_download_stands_in_for_one_that_it_lacks(rerun, tmp_pat
     download = root / "_site/downloads/mine.ipynb"
     assert said(rerun(download)) == ["the reader's\n"]
     texts = [cell.source for cell in nbformat.read(download, 4).cells]
-    assert texts[-2] == '<a id="the-text" name="the-text"></a>'
+    assert texts[2] == '<a id="the-text" name="the-text"></a>'

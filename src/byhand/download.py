@@ -40,10 +40,9 @@ def work_in(folder: str, lacking: Sequence[str]) -> None:
 
 
 def link(file: Path, place: Path) -> None:
-    """Make a file appear at another place, unless the one that is there is newer."""
+    """Make a file appear at another place, instead of any carried file there."""
     with suppress(OSError):  # Should this fail, the cell that needs the file says so.
-        modified = file.stat().st_mtime
-        if place.exists() and place.stat().st_mtime >= modified:
+        if not file.exists() or (place.exists() and place.samefile(file)):
             return
         place.unlink(missing_ok=True)
         if os.name == "nt":  # On Windows, only an administrator may make a symlink.

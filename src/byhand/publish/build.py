@@ -8,6 +8,7 @@ from nbformat import v4
 
 from byhand.prose import literal
 from byhand.publish import appendix, project
+from byhand.publish.cell_outputs import with_plain_options
 from byhand.publish.config import Page, read_cover
 from byhand.publish.inventory import Inventory
 from byhand.publish.privacy import is_inside
@@ -68,7 +69,10 @@ class Build:
         """Read the files that Quarto is given, any of which it may publish."""
         inventory = self.inventory
         wanted = inventory.pages | inventory.linked | inventory.resources
-        return self.contents(wanted & self.allowed)
+        files = self.contents(wanted & self.allowed)
+        for name in files.keys() & self.chapters.keys():
+            files[name] = as_bytes(with_plain_options(self.chapters[name].notebook))
+        return files
 
     def document_job(self) -> Job:
         """Lay out report.qmd, which is outside the site and so needs its own menu."""

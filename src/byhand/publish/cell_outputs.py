@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
+from copy import deepcopy
 
 from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
@@ -23,8 +24,13 @@ SHOWN_FIRST = (
 )
 NOT_SHOWN = "[Not shown: an interactive output]"
 OPTION_LINES = re.compile(r"(#\|.*\n?)*")
-# The value may be in quotes or capitals, on the next line, or before a comment.
-HIDING_OPTION = re.compile(r"""(?m)^#\| ?(output|include):[\s"'#|>]*(?i:false)""")
+# A line that asks to hide a cell or its outputs. To miss one would publish them, so it
+# counts anywhere in the cell, and in each way that people type it.
+HIDING_OPTION = re.compile(
+    r"""(?im)^[ \t]*# ?\| *(output|include) *:[\s"'#|>]*(false|no|off)\b.*\n?"""
+)
+# The tags that mean the same in Jupyter Book and nbconvert.
+HIDING_TAGS = {"remove-output": "output", "remove-cell": "include"}
 LABEL_OPTION = re.compile(r"""(?m)^#\| ?label: *["']?([\w.:-]+)""")
 # What differs at every run: the reports of %time and %timeit, and addresses in memory.
 VARYING = re.compile(
@@ -73,9 +79,31 @@ def label_of(cell: NotebookNode) -> str:
     return option[1] if option else ""
 
 
+def options_turned_off(cell: NotebookNode) -> set[str]:
+    """Return those of the options `output` and `include` that a cell sets to false."""
+    if cell.cell_type != "code":
+        return set()
+    options = {line[1].lower() for line in HIDING_OPTION.finditer(cell.source)}
+    for typed in cell.metadata.get("tags", []):
+        tag = typed.lower().replace("_", "-")
+        if tag in HIDING_TAGS:
+            options.add(HIDING_TAGS[tag])
+    return options
+
+
+def with_plain_options(notebook: NotebookNode) -> NotebookNode:
+    """Copy a notebook, with each request to hide in the one form that filters read."""
+    copy = deepcopy(notebook)
+    for cell in copy.cells:
+        lines = [f"#| {name}: false\n" for name in sorted(options_turned_off(cell))]
+        if lines:
+            cell.source = "".join(lines) + HIDING_OPTION.sub("", cell.source)
+    return copy
+
+
 def as_shown(cell: NotebookNode) -> list[NotebookNode]:
     """Return as much of the cell's outputs as its web page shows, and no more."""
-    if HIDING_OPTION.search(options_of(cell)):
+    if options_turned_off(cell):
         return []
     return [shown_part(output) for output in cell.get("outputs", [])]
 

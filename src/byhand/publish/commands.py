@@ -1,7 +1,7 @@
 """The work of `byhand render` and `byhand submit`."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -31,7 +31,7 @@ def render(root: Path) -> None:
         site = Website(build)
         with quarto.rendering([site.job(), build.document_job()]):
             tell("Rendering the site, the single page and the PDF")
-        publish(build, site.files(), is_whole=True)
+        publish(build, site.files(), outdated=outputs.read_manifest(root / "_site"))
     notices.on_site(build)
     tell(f"Open {root / '_site' / 'index.html'}")
 
@@ -49,14 +49,13 @@ def render_chapter(root: Path, name: str) -> None:
             raise UserError(f"{page.source} is in .gitignore, so it has no page.")
         site = Website(build)
         with quarto.rendering([site.job([page.name])]):
-            tell("Rendering its page. The rest, and all downloads, stay as they are.")
-        # Quarto also writes stand-ins for the front page and the downloads.
-        files = {
-            name: content
-            for name, content in site.rendered().items()
-            if name != "index.html" and not name.startswith("downloads/")
-        }
-        publish(build, files, is_whole=False)
+            tell("Rendering its page. The other pages stay as they are.")
+        files = site.files_of(page)
+        outdated = site.outdated_by(page, files)
+        publish(build, files, outdated)
+    if outdated:
+        tell("The whole report's downloads are out of date, so they are off the site.")
+        tell("Run `byhand render` to make them again.")
     notices.held_back(build)
     tell(f"Open {root / '_site' / page.name}.html")
 
@@ -129,14 +128,14 @@ def store(build: Build, changes: Sequence[outputs.Change]) -> None:
     notebooks = build.contents(build.chapters.keys() - saved)
     stored = [((build.root / name).resolve(), notebooks[name]) for name in notebooks]
     outputs.put([*stored, *changes])
+    notices.skipped_cells(build)
     mention(saved, "Saved during the run, and kept: {}. Run it again.")
 
 
-def publish(build: Build, files: dict[str, bytes], is_whole: bool) -> None:
-    """Put files into _site/. A whole site also removes what an earlier one left."""
+def publish(build: Build, files: dict[str, bytes], outdated: Iterable[str]) -> None:
+    """Put files into _site/, and remove the outdated ones that they do not replace."""
     folder = build.root / "_site"
     backups = outputs.backups(folder, files, build.root / BACKUP_DIR)
-    earlier = outputs.read_manifest(folder) if is_whole else {}
-    store(build, backups + outputs.replacing(folder, files, earlier))
+    store(build, backups + outputs.replacing(folder, files, outdated))
     if backups:
         tell(f"What was edited in _site/, or not byhand's, is now in {BACKUP_DIR}/.")

@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Collection
+from pathlib import Path
 
 from byhand.progress import some, tell
 from byhand.publish import config, hand_in, project
 from byhand.publish.build import Build
+from byhand.publish.cell_outputs import as_shown
 from byhand.publish.destinations import Destination
 from byhand.publish.privacy import is_inside
 
@@ -38,6 +40,16 @@ def held_back(build: Build) -> None:
     suggest_lines(inventory.going(Destination.HAND_IN_AS_UNLISTED) & wanted)
 
 
+def skipped_cells(build: Build) -> None:
+    """Name the cells that were not run, and whose stored outputs are shown."""
+    for chapter in build.chapters.values():
+        for index, cell in enumerate(chapter.notebook.cells):
+            is_skipped = "skip-execution" in cell.metadata.get("tags", [])
+            if is_skipped and as_shown(cell):
+                place = f"{chapter.run.path.name}, {chapter.run.place(index)}"
+                tell(f"Tagged skip-execution, so its old output is shown: {place}.")
+
+
 def on_site(build: Build) -> None:
     """Account for a whole site."""
     inventory = build.inventory
@@ -58,14 +70,21 @@ def left_out(build: Build) -> set[str]:
     listed = [page.source for page in config.read_menu(root)]
     present = project.files_in(root, "notebooks", "data")
     expected = {*listed, *project.MATERIAL, *project.TOOLS}
-    return present - expected - hand_in.zip_names(build)
+    missing = present - expected - hand_in.zip_names(build)
+    return {name for name in missing if not is_supplied(root / name)}
+
+
+def is_supplied(path: Path) -> bool:
+    """Tell whether a file is one of the chapters that came with byhand."""
+    return path.suffix == ".ipynb" and b'"supplied_by": "byhand"' in path.read_bytes()
 
 
 def on_hand_in(build: Build) -> None:
     """Account for a hand-in."""
     inventory = build.inventory
     data = (inventory.opened | inventory.added) & build.allowed
-    mention(data, "The hand-in holds the whole of {}.")
+    private = inventory.going(Destination.HAND_IN_AS_IGNORED)
+    mention(data | private, "The hand-in holds the whole of {}.")
     outside = [name for name in build.allowed if not is_inside(name)]
     mention(outside, "project.zip cannot hold {}. To hand it in, move it to data/.")
     hidden = Destination.NOWHERE_AS_HIDDEN

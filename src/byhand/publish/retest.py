@@ -59,7 +59,10 @@ class Chapter(IPyNbFile):
         """Run the notebook, in place of starting nbval's kernel."""
         run = runs_of(self.session)[self.path]
         assert run.seen, "An earlier failure kept this notebook from being run."
-        self.rerun = [cell for cell in run.notebook.cells if cell.cell_type == "code"]
+        self.run = run
+        # nbval numbers the code cells alone. These are their places among all cells.
+        kinds = [cell.cell_type for cell in run.notebook.cells]
+        self.positions = [index for index, kind in enumerate(kinds) if kind == "code"]
 
 
 class Cell(IPyNbCell):
@@ -69,15 +72,17 @@ class Cell(IPyNbCell):
         """Fail if the cell has raised an error, or if it now shows something else."""
         if self.options["skip"]:
             pytest.skip()
-        outputs = self.parent.rerun[self.cell_num].outputs
+        position = self.parent.positions[self.cell_num]
+        outputs = self.parent.run.notebook.cells[position].outputs
+        place = f"In the notebook, this is {self.parent.run.place(position)}."
         errors = [output for output in outputs if output.output_type == "error"]
         if errors and not self.options["check_exception"]:
             traceback = "\n".join(errors[0].traceback)
-            self.raise_cell_error("Cell execution caused an exception", traceback)
+            self.raise_cell_error(f"The cell failed. {place}", traceback)
         if self.options["check"] and is_repeatable(self.cell):
             differences = compare(self.cell.outputs, outputs)
             if differences:
-                self.raise_cell_error("Cell outputs differ", differences)
+                self.raise_cell_error(f"Cell outputs differ. {place}", differences)
 
 
 def is_repeatable(cell: NotebookNode) -> bool:

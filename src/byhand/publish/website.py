@@ -6,10 +6,11 @@ from collections.abc import Sequence
 
 import yaml
 
+from byhand.outputs import content_of
 from byhand.prose import listed
 from byhand.publish import project
 from byhand.publish.build import DOCUMENTS, REPORT, Build
-from byhand.publish.config import read_config
+from byhand.publish.config import Page, read_config
 from byhand.publish.extras import LIVE_PAGES
 from byhand.publish.quarto import Job
 
@@ -22,6 +23,16 @@ def as_pattern(name: str) -> str:
     A character that means something in a glob becomes `?`, which matches any one.
     """
     return re.sub(r"[][*{}()!|\\]", "?", name)
+
+
+def as_download(name: str, content: bytes) -> dict[str, bytes]:
+    """Return the files of the site that offer one download."""
+    files = {f"downloads/{name}": content}
+    if name.endswith(".ipynb"):
+        # A page that is opened from a disk can load nothing but scripts.
+        arguments = f"{json.dumps(name)}, {json.dumps(content.decode())}"
+        files[f"downloads/{name}.js"] = f"saveDownload({arguments});".encode()
+    return files
 
 
 class Website:
@@ -87,18 +98,40 @@ class Website:
         """Collect the whole site, once Quarto has rendered it and the documents."""
         return self.rendered() | self.download_files() | self.live_files()
 
+    def files_of(self, page: Page) -> dict[str, bytes]:
+        """Collect one chapter's page and download, once Quarto has rendered it."""
+        # Quarto also writes stand-ins for the front page and the downloads.
+        files = {
+            name: content
+            for name, content in self.rendered().items()
+            if name != "index.html" and not name.startswith("downloads/")
+        }
+        if page in self.downloads:
+            files |= as_download(page.download, self.downloads[page].notebook())
+        return files
+
+    def outdated_by(self, page: Page, files: dict[str, bytes]) -> list[str]:
+        """Name the downloads on the site that show an earlier state of a chapter.
+
+        They may hold an output that its page now hides.
+        """
+        site = self.build.root / "_site"
+        name = f"downloads/{page.download}"
+        if name not in files:  # A chapter with no download is judged by its page.
+            name = f"{page.name}.html"
+        if page.site_only or content_of(site / name) == files[name]:
+            return []
+        whole_report = [*DOCUMENTS, REPORT, f"{REPORT}.js"]
+        downloads = [f"downloads/{file}" for file in whole_report]
+        return [download for download in downloads if (site / download).exists()]
+
     def download_files(self) -> dict[str, bytes]:
         """Compose the contents of downloads/."""
-        offered = self.build.documents()
-        for page, notebook in self.downloads.items():
-            offered[page.download] = notebook.notebook()
         files = {}
-        for name, content in offered.items():
-            files[f"downloads/{name}"] = content
-            if name not in DOCUMENTS:
-                # A page that is opened from a disk can load nothing but scripts.
-                arguments = f"{json.dumps(name)}, {json.dumps(content.decode())}"
-                files[f"downloads/{name}.js"] = f"saveDownload({arguments});".encode()
+        for name, content in self.build.documents().items():
+            files |= as_download(name, content)
+        for page, notebook in self.downloads.items():
+            files |= as_download(page.download, notebook.notebook())
         return files
 
     def live_files(self) -> dict[str, bytes]:
