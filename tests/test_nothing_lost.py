@@ -195,7 +195,7 @@ def test_a_power_cut_among_the_renames_blocks_no_later_run(tmp_path):
 def stand_in(folder, name, printed=""):
     """A program that prints a line, on any operating system."""
     if os.name == "nt":
-        path, script = folder / f"{name}.BAT", f"@echo {printed}"
+        path, script = folder / f"{name}.bat", f"@echo {printed}"
     else:
         path, script = folder / name, f"#!/bin/sh\necho {printed}\n"
     path.write_text(script)
@@ -207,7 +207,7 @@ def test_typst_is_looked_for_where_quarto_is_told_a_wrong_place(tmp_path, monkey
     typst = stand_in(tmp_path, "typst")
     monkeypatch.setenv("PATH", str(typst.parent))
     monkeypatch.setenv("QUARTO_TYPST", r"C:\project\.conda\bin\typst.exe")
-    assert quarto.environment()["QUARTO_TYPST"] == str(typst)
+    assert typst.samefile(quarto.environment()["QUARTO_TYPST"])
     monkeypatch.setenv("QUARTO_TYPST", sys.executable)
     assert quarto.environment()["QUARTO_TYPST"] == sys.executable
 

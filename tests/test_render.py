@@ -112,9 +112,9 @@ def test_the_pdf(built):
     figures = [int(n) for n in re.findall(r"Figure (\d+):", text)]
     assert figures == list(range(1, len(figures) + 1)) and len(figures) > 10
     assert len(pages) <= 20
-    assert "The first four steps" in text and "K-Means at work" not in text
+    assert "The first steps" in text and "K-Means at work" not in text
     assert "def lloyd(" in text and "class KNN" in text and "iio.imwrite(" in text
-    assert "import numpy as np" in text and "say(" not in text
+    assert "import numpy as np" not in text and "say(" not in text
     assert "Is it the best?" not in text and "live page" not in text
 
 

@@ -47,6 +47,7 @@ def find_or_hand_over(*arguments: str) -> Path:
     if os.getenv("PYTHONPATH"):
         search_path.append(os.environ["PYTHONPATH"])
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(search_path)}
+    # -P keeps the current folder off the import path.
     command = [sys.executable, "-P", "-m", "byhand", *arguments]
     if os.name == "nt":  # On Windows, exec would return to the prompt at once.
         sys.exit(subprocess.call(command, env=environment))

@@ -128,7 +128,7 @@ def shown_part(output: NotebookNode) -> NotebookNode:
     return NotebookNode(output, data=data, metadata=NotebookNode())
 
 
-def words_of(outputs: Iterable[NotebookNode]) -> list[str]:
+def comparable_texts(outputs: Iterable[NotebookNode]) -> list[str]:
     """Return what these outputs say, in a form that is the same at every run.
 
     Pictures are only counted, since their pixels depend on the platform.

@@ -6,7 +6,7 @@ from byhand.errors import UserError
 from byhand.progress import some, tell
 from byhand.publish import config, extras, project
 from byhand.publish.build import DOCUMENTS, REPORT, Build
-from byhand.publish.cell_outputs import words_of
+from byhand.publish.cell_outputs import comparable_texts
 from byhand.publish.execute import Run, execute_all
 from byhand.publish.privacy import is_inside
 from byhand.publish.standalone_notebook import without_results
@@ -48,13 +48,13 @@ def why_not_alone(build: Build) -> str:
     project.lay_out({REPORT: build.report_notebook("The cover")}, folder)
     allow_errors = any(chapter.run.allow_errors for chapter in build.report.chapters)
     run = Run(folder / REPORT, allow_errors)
-    stored = [words_of(cell.get("outputs", [])) for cell in run.notebook.cells]
+    stored = [comparable_texts(cell.get("outputs", [])) for cell in run.notebook.cells]
     try:
         execute_all([run])
     except UserError as error:
         return f"{error}\n{advice(build)}"
     for index, cell in enumerate(run.notebook.cells):
-        if words_of(cell.get("outputs", [])) != stored[index]:
+        if comparable_texts(cell.get("outputs", [])) != stored[index]:
             tell(f"Run alone, {REPORT} shows something else in {run.place(index)}.")
     reached = reached_outside(build.root, run, folder)
     return f"It opens {some(reached)} by a path of this machine." if reached else ""

@@ -16,7 +16,7 @@ from nbformat import NotebookNode
 from nbval.plugin import IPyNbCell, IPyNbFile
 
 from byhand.publish import project
-from byhand.publish.cell_outputs import words_of
+from byhand.publish.cell_outputs import comparable_texts
 from byhand.publish.config import read_menu
 from byhand.publish.execute import Run, execute_all
 
@@ -92,8 +92,8 @@ def is_repeatable(cell: NotebookNode) -> bool:
 
 def compare(stored: list[NotebookNode], fresh: list[NotebookNode]) -> str:
     """Show how two lists of outputs differ. The text is empty if they do not."""
-    before = "\n".join(words_of(stored)).splitlines()
-    after = "\n".join(words_of(fresh)).splitlines()
+    before = "\n".join(comparable_texts(stored)).splitlines()
+    after = "\n".join(comparable_texts(fresh)).splitlines()
     lines = difflib.unified_diff(before, after, "stored", "now", lineterm="")
     return "\n".join(lines)
 

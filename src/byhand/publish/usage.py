@@ -31,7 +31,8 @@ class Usage:
         self.code = {name for name in read if is_helper_code(name)}
         self.data = read - self.code
         self.package = self.files_of_byhand()
-        # `read_columns` makes extracts. These give each one's table, and its values.
+        # An extract is the part of a table that `read_columns` has read. `tables` maps
+        # each extract to its file, and `columns` to its values.
         self.tables = {
             extract: name_of(root, Path(path))
             for extract, path in run.seen["sources"].items()

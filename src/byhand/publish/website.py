@@ -127,7 +127,7 @@ class Website:
 
     def download_files(self) -> dict[str, bytes]:
         """Compose the contents of downloads/."""
-        files = {}
+        files: dict[str, bytes] = {}
         for name, content in self.build.documents().items():
             files |= as_download(name, content)
         for page, notebook in self.downloads.items():

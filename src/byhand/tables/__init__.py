@@ -9,5 +9,6 @@
 
 Then `roles` says what each column is, and `selection` which are used. `features`,
 `targets` and `gap_codes` help `selection`, and `matching` reads new rows as the first
-table was read.
+table was read. `labels` reads a column of classes, and `vocabulary` has the words by
+which a column's name is judged.
 """

@@ -1,6 +1,7 @@
 """The English words by which roles.py knows a column's name, or a survey's answer."""
 
-# A name that ends in one of these is an identifier: `customer id`, `zip`.
+# A name that ends in one of these, or begins with one and has two words, is an
+# identifier: `customer id`, `zip code`.
 IDS = {"id", "uid", "uuid", "guid", "identifier", "zip", "zipcode", "postcode", "phone"}
 # After a word of RECORDS, these make an identifier: `sample no`, `order ref`.
 NUMBERING = {"no", "nr", "number", "num", "code", "key", "idx", "ref"}

@@ -40,11 +40,11 @@ def numbered(labels: Labels) -> tuple[Labels, Indices]:
     """
     ordered = np.sort(labels)
     is_new = ordered[1:] != ordered[:-1]
-    kinds = np.concatenate([ordered[:1], ordered[1:][is_new]])
-    are_integers = kinds.dtype.kind == "i"
-    if are_integers and kinds[0] == 0 and kinds[-1] == len(kinds) - 1:
-        return kinds, labels  # The labels already count from 0.
-    return kinds, kinds.searchsorted(labels)
+    classes = np.concatenate([ordered[:1], ordered[1:][is_new]])
+    are_integers = classes.dtype.kind == "i"
+    if are_integers and classes[0] == 0 and classes[-1] == len(classes) - 1:
+        return classes, labels  # The labels already count from 0.
+    return classes, classes.searchsorted(labels)
 
 
 class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
@@ -79,11 +79,11 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
         check_choice("weights", self.weights, WEIGHTS)
         check_choice("metric", self.metric, IS_MANHATTAN)
         points = as_array(X)
-        kinds, classes = numbered(as_labels(y, points))
-        index = Index(points, classes, IS_MANHATTAN[self.metric])
+        classes, class_of_row = numbered(as_labels(y, points))
+        index = Index(points, class_of_row, IS_MANHATTAN[self.metric])
         validation.record_columns(self, X)
         self._index = index
-        self.classes_ = kinds
+        self.classes_ = classes
         self.n_samples_fit_ = len(points)
         return self
 

@@ -167,11 +167,11 @@ def poll_all(start: int, stop: int, batch: Batch, ballot: Ballot) -> int:
     """Hold these queries' votes. Return 1 if one must be asked again, or else 0."""
     keys, ids = room_to_sort(batch)
     votes = np.zeros(ballot.n_classes + 1)
-    blank = np.zeros((3, ballot.n_classes + 1), np.int64)
-    tally = Tally(votes, blank[0], blank[1], blank[2])
+    scratch = np.zeros((3, ballot.n_classes + 1), np.int64)
+    tally = Tally(votes, scratch[0], scratch[1], scratch[2])
     again = 0
     for q in range(start, stop):
         if not poll_query(batch, q, ballot, tally, keys, ids):
-            batch.lists.states[q].count = 0
+            batch.lists.states[q].count = 0  # This marks it to be asked again.
             again = 1
     return again
