@@ -12,8 +12,9 @@ from byhand import cli
 from byhand.chapters import Chapter
 from byhand.errors import UserError
 from byhand.practice import asserts
+from byhand.practice.chapter import SavedChapter
 from byhand.practice.markers import CODE_STUB, TEXT_STUB, without_solutions
-from byhand.practice.saved import before_run, check_project, provenance
+from byhand.practice.saved import before_run, check_project, provenance, run_checked
 from byhand.publish import project
 from byhand.publish.new import blank_files
 
@@ -79,6 +80,23 @@ def add_cells(root, *cells, source=SOURCE):
 def declare(root, *names):
     settings = yaml.safe_load((root / "_quarto.yml").read_bytes())["project"]
     configure(root, project=settings | {"resources": [*settings["resources"], *names]})
+
+
+def solved(code):
+    return f"{BEGIN}\n{code}\n{END}"
+
+
+def answered(tmp_path, answers, **chapters):
+    """A student's project, with these answers in the last chapter's exercises."""
+    teacher = small_project(tmp_path / "teacher", **chapters)
+    project.lay_out(blank_files(teacher), root := tmp_path / "student")
+    path = root / "notebooks" / f"{list(chapters)[-1]}.ipynb"
+    notebook = nbformat.read(path, 4)
+    cells = [cell for cell in notebook.cells if "exercise" in cell.metadata]
+    for cell, answer in zip(cells, answers, strict=True):
+        cell.source = answer
+    nbformat.write(notebook, path)
+    return root
 
 
 def secrets_in(files):
@@ -162,7 +180,8 @@ def test_markers_that_do_not_pair_are_refused_and_nothing_is_written(
 
 def test_an_nbgrader_answer_cell_needs_no_markers(teacher):
     answer = {"nbgrader": {"solution": True}}
-    add_cells(teacher, new_code_cell("total = 'SECRET'", metadata=answer))
+    solved = new_code_cell("total = 'SECRET'", metadata=answer)
+    add_cells(teacher, solved, "assert len(total) == 6")
     files = blank_files(teacher)
     record = json.loads(files[SOURCE])["metadata"]["blank"]
     assert record["exercises"] == ["double", "quadruple", "total"]
@@ -214,6 +233,110 @@ def test_the_knn_half_gets_only_what_it_imports_from_the_other(copy, tmp_path):
     assert kmeans.squared_distances(points, points).tolist() == [[0, 9], [9, 0]]
 
 
+@pytest.mark.parametrize("keeps_metadata", [True, False])
+def test_a_copy_of_our_chapter_does_not_give_its_answers_away(copy, keeps_metadata):
+    notebook = nbformat.read(copy / "notebooks/kmeans.ipynb", 4)
+    if not keeps_metadata:
+        notebook.metadata = {}
+    nbformat.write(notebook, copy / "notebooks/part1.ipynb")
+    menu = [{"text": "K-Means", "page": "notebooks/part1"}]
+    configure(copy, **{"chapter-menu": menu})
+    with pytest.raises(UserError, match=r"part1.ipynb, cell \d+ .* squared_distances"):
+        blank_files(copy)
+
+
+def test_a_function_that_only_shares_a_name_with_ours_is_handed_out(teacher):
+    add_cells(teacher, "def update(table): return table")
+    assert b"def update(table)" in blank_files(teacher)[SOURCE]
+
+
+@pytest.mark.parametrize("tag", ["Solution", "solutions", "SOLUTION", "solution-cell"])
+def test_the_tag_of_a_solution_counts_as_people_type_it(teacher, tag):
+    add_cells(teacher, new_code_cell("x = 'SECRET'", metadata={"tags": [tag]}))
+    assert not secrets_in(blank_files(teacher))
+
+
+@pytest.mark.parametrize("answer", ["", "# YOUR CODE HERE\n", "pass", "size = 1"])
+def test_an_empty_answer_is_unwritten_and_has_no_name_from_the_solution(
+    tmp_path, answer
+):
+    root = answered(tmp_path, [answer], tiles=["size = 1\n" + solved("end = size")])
+    assert statuses(root) == {"cell 1 of tiles.ipynb": "unwritten"}
+
+
+@pytest.mark.parametrize(
+    ("text", "still_open"),
+    [
+        ("Why?\n\n{0}\n\nHow?\n\n{0}", ["Why?", "How?"]),
+        ("Why?\n\n{0}\nBecause.\n\nHow?\n\n{0}", ["How?"]),
+        ("Why?\n\n{0}\n\nHow?\n\n{0}: so.", ["Why?"]),
+        ("Why?\n\nBecause. {0}\n\nHow?\n\nSo.", []),
+        ("Why?\n\nBecause.\n\nHow?\n\n", ["How?"]),
+        ("", ["Why?", "How?"]),
+    ],
+)
+def test_an_answer_may_stand_beside_its_placeholder(tmp_path, text, still_open):
+    asked = new_markdown_cell(f"Why?\n\n{solved('1')}\n\nHow?\n\n{solved('2')}")
+    chapter = SavedChapter(answered(tmp_path, [], tiles=[asked]), SOURCE)
+    chapter.cells[0].source = text.format(TEXT_STUB)
+    assert list(chapter.unanswered()) == [f"tiles.ipynb: {q}" for q in still_open]
+
+
+@pytest.mark.slow
+def test_a_failing_set_up_cell_is_named_and_no_right_answer_is_blamed(tmp_path):
+    cells = ["import no_such_library\nimport numpy as np"]
+    for name in "root", "heavy", "slip":
+        cells += [solved(f"{name} = 2"), f"assert {name} == 2"]
+    answers = ["root = np.sqrt(4)", "heavy = root", "slip = 3"]
+    root = answered(tmp_path, answers, tiles=cells)
+    *held_up, slip = check_project(root).verdicts
+    for verdict in held_up:
+        assert verdict.waits_for == "cell 1 of tiles.ipynb"
+        assert "No module named 'no_such_library'" in str(verdict)
+    assert slip.status == "wrong"
+    with pytest.raises(UserError, match=r"(?s)failed in cell 1.*no_such_library"):
+        run_checked(root, [SOURCE])
+
+
+@pytest.mark.slow
+def test_a_library_is_named_and_a_students_own_assert_is_no_check(tmp_path):
+    cells = ["from scipy import stats\ngiven = stats.zscore([1, 3])"]
+    for name in "scores", "total":
+        cells += [solved(f"{name} = 0"), f"assert {name} == 0"]
+    helper = "def z(v): return stats.zscore(v)\nscores = z([1, 3]).sum()"
+    root = answered(tmp_path, [helper, "total = given.sum()"], tiles=cells)
+    notebook = nbformat.read(root / SOURCE, 4)
+    notebook.cells.insert(2, new_code_cell("assert scores == 99"))
+    nbformat.write(notebook, root / SOURCE)
+    results = check_project(root)
+    assert results.summary() == "2 of 2 pass."
+    assert results.notes == ["scores: It uses SciPy. Does the task allow that?"]
+
+
+@pytest.mark.slow
+def test_exercises_are_judged_by_one_run_in_the_menus_order(tmp_path):
+    first = ["open('side.txt', 'w').write('4')"]
+    tiles = [
+        "open('log.txt', 'a').write('ran ')",
+        solved("side = 4"),
+        "assert side == 4",
+    ]
+    answers = ["side = int(open('side.txt').read())"]
+    root = answered(tmp_path, answers, first=first, tiles=tiles)
+    runs, results = run_checked(root, ["notebooks/first.ipynb", SOURCE])
+    assert results.summary() == "1 of 1 pass."
+    assert not any(run.allow_errors for run in runs)
+    assert (root / "notebooks/log.txt").read_text() == "ran "
+
+    (root / "notebooks/side.txt").unlink()
+    assert statuses(root) == {"side": "passed"}
+
+    (root / "notebooks/side.txt").unlink()
+    edit_notebook(root / "notebooks/first.ipynb", "open(", "opne(")
+    (side,) = check_project(root).verdicts
+    assert side.waits_for == "cell 1 of first.ipynb"
+
+
 @pytest.mark.slow
 def test_the_instructors_own_solutions_are_checked_too(teacher):
     assert statuses(teacher) == {"double": "passed", "quadruple": "passed"}
@@ -222,7 +345,8 @@ def test_the_instructors_own_solutions_are_checked_too(teacher):
 @pytest.mark.slow
 def test_from_nothing_written_to_a_hand_in_with_one_wrong_answer(student):
     path = student / SOURCE
-    with pytest.raises(UserError, match="Not written yet: double, quadruple"):
+    unwritten = r"Not written yet: double \(tiles.ipynb, cell 3\), quadruple"
+    with pytest.raises(UserError, match=unwritten):
         before_run(student, [SOURCE])
 
     left_below = "def quadruple(x):\n    return double(double(x))\n    raise Not"
@@ -280,5 +404,6 @@ def test_a_trial_cell_is_explained_where_it_stands_and_where_it_does_harm(
     ]
     *quiet, trial, harmed = warnings
     assert not any(quiet)
-    assert trial.startswith("Warning: X is defined twice: as `X = np.eye(2)`")
+    assert trial.startswith("Warning: X is defined twice: as `X = ")
+    assert "and as `X = np.eye(2)` in this cell. The later replaces" in trial
     assert harmed.startswith("This may be the cause: X is defined twice")

@@ -20,7 +20,8 @@ Checking a project, for `byhand check` and `byhand submit`:
     saved.py        the entry points, and the line on the cover
     chapter.py      the exercises and questions that a saved chapter sets
     examiner.py     checks the nine functions in a child process
-    asserts.py      checks an instructor's exercises by their assert cells
+    own.py          finds an instructor's own exercises, and their assert cells
+    asserts.py      judges those by the outputs of a run
     results.py      all the verdicts, as text and as JSON
 
 Making an assignment, for `byhand new --blank`:

@@ -1,152 +1,75 @@
-"""Checks an instructor's own exercises, by running their chapter from the top.
+"""Judges an instructor's own exercises by the outputs of a run of the chapters.
 
-The checks of an exercise are the cells with an `assert` between it and the next one.
+`render` and `submit` use their own run. `byhand check` makes one with `trial_runs`.
 """
 
-import ast
-import asyncio
 import re
-from collections.abc import Collection
-from copy import deepcopy
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from nbformat import NotebookNode, v4
 
-from byhand.definitions import needed
-from byhand.practice.blank import exercise_name, student_source
-from byhand.practice.chapter import SavedChapter, functions_in, statements_in
-from byhand.practice.markers import CODE_PROMPT
+from byhand.errors import UserError
+from byhand.practice.blank import has_asserts
+from byhand.practice.chapter import SavedChapter
+from byhand.practice.own import (
+    STUB_ERROR,
+    OwnExercise,
+    library_used,
+    names_bound,
+    names_used,
+)
 from byhand.practice.verdict import STOPPED, UNWRITTEN, Verdict, waiting
-from byhand.progress import tell
+from byhand.publish.execute import COLOUR, Run, execute_all
 
-SECONDS = 60  # for one cell
-# The statement `assert`, or a call such as `np.testing.assert_allclose`.
-ASSERTS = re.compile(r"(?m)^\s*([\w.]+\.)?assert")
-STUB_ERROR = "NotImplementedError"
-COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+SECONDS = 60  # for one cell, in `byhand check`
+STOP_ERROR = "Stopped"  # the error that we give a cell which never came to an end
+CAN_BE_TRIED = "can be tried: an earlier cell must run without an error"
 
 
-class OwnExercise(NamedTuple):
-    """An instructor's exercise, with the positions of its cell and of its checks."""
+class Ran(NamedTuple):
+    """A chapter, its own exercises, and the run that holds its new outputs."""
 
-    name: str
-    positions: list[int]  # Its own cell comes first. Empty if that cell is gone.
-
-
-def blank_cells(chapter: SavedChapter) -> dict[int, str]:
-    """Find the cells of the exercises that were left blank, and name each."""
-    names = {
-        position: cell.metadata["exercise"]
-        for position, cell in enumerate(chapter.cells)
-        if "exercise" in cell.metadata
-    }
-    for name in chapter.blank_exercises:
-        if name in names.values():
-            continue
-        # The student may have written it in a new cell, and deleted the old one.
-        for position, cell in enumerate(chapter.cells):
-            if any(name in statement.binds for statement in statements_in(cell)):
-                names.setdefault(position, name)
-                break
-    return names
+    chapter: SavedChapter
+    exercises: list[OwnExercise]
+    run: Run
 
 
-def marked_cells(chapter: SavedChapter) -> dict[int, str]:
-    """Find the cells that would be left blank for students, and name each."""
-    names = {}
-    for position, cell in enumerate(chapter.cells):
-        if cell.cell_type != "code" or is_ours(cell, chapter):
-            continue
-        source = student_source(cell, chapter.place(position + 1))
-        if CODE_PROMPT in source:
-            names[position] = exercise_name(cell, source, position + 1)
-    return names
-
-
-def is_ours(cell: NotebookNode, chapter: SavedChapter) -> bool:
-    """Say whether a cell defines one of the nine functions."""
-    if not chapter.our_functions:
-        return False
-    return any(name in chapter.our_functions for name in functions_in(cell))
-
-
-def own_exercises(chapter: SavedChapter, with_marked: bool) -> list[OwnExercise]:
-    """List a chapter's own exercises: those left blank, and perhaps those marked."""
-    names = blank_cells(chapter)
-    if with_marked:
-        names = marked_cells(chapter) | names
-    exercises = []
-    for start in sorted(names):
-        positions = [start]
-        for position in range(start + 1, len(chapter.cells)):
-            cell = chapter.cells[position]
-            if position in names or is_ours(cell, chapter):
-                break
-            if cell.cell_type == "code" and ASSERTS.search(cell.source):
-                positions.append(position)
-        exercises.append(OwnExercise(names[start], positions))
-    lost = [name for name in chapter.blank_exercises if name not in names.values()]
-    return exercises + [OwnExercise(name, []) for name in lost]
-
-
-async def run_cells(notebook: NotebookNode, path: Path, scratch: Path) -> int:
-    """Run a notebook's cells, errors and all. Return how many came to an end."""
-    # These are slow to import, and most projects have no exercise of their own.
-    from nbclient.exceptions import CellTimeoutError, DeadKernelError
-
-    from byhand.publish.kernel import Kernel
-
-    kernel = Kernel(notebook, path, allow_errors=True, scratch=scratch)
-    kernel.client.timeout = SECONDS
-    kernel.prepare()
-    ended = 0
+def trial_run(chapter: SavedChapter, count: int) -> Run:
+    """Run a chapter's first cells, errors and all. Those not reached are dropped."""
+    run = Run(chapter.path, allow_errors=True, seconds=SECONDS)
+    cells = run.notebook.cells
+    del cells[count:]
+    if not cells:
+        return run
     try:
-        await kernel.ready()
-        for cell in notebook.cells:
-            await kernel.client.async_execute_cell(cell, ended)
-            ended += 1
-    except (CellTimeoutError, DeadKernelError):
-        task = asyncio.current_task()
-        if task and task.cancelling():  # nbclient takes Ctrl-C for a dead kernel.
-            raise asyncio.CancelledError from None
-    finally:
-        await kernel.stop()
-    return ended
+        execute_all([run])
+    except UserError:
+        if run.cell is None:
+            raise
+        del cells[run.cell + 1 :]
+        cause = f"It ran for {SECONDS} s, or ended Python."
+        stop = v4.new_output("error", ename=STOP_ERROR, evalue=cause, traceback=[])
+        run.errors[run.cell] = stop
+    return run
 
 
-def executed(chapter: SavedChapter, count: int) -> list[NotebookNode]:
-    """Run a copy of a chapter's first cells, and return those that came to an end."""
-    tell(f"Checking the exercises of {chapter.path.name}")
-    notebook = v4.new_notebook()
-    notebook.cells = deepcopy(chapter.cells[:count])
-    with (
-        TemporaryDirectory(ignore_cleanup_errors=True) as folder,
-        # ZeroMQ needs this kind of loop on Windows.
-        asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner,
-    ):
-        ended = runner.run(run_cells(notebook, chapter.path, Path(folder, "kernel")))
-    return notebook.cells[:ended]
-
-
-def still_raises(cell: NotebookNode) -> bool:
-    """Say whether a cell has its `raise`, other than one left below a return."""
-    for statement in statements_in(cell):
-        nodes = list(ast.walk(statement.node))
-        returns = [node.lineno for node in nodes if isinstance(node, ast.Return)]
-        for node in nodes:
-            if not isinstance(node, ast.Raise) or STUB_ERROR not in ast.unparse(node):
-                continue
-            if not any(line < node.lineno for line in returns):
-                return True
-    return False
-
-
-def error_of(cell: NotebookNode) -> NotebookNode | None:
-    """Return the error that a cell ended with, if any."""
-    outputs = cell.get("outputs", [])
-    return next((output for output in outputs if output.output_type == "error"), None)
+def trial_runs(to_try: Sequence[tuple[SavedChapter, list[OwnExercise]]]) -> list[Ran]:
+    """Run chapters in order, as far as the last check of a written exercise."""
+    ends = [
+        (index, exercise.positions[-1] + 1)
+        for index, (_, exercises) in enumerate(to_try)
+        for exercise in exercises
+        if exercise.is_written
+    ]
+    last_chapter, last_count = max(ends, default=(0, 0))
+    ran = []
+    for index, (chapter, exercises) in enumerate(to_try):
+        count = len(chapter.cells) if index < last_chapter else 0
+        if index == last_chapter:
+            count = last_count
+        ran.append(Ran(chapter, exercises, trial_run(chapter, count)))
+    return ran
 
 
 def in_words(error: NotebookNode) -> str:
@@ -157,64 +80,125 @@ def in_words(error: NotebookNode) -> str:
     return f"{message}\nat `{line[1].strip()}`" if line else message
 
 
-def names_used(chapter: SavedChapter, exercise: OwnExercise) -> set[str]:
-    """Name all that an exercise and its checks use, directly or through other cells."""
-    cells = chapter.cells[: exercise.positions[-1] + 1]
-    every = [statement for cell in cells for statement in statements_in(cell)]
-    own = [s for at in exercise.positions for s in statements_in(chapter.cells[at])]
-    used = {name for statement in own for name in statement.uses}
-    return used.union(*(statement.uses for statement in needed(every, used)))
-
-
-def verdict_on(
-    exercise: OwnExercise,
-    chapter: SavedChapter,
-    ran: list[NotebookNode],
-    failing: Collection[str],
-) -> Verdict:
-    """Judge an exercise by the cells that `ran`. `failing` names earlier exercises."""
-    name, positions = exercise
-    if not positions:
-        return Verdict(name, failed=UNWRITTEN)
-    failed = [at for at in positions if at >= len(ran) or error_of(ran[at])]
-    cell = chapter.cells[positions[0]]
-    has_checks = len(positions) > 1 or ASSERTS.search(cell.source)
-    if still_raises(cell):
-        return Verdict(name, failed=UNWRITTEN)
+def first_failure(exercise: OwnExercise, ran: Ran) -> int | None:
+    """Find the cell that made an exercise fail. It may be one above its own cells."""
+    errors = ran.run.errors
+    last = len(ran.run.notebook.cells) - 1
+    failed = [at for at in exercise.positions if at in errors or at > last]
     if not failed:
-        return Verdict(name, hint="" if has_checks else "It runs. No assert checks it.")
-    used = names_used(chapter, exercise)
-    for earlier in failing:
-        if used.intersection(earlier.split(" and ")):
-            return waiting(name, earlier)
-    error = error_of(ran[failed[0]]) if failed[0] < len(ran) else None
-    if error is None:  # The run ended at or before its cells.
-        hint = f"This cell ran for {SECONDS} s, or ended Python. Does every loop end?"
-        where = chapter.place(len(ran) + 1)
-        return Verdict(name, failed=STOPPED, where=where, hint=hint)
-    if error.ename == STUB_ERROR:
-        return Verdict(name, failed=UNWRITTEN)
+        return None
+    if failed[0] > last:  # The run was stopped before it came here.
+        return last
+    chapter = ran.chapter
+    lacking = names_used(chapter, exercise.positions)
+    lacking -= names_bound(chapter, exercise.positions)
+    is_name_error = errors[failed[0]].ename == "NameError"
+    checks = {at for other in ran.exercises for at in other.positions[1:]}
+    for position in errors:
+        if position >= failed[0] or position in checks:
+            continue
+        # We cannot tell which names such a cell should have defined.
+        is_opaque = errors[position].ename in ("SyntaxError", "IndentationError")
+        is_opaque = is_opaque or "import *" in chapter.cells[position].source
+        if lacking & names_bound(chapter, [position]) or (is_name_error and is_opaque):
+            return position
+    return failed[0]
+
+
+def waiting_for_cell(name: str, ran: Ran, position: int) -> Verdict:
+    """Give the verdict on an exercise that cannot be tried, since a cell fails."""
+    place = ran.chapter.place(position + 1)
     return Verdict(
         name,
-        failed="passes the asserts that follow it",
-        got=in_words(error),
-        where=chapter.place(failed[0] + 1),
+        failed=CAN_BE_TRIED,
+        got=in_words(ran.run.errors[position]),
+        where=place,
+        hint="Your answer may be right. Fix that cell first.",
+        waits_for=f"cell {position + 1} of {ran.chapter.path.name}",
     )
 
 
-def examine_own(
-    chapter: SavedChapter, before: list[Verdict], with_marked: bool
-) -> list[Verdict]:
-    """Return the verdicts on a chapter's own exercises, given the verdicts so far."""
-    exercises = own_exercises(chapter, with_marked)
-    positions = [at for exercise in exercises for at in exercise.positions]
-    ran = executed(chapter, max(positions) + 1) if positions else []
+def advice_on(exercise: OwnExercise, chapter: SavedChapter) -> str:
+    """Say what a marker should know about an answer that passes."""
+    sentences = []
+    if not any(has_asserts(chapter.cells[at]) for at in exercise.positions):
+        sentences.append("It runs. No assert checks it.")
+    library = library_used(chapter, exercise.positions[0])
+    if library:
+        sentences.append(f"It uses {library}. Does the task allow that?")
+    return " ".join(sentences)
+
+
+def verdict_on(
+    exercise: OwnExercise, so_far: Sequence[Ran], failing: Collection[str]
+) -> Verdict:
+    """Judge an exercise of the last of some chapters. `failing` names earlier ones."""
+    name = exercise.name
+    ran = so_far[-1]
+    chapter = ran.chapter
+    if not exercise.is_written:
+        return Verdict(name, failed=UNWRITTEN)
+    position = first_failure(exercise, ran)
+    if position is None:
+        return Verdict(name, hint=advice_on(exercise, chapter))
+
+    used = names_used(chapter, exercise.positions)
+    for earlier in failing:
+        if used.intersection(earlier.split(" and ")):
+            return waiting(name, earlier)
+    start = exercise.positions[0]
+    answer = names_bound(chapter, [start])
+    calls_answer = position > start and answer & names_used(chapter, [position])
+    if position not in exercise.positions and not calls_answer:
+        return waiting_for_cell(name, ran, position)
+    error = ran.run.errors[position]
+    if error.ename == "FileNotFoundError":
+        # An earlier cell may have failed before it wrote the file.
+        for other in so_far:
+            above = [at for at in other.run.errors if other is not ran or at < start]
+            if above:
+                return waiting_for_cell(name, other, above[0])
+
+    where = chapter.place(position + 1)
+    if error.ename == STOP_ERROR:
+        hint = f"{error.evalue} Does every loop end?"
+        return Verdict(name, failed=STOPPED, where=where, hint=hint)
+    if error.ename == STUB_ERROR:
+        return Verdict(name, failed=UNWRITTEN)
+    claim = "passes the asserts that follow it"
+    return Verdict(name, failed=claim, got=in_words(error), where=where)
+
+
+def examine_own(chapters: Sequence[Ran], before: Sequence[Verdict]) -> list[Verdict]:
+    """Return the verdicts on the chapters' own exercises, given those on the nine."""
     verdicts = list(before)
-    for exercise in exercises:
-        failing = [verdict.name for verdict in verdicts if not verdict.passed]
-        verdict = verdict_on(exercise, chapter, ran, failing)
-        if any(verdict.name == other.name for other in verdicts):
-            place = chapter.place(min(exercise.positions, default=0) + 1)
-            verdict = verdict._replace(name=f"{verdict.name} ({place})")
-        verdicts.append(verdict)
+    for index, ran in enumerate(chapters):
+        for exercise in ran.exercises:
+            # One that waits for a cell is no cause, so the others name that cell too.
+            failing = [v.name for v in verdicts if not v.passed and not is_held_up(v)]
+            verdict = verdict_on(exercise, chapters[: index + 1], failing)
+            verdict = verdict._replace(cell=exercise.place)
+            if any(verdict.name == other.name for other in verdicts):
+                verdict = verdict._replace(name=f"{verdict.name} ({exercise.place})")
+            verdicts.append(verdict)
     return verdicts[len(before) :]
+
+
+def is_held_up(verdict: Verdict) -> bool:
+    """Say whether an exercise waits for a cell, and not for another exercise."""
+    return verdict.failed == CAN_BE_TRIED
+
+
+def first_unexplained(
+    chapters: Sequence[Ran], verdicts: Sequence[Verdict]
+) -> UserError | None:
+    """Describe the first error of a run, unless a wrong answer comes before it."""
+    wrong = {verdict.cell for verdict in verdicts if verdict.status == "wrong"}
+    for ran in chapters:
+        errors = ran.run.errors
+        for position in range(len(ran.chapter.cells)):
+            if ran.chapter.place(position + 1) in wrong:
+                return None
+            if position in errors:
+                return ran.run.failure(position, errors[position])
+    return None

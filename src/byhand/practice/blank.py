@@ -5,14 +5,21 @@ record that is left in the notebook.
 """
 
 import ast
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from urllib.parse import unquote
 
 from nbformat import NotebookNode, v4
 
 from byhand.definitions import FUNCTIONS
 from byhand.errors import UserError
-from byhand.practice.chapter import QUESTION, SavedChapter, functions_in, statements_in
+from byhand.practice.chapter import (
+    QUESTION,
+    SavedChapter,
+    functions_in,
+    required_parameters,
+    statements_in,
+)
 from byhand.practice.exercises import EXERCISES
 from byhand.practice.markers import (
     CODE_PROMPT,
@@ -21,18 +28,39 @@ from byhand.practice.markers import (
     has_solution,
     without_solutions,
 )
+from byhand.practice.slips import parameters
 from byhand.prose import POINTER
 
 SEE_HINT = "  # README.md has a hint"
 SET_UP_ID = "practice"
+# The statement `assert`, or a call such as `np.testing.assert_allclose`.
+ASSERTS = re.compile(r"(?m)^\s*([\w.]+\.)?assert")
 # Any other metadata may hold results, such as the state of a widget.
 NOTEBOOK_METADATA = "kernelspec", "language_info", "supplied_by"
 CELL_METADATA = "tags", "jupyter", "editable", "deletable", "format", "raw_mimetype"
 
 
 def tags_of(cell: NotebookNode) -> list[str]:
-    """List a cell's tags."""
-    return cell.metadata.get("tags", [])
+    """List a cell's tags, in small letters."""
+    return [tag.strip().lower() for tag in cell.metadata.get("tags", [])]
+
+
+def is_solution(cell: NotebookNode) -> bool:
+    """Say whether a cell is tagged as a solution, however that tag is worded."""
+    return any("solution" in tag for tag in tags_of(cell))
+
+
+def has_asserts(cell: NotebookNode) -> bool:
+    """Say whether a cell is code that asserts something."""
+    return cell.cell_type == "code" and bool(ASSERTS.search(cell.source))
+
+
+def following(
+    start: int, cells: Sequence[NotebookNode], starts: Collection[int]
+) -> range:
+    """Give the positions of the cells between one exercise and the next."""
+    later = [position for position in starts if position > start]
+    return range(start + 1, min(later, default=len(cells)))
 
 
 def student_source(cell: NotebookNode, place: str) -> str:
@@ -47,8 +75,13 @@ def student_source(cell: NotebookNode, place: str) -> str:
     return stub if cell.metadata.get("nbgrader", {}).get("solution") else source
 
 
-def exercise_name(cell: NotebookNode, handed_out: str, number: int) -> str:
-    """Name an instructor's exercise after the functions or variable to be written."""
+def exercise_name(
+    cell: NotebookNode, handed_out: str, checks: Sequence[NotebookNode], place: str
+) -> str:
+    """Name an instructor's exercise after the functions or variable to be written.
+
+    If students would see no such name in the cell or its checks, it is named `place`.
+    """
     student_cell = v4.new_code_cell(handed_out)
     unfinished = [
         statement.node.name
@@ -59,10 +92,14 @@ def exercise_name(cell: NotebookNode, handed_out: str, number: int) -> str:
     if unfinished:
         return " and ".join(unfinished)
     kept = {ast.dump(statement.node) for statement in statements_in(student_cell)}
+    shown = set(re.findall(r"\w+", handed_out))
+    for check in checks:
+        for statement in statements_in(check):
+            shown |= statement.uses
     for statement in reversed(statements_in(cell)):
-        if statement.binds and ast.dump(statement.node) not in kept:
-            return min(statement.binds)
-    return cell.metadata.get("exercise", f"cell {number}")
+        if statement.binds & shown and ast.dump(statement.node) not in kept:
+            return min(statement.binds & shown)
+    return cell.metadata.get("exercise", place)
 
 
 def clean_copy(cell: NotebookNode, source: str) -> NotebookNode:
@@ -120,9 +157,10 @@ class Blanking:
         self.ids = {cell.get("id") for cell in chapter.cells}
         self.cells: list[NotebookNode] = []
         self.functions: list[str] = []  # of the nine
-        self.exercises: list[str] = []  # the instructor's own
+        # The instructor's cell of each own exercise, by the id of the student's.
+        self.solved: dict[str, NotebookNode] = {}
         for number, cell in enumerate(chapter.cells, 1):
-            if "solution" not in tags_of(cell) and cell.get("id") != SET_UP_ID:
+            if not is_solution(cell) and cell.get("id") != SET_UP_ID:
                 self.cells += self.student_cells(cell, number)
 
     def student_cells(self, cell: NotebookNode, number: int) -> list[NotebookNode]:
@@ -138,13 +176,50 @@ class Blanking:
         if cell.cell_type != "code" and self.chapter.is_supplied:
             source = POINTER.sub("", source)  # It leads to a page that students lack.
         copy = clean_copy(cell, source)
+        self.refuse_stray_answer(copy, number)
         if cell.cell_type == "code" and CODE_PROMPT in source:
-            copy.metadata["exercise"] = exercise_name(cell, source, number)
-            self.exercises.append(copy.metadata["exercise"])
+            self.solved[copy.id] = cell
             return [to_fill_in(copy)]
         if cell.cell_type == "markdown" and TEXT_STUB in source:
             return [to_fill_in(copy)]
         return [copy] if source.strip() else []
+
+    def refuse_stray_answer(self, cell: NotebookNode, number: int) -> None:
+        """Refuse to hand out one of the nine, finished, from a copy of its chapter."""
+        for name, function in functions_in(cell).items():
+            if name not in EXERCISES or "NotImplementedError" in ast.unparse(function):
+                continue
+            is_alike = required_parameters(function) == parameters(name)
+            if is_alike or self.chapter.is_supplied:
+                raise UserError(
+                    f"{self.chapter.place(number)} would give students the answer to "
+                    f"{name}, which byhand leaves blank only in "
+                    f"{EXERCISES[name].notebook}. If this is that chapter, give the "
+                    "file that name again. If not, mark the solution in the cell, or "
+                    "tag the cell `given` to hand it out."
+                )
+
+    def label_exercises(self) -> list[str]:
+        """Name the instructor's exercises and mark their checks. Returns the names."""
+        cells = self.cells
+        starts = [
+            position
+            for position, cell in enumerate(cells)
+            if cell.id in self.solved or self.chapter.is_ours(cell)
+        ]
+        names = []
+        for position, cell in enumerate(cells):
+            if cell.id not in self.solved:
+                continue
+            below = [cells[at] for at in following(position, cells, starts)]
+            checks = list(filter(has_asserts, below))
+            for check in checks:
+                check.metadata.update(check=True, deletable=False)
+            place = f"cell {position + 1} of {self.chapter.path.name}"
+            name = exercise_name(self.solved[cell.id], cell.source, checks, place)
+            cell.metadata["exercise"] = name
+            names.append(name)
+        return names
 
     def function_cells(
         self, names: list[str], cell: NotebookNode, source: str, number: int
@@ -183,6 +258,7 @@ def blank_chapter(chapter: SavedChapter, earlier: Sequence[str]) -> NotebookNode
         is_settings = ["parameters" in tags_of(cell) for cell in cells]
         position = is_settings.index(True) + 1 if any(is_settings) else 0
         cells.insert(position, set_up_cell(chapter.path.name, earlier))
+    exercises = blanking.label_exercises()
     metadata = chapter.notebook.metadata
     notebook = v4.new_notebook(cells=cells)
     notebook.metadata = {
@@ -190,6 +266,6 @@ def blank_chapter(chapter: SavedChapter, earlier: Sequence[str]) -> NotebookNode
     }
     notebook.metadata["blank"] = {
         "functions": blanking.functions,
-        "exercises": blanking.exercises,
+        "exercises": exercises,
     }
     return notebook

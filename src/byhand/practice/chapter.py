@@ -6,6 +6,7 @@
   blank, and the instructor's own `exercises`. Version 0.2 wrote `true`, meaning all.
 - A cell that is to be filled in has the metadata `blank`, which holds its text as it
   was handed out. The cell of an instructor's exercise also has its name, as `exercise`.
+- A cell with an instructor's asserts has the metadata `check`.
 """
 
 import ast
@@ -13,6 +14,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
+from difflib import SequenceMatcher
 from functools import cached_property
 from pathlib import Path
 
@@ -26,6 +28,7 @@ from byhand.practice.markers import TEXT_STUB
 from byhand.practice.slips import parameters
 
 QUESTION = "**Question.** "  # begins each question of ours
+PLACE = TEXT_STUB.replace(" ", "_")
 
 
 def statements_in(cell: NotebookNode) -> list[Definition]:
@@ -54,6 +57,22 @@ def last_paragraph(text: str) -> str:
     return textwrap.shorten(paragraph.strip("#>* "), 80, placeholder="…")
 
 
+def words_in(text: str) -> list[str]:
+    """Split a text into words. A place for an answer counts as the one word PLACE."""
+    return text.replace(TEXT_STUB, f" {PLACE} ").split()
+
+
+def filled_places(handed_out: str, text: str) -> list[bool]:
+    """Say of each place for an answer whether new words stand in it or next to it."""
+    words = words_in(handed_out)
+    edits = SequenceMatcher(None, words, words_in(text), autojunk=False).get_opcodes()
+    touched: set[int] = set()
+    for kind, start, end, _, _ in edits:
+        if kind in ("insert", "replace"):
+            touched.update(range(start - 1, end + 1))
+    return [index in touched for index, word in enumerate(words) if word == PLACE]
+
+
 class SavedChapter:
     """A notebook of a project, as it is saved."""
 
@@ -72,6 +91,12 @@ class SavedChapter:
     def place(self, number: int) -> str:
         """Say where a cell is, for a message. Cells are counted from 1."""
         return f"{self.path.name}, cell {number}"
+
+    def is_ours(self, cell: NotebookNode) -> bool:
+        """Say whether a cell defines one of this chapter's share of the nine."""
+        if not self.our_functions:
+            return False
+        return any(name in self.our_functions for name in functions_in(cell))
 
     @cached_property
     def our_functions(self) -> list[str]:
@@ -107,18 +132,16 @@ class SavedChapter:
         return self.blank_functions if self.record else self.our_functions
 
     def unanswered(self) -> Iterator[str]:
-        """Name each question whose place for an answer is untouched, or emptied."""
+        """Name each question that has no new words at its place for an answer."""
         text_above = ""
         for cell in self.cells if self.record else []:
             if cell.cell_type != "markdown":
                 continue
-            handed_out = cell.metadata.get("blank", "")
-            is_emptied = (
-                handed_out.replace(TEXT_STUB, "").split() == cell.source.split()
-            )
-            text = handed_out if is_emptied else cell.source
-            *before_each_place, after = text.split(TEXT_STUB)
-            for before in before_each_place:
-                question = last_paragraph(before if before.strip() else text_above)
-                yield f"{self.path.name}: {question}"
+            handed_out = cell.metadata.get("blank", cell.source)
+            *before_each_place, after = handed_out.split(TEXT_STUB)
+            filled = filled_places(handed_out, cell.source)
+            for before, is_filled in zip(before_each_place, filled, strict=False):
+                if not is_filled:
+                    question = last_paragraph(before if before.strip() else text_above)
+                    yield f"{self.path.name}: {question}"
             text_above = after

@@ -15,6 +15,18 @@ from byhand.definitions import FUNCTIONS, Definition, define, needed
 from byhand.practice.verdict import Verdict
 
 
+def line_that_sets(name: str, statement: Definition) -> str:
+    """Quote the line that gives a name its value, which may stand inside an `if`."""
+    lines = statement.source.split("\n")
+    if not isinstance(statement.node, FUNCTIONS):
+        for node in ast.walk(statement.node):
+            if not isinstance(node, ast.Name) or node.id != name:
+                continue
+            if isinstance(node.ctx, ast.Store):
+                return lines[node.lineno - statement.node.lineno].strip()
+    return lines[0]
+
+
 class Clash(NamedTuple):
     """Two statements, in different cells, that give one name different meanings."""
 
@@ -23,8 +35,8 @@ class Clash(NamedTuple):
     other: Definition
 
     def __str__(self) -> str:
-        here = self.one.source.splitlines()[0]
-        there = self.other.source.splitlines()[0]
+        here = line_that_sets(self.name, self.one)
+        there = line_that_sets(self.name, self.other)
         return (
             f"{self.name} is defined twice: as `{here}`, and as `{there}` in "
             f"{self.other.place.strip('<>')}. The later replaces the earlier. Give "

@@ -368,7 +368,7 @@ def silhouettes() -> list[Property]:
     def clusters(n: int, rng: Generator) -> Case:
         return cloud(n, 2, rng), rng.permutation(np.arange(n) % (n // 3 + 1))
 
-    def but(**options: Any) -> Callable:
+    def silhouette_with(**options: Any) -> Callable:
         return lambda X, labels: silhouette(X, labels, **options)
 
     paired = {
@@ -386,11 +386,17 @@ def silhouettes() -> list[Property]:
     }
     mistakes: dict[str, Callable] = {
         "The point is counted as its own neighbour: divide by one less.": (
-            but(counts_itself=True)
+            silhouette_with(counts_itself=True)
         ),
-        "These are squared distances: the square root is missing.": but(power=2),
-        "b is for the nearest other cluster, not for all the others.": but(pick=fmean),
-        "b is for the nearest other cluster, not the farthest.": but(pick=max),
+        "These are squared distances: the square root is missing.": (
+            silhouette_with(power=2)
+        ),
+        "b is for the nearest other cluster, not for all the others.": (
+            silhouette_with(pick=fmean)
+        ),
+        "b is for the nearest other cluster, not the farthest.": (
+            silhouette_with(pick=max)
+        ),
         "a and b are swapped.": lambda *case: -np.array(silhouette(*case)),
         "Return the score of every point, not their mean.": (
             lambda *case: fmean(silhouette(*case))

@@ -61,7 +61,7 @@ class Guard:
         return {
             clash.name: str(clash)
             for clash in clashes([*others, *own])
-            if clash.one.place == THIS_CELL and clash.other.place in above
+            if clash.one.place in above and clash.other.place == THIS_CELL
             if clash.name not in EXERCISES  # A new answer is meant to replace the old.
         }
 

@@ -87,6 +87,11 @@ def ready_made(function: Callable, ignored: Collection[str]) -> str:
     modules = [module_of(thing) for thing in things]
     for helper in filter(is_learners, things):
         modules += names_in(helper.__code__, "IMPORT_NAME")
+    return library_of(modules)
+
+
+def library_of(modules: Collection[str]) -> str:
+    """Name the library of READY_MADE that one of some modules belongs to, if any."""
     for package, library in READY_MADE.items():
         if any(f"{module}.".startswith(f"{package}.") for module in modules):
             return library

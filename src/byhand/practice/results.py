@@ -30,7 +30,7 @@ class Results:
 
     @property
     def failing(self) -> list[str]:
-        """List the wrong exercises, and those of other chapters that hold these up."""
+        """List the wrong exercises, and whatever else holds an exercise up."""
         causes = [verdict.waits_for for verdict in self.verdicts if verdict.waits_for]
         waiting = self.named("waiting")
         names = [

@@ -5,15 +5,18 @@ from pathlib import Path
 
 from byhand.definitions import in_notebook
 from byhand.errors import UserError
-from byhand.practice.asserts import examine_own
+from byhand.practice.asserts import Ran, examine_own, first_unexplained, trial_runs
 from byhand.practice.chapter import SavedChapter, functions_in
 from byhand.practice.clashes import clashes, normal_form
 from byhand.practice.examiner import examine_saved
 from byhand.practice.exercises import EXERCISES
+from byhand.practice.own import own_exercises
 from byhand.practice.results import Results
+from byhand.practice.verdict import UNWRITTEN, Verdict
 from byhand.practice.voting import SECOND_NEAREST
 from byhand.progress import tell
 from byhand.publish.config import read_menu
+from byhand.publish.execute import Run, execute_all
 from byhand.publish.project import template
 
 
@@ -36,14 +39,13 @@ def clash_warnings(chapter: SavedChapter) -> list[str]:
     return [f"Warning: {clash}"] if clash else []
 
 
-def check_chapters(chapters: Sequence[SavedChapter], with_marked: bool) -> Results:
-    """Check the exercises and questions of some chapters of one project."""
+def check_chapters(chapters: Sequence[SavedChapter]) -> Results:
+    """Check what needs no run of the chapters: the nine functions, and questions."""
     results = Results()
     if chapters:
         root = chapters[0].path.parents[1]
         results.verdicts = examine_saved(root, waived_claims(chapters))
     for chapter in chapters:
-        results.verdicts += examine_own(chapter, results.verdicts, with_marked)
         results.unanswered += chapter.unanswered()
         results.warnings += clash_warnings(chapter)
     return results
@@ -75,7 +77,13 @@ def check_project(root: Path) -> Results:
     """Check every chapter that the menu lists, as a marker would want it."""
     pages = [page for page in read_menu(root) if page.is_chapter]
     chapters = [SavedChapter(root, page.source) for page in pages]
-    results = check_chapters(chapters, with_marked=True)
+    results = check_chapters(chapters)
+    to_try = []
+    for page, chapter in zip(pages, chapters, strict=True):
+        exercises = own_exercises(chapter, with_marked=True)
+        if exercises or not page.site_only:  # A hand-in runs no site-only chapter.
+            to_try.append((chapter, exercises))
+    results.verdicts += examine_own(trial_runs(to_try), results.verdicts)
     passing = results.named("passed")
     for chapter in chapters:
         if not chapter.record:
@@ -84,29 +92,77 @@ def check_project(root: Path) -> Results:
     return results
 
 
+def refuse_if_unfinished(verdicts: Sequence[Verdict]) -> None:
+    """Refuse to go on while an exercise is not written, or never ends."""
+    unwritten = []
+    for verdict in verdicts:
+        if verdict.status == "unwritten":
+            is_placed = not verdict.cell or ".ipynb" in verdict.name
+            place = "" if is_placed else f" ({verdict.cell})"
+            unwritten.append(verdict.name + place)
+    endless = [verdict.name for verdict in verdicts if verdict.status == "stopped"]
+    obstacles = sentences({"Not written yet": unwritten, "Never ending": endless})
+    if obstacles:
+        raise UserError(f"{obstacles} See `byhand check`.")
+
+
 def before_run(root: Path, sources: Collection[str]) -> Results:
-    """Check chapters that are about to run. Tell what is amiss, or refuse to go on.
+    """Check chapters that are about to run, and refuse those that are unfinished.
 
     A wrong answer or an open question does not stop a hand-in. If the results say
     `may_fail`, the chapters should run on past their errors.
     """
     chapters = [SavedChapter(root, source) for source in sources]
-    results = check_chapters(chapters, with_marked=False)
+    results = check_chapters(chapters)
     for question in results.unanswered:
         tell(f"Not answered yet, in {question}")
-    # An instructor's cell may rightly be slow, so only our own time limit is sure.
-    endless = [name for name in results.named("stopped") if name in EXERCISES]
-    obstacles = sentences(
-        {"Not written yet": results.named("unwritten"), "Never ending": endless}
-    )
-    if obstacles:
-        raise UserError(f"{obstacles} See `byhand check`.")
+    unwritten = [
+        Verdict(exercise.name, failed=UNWRITTEN, cell=exercise.place)
+        for chapter in chapters
+        for exercise in own_exercises(chapter, with_marked=False)
+        if not exercise.is_written
+    ]
+    refuse_if_unfinished(results.verdicts + unwritten)
+    for warning in results.warnings:  # It may explain why the run then fails.
+        tell(warning)
+    return results
+
+
+def run_checked(root: Path, sources: Sequence[str]) -> tuple[list[Run], Results]:
+    """Run chapters in order for a render or a hand-in, and judge their exercises.
+
+    An instructor's exercises are judged by this same run, so from the first chapter
+    that has one, the cells run on past errors. An error is then refused afterwards,
+    unless a wrong answer comes before it.
+    """
+    results = before_run(root, sources)
+    allow_errors = results.may_fail
+    runs = []
+    ran = []
+    for source in sources:
+        chapter = SavedChapter(root, source)
+        exercises = own_exercises(chapter, with_marked=False)
+        allow_errors = allow_errors or bool(exercises)
+        run = Run(chapter.path, allow_errors)
+        runs.append(run)
+        ran.append(Ran(chapter, exercises, run))
+    execute_all(runs)
+
+    own = examine_own(ran, results.verdicts)
+    refuse_if_unfinished(own)
+    failure = None if results.may_fail else first_unexplained(ran, own)
+    if failure:
+        raise failure
+    results.verdicts += own
+    for run in runs:  # The hand-in's notebook is later run alone in the same way.
+        run.allow_errors = results.may_fail
     if results.failing:
         wrong = sentences({"Wrong, and named on the cover": results.failing})
         tell(f"{wrong} See `byhand check`.")
     for note in results.notes:
-        tell(note)
-    return results
+        if note not in results.warnings:
+            tell(note)
+    return runs, results
 
 
 def sentences(lists: Mapping[str, Sequence[str]]) -> str:

@@ -24,7 +24,8 @@ class Verdict(NamedTuple):
     hint: str = ""
     where: str = ""  # `place`, in words
     place: Place | None = None
-    waits_for: str = ""  # the earlier exercise that is the cause of the failure
+    waits_for: str = ""  # the earlier exercise or cell that is the cause of the failure
+    cell: str = ""  # the chapter and cell of an instructor's exercise
 
     @property
     def passed(self) -> bool:
@@ -52,7 +53,8 @@ class Verdict(NamedTuple):
 
     def __str__(self) -> str:
         if self.failed == UNWRITTEN:
-            return f"{self.name} is not written yet: it is missing, or has its raise."
+            text = f"{self.name} is not written yet: it is missing, or has its raise."
+            return f"{text} See {self.cell}." if self.cell else text
         outcome = "passes" if self.passed else "does not pass yet"
         lines = [f"{self.name} {outcome}."]
         lines += [f"  ✓ {claim}" for claim in self.held]

@@ -18,7 +18,7 @@ from nbformat import NotebookNode, v4
 from byhand import practice
 from byhand.definitions import Definition, program
 from byhand.errors import UserError
-from byhand.practice.blank import blank_chapter, clean_copy, student_source, tags_of
+from byhand.practice.blank import blank_chapter, clean_copy, is_solution, student_source
 from byhand.practice.chapter import SavedChapter, statements_in
 from byhand.practice.exercises import EXERCISES
 from byhand.practice.markers import CODE_STUB, TEXT_STUB, without_solutions
@@ -275,7 +275,7 @@ def cut_down(chapter: SavedChapter, names: set[str]) -> NotebookNode:
     cells = [
         clean_copy(cell, student_source(cell, chapter.place(number)))
         for number, cell in enumerate(chapter.cells, 1)
-        if "solution" not in tags_of(cell)
+        if not is_solution(cell)
     ]
     statements = all_statements(cells)
     code = program(statements, names)

@@ -8,13 +8,12 @@ from tempfile import TemporaryDirectory
 
 from byhand import outputs
 from byhand.errors import UserError
-from byhand.practice.saved import before_run, provenance
+from byhand.practice.saved import provenance, run_checked
 from byhand.progress import some, tell
 from byhand.publish import hand_in, notices, quarto
 from byhand.publish.build import Build
 from byhand.publish.config import Page, read_cover, read_menu
 from byhand.publish.destinations import IN_HAND_IN, ON_SITE
-from byhand.publish.execute import Run, execute_all
 from byhand.publish.inventory import Inventory
 from byhand.publish.kernel import BEGAN
 from byhand.publish.notices import mention
@@ -91,10 +90,7 @@ def executed(
     with TemporaryDirectory(prefix="byhand-", ignore_cleanup_errors=True) as folder:
         scratch = Path(folder).resolve()
         quarto.require(scratch)
-        results = before_run(root, [page.source for page in chapters])
-        # A wrong function trips the chapters' assertions, yet is handed in.
-        runs = [Run(root / page.source, results.may_fail) for page in chapters]
-        execute_all(runs)
+        runs, results = run_checked(root, [page.source for page in chapters])
         for run in runs:
             for warning in run.warnings:
                 tell(warning)

@@ -10,11 +10,11 @@ import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import nbformat
 from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError, DeadKernelError
+from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 
 from byhand.errors import UserError
@@ -25,6 +25,7 @@ from byhand.publish.kernel import Kernel
 LONG = 15  # After so many seconds in one cell, the cell is named.
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 TEMPORARY = re.compile(r"(?m)^\S*ipykernel_\S*py:")  # How a warning names its cell.
+EXCUSED = {"raises-exception", "skip-execution"}  # Tags that nbclient obeys.
 PLAIN_CAUSES = {
     "StdinNotImplementedError": (
         "It asks for typed input, and nobody is there to answer. "
@@ -35,14 +36,21 @@ PLAIN_CAUSES = {
         "Delete that call."
     ),
 }
+# What nbclient raises, or the error among the outputs of a cell that was let fail.
+Failure: TypeAlias = (
+    CellExecutionError | CellTimeoutError | DeadKernelError | NotebookNode
+)
 
 
 class Run:
     """One notebook's execution. Its file is left as it is."""
 
-    def __init__(self, path: Path, allow_errors: bool = False) -> None:
+    def __init__(
+        self, path: Path, allow_errors: bool = False, seconds: int | None = None
+    ) -> None:
         self.path = path
         self.allow_errors = allow_errors
+        self.seconds = seconds  # The time limit for one cell, if there is one.
         self.saved = path.read_bytes()
         try:
             self.notebook: NotebookNode = nbformat.reads(self.saved.decode(), 4)
@@ -51,6 +59,8 @@ class Run:
         self.cell: int | None = None  # The index of the cell that is running.
         self.seen: dict[str, Any] = {}  # The report of watch.py.
         self.warnings: list[str] = []
+        # The errors that were allowed, with whole tracebacks, by the index of the cell.
+        self.errors: dict[int, NotebookNode] = {}
 
     def is_stale(self) -> bool:
         """Tell whether the notebook has been saved again since it was read."""
@@ -69,9 +79,11 @@ class Run:
         """Run every cell in a kernel that is ready, and keep the outputs."""
         tell(f"Running {self.path.name}")
         began = time.monotonic()
+        kernel.client.timeout = self.seconds
         for index in range(len(self.notebook.cells)):
             self.cell = index
             await self.run_cell(kernel.client, index)
+            self.note_error(index)
         self.cell = None
         self.seen = await kernel.report()
         self.tidy()
@@ -84,14 +96,28 @@ class Run:
         reminder = asyncio.create_task(self.mention_if_long())
         try:
             await client.async_execute_cell(cell, index, count)
-        except (CellExecutionError, DeadKernelError) as error:
+        except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
             task = asyncio.current_task()
             if task and task.cancelling():  # nbclient takes Ctrl-C for a dead kernel.
                 raise asyncio.CancelledError from None
-            failure = f"{self.path.name} failed in {self.place()}"
-            raise UserError(f"{failure}:\n{cause_of(error)}") from None
+            raise self.failure(index, error) from None
         finally:
             reminder.cancel()
+
+    def note_error(self, index: int) -> None:
+        """Keep the error of a cell that has just run, unless it was meant to fail."""
+        cell = self.notebook.cells[index]
+        # An empty cell is not run, so it has the outputs that it was saved with.
+        if not cell.source.strip() or EXCUSED & set(cell.metadata.get("tags", [])):
+            return
+        for output in cell.get("outputs", []):
+            if output.output_type == "error":
+                self.errors[index] = output
+
+    def failure(self, index: int, error: Failure) -> UserError:
+        """Make the error that tells the user which cell failed, and why."""
+        place = self.place(index)
+        return UserError(f"{self.path.name} failed in {place}:\n{cause_of(error)}")
 
     async def mention_if_long(self) -> None:
         """Name the running cell now and then, at ever longer intervals."""
@@ -125,10 +151,12 @@ class Run:
             self.warnings.append(f"{self.path.name} warned in {place}:\n{text}")
 
 
-def cause_of(error: CellExecutionError | DeadKernelError) -> str:
+def cause_of(error: Failure) -> str:
     """Say in a line or two why a cell failed."""
     if isinstance(error, DeadKernelError):
         return "Python died."
+    if isinstance(error, CellTimeoutError):
+        return "It ran out of time."
     if error.ename in PLAIN_CAUSES:
         return PLAIN_CAUSES[error.ename]
     text = COLOUR.sub("", error.evalue).strip()
