@@ -312,6 +312,11 @@ def test_a_library_is_named_and_a_students_own_assert_is_no_check(tmp_path):
     assert results.summary() == "2 of 2 pass."
     assert results.notes == ["scores: It uses SciPy. Does the task allow that?"]
 
+    for cell in notebook.cells:  # Without the marks, every assert has to count.
+        cell.metadata = {}
+    nbformat.write(notebook, root / SOURCE)
+    assert statuses(root) == {"scores": "wrong", "total": "passed"}
+
 
 @pytest.mark.slow
 def test_exercises_are_judged_by_one_run_in_the_menus_order(tmp_path):

@@ -154,11 +154,14 @@ def own_exercises(chapter: SavedChapter, with_marked: bool) -> list[OwnExercise]
     exercises = []
     for start in sorted(starts):
         below = following(start, cells, starts | ours)
-        if start in blank:  # A student's own asserts are trials, and not checks.
-            checks = [at for at in below if "check" in cells[at].metadata]
+        checks = [at for at in below if has_asserts(cells[at])]
+        if start in blank:
             name = blank[start]
+            # A student's own asserts are trials. But if an editor has dropped all the
+            # marks, to count no check would let a wrong answer pass.
+            if any("check" in cell.metadata for cell in cells):
+                checks = [at for at in checks if "check" in cells[at].metadata]
         else:
-            checks = [at for at in below if has_asserts(cells[at])]
             shown = [handed_out[at] for at in checks]
             place = f"cell {start + 1} of {chapter.path.name}"
             name = exercise_name(cells[start], handed_out[start].source, shown, place)
