@@ -72,7 +72,9 @@ CELLS = [
     "#| output: false\nprint(word, 'quiet')\nMarkdown('![](../data/unshown.png)')",
     "#| label: unseen\n#| include: False  # not for readers\nword + ' excluded'",
     "# Have a look.\n\n# | output: no\nword + ' typed'",
-    v4.new_code_cell("word + ' tagged'", metadata={"tags": ["remove_output"]}),
+    v4.new_code_cell(
+        "#| output: true\nword + ' tagged'", metadata={"tags": ["remove_output"]}
+    ),
     "figure = {'application/vnd.plotly.v1+json': {'x': word + ' plotted'}}\n"
     "display(figure | {'text/plain': word + ' described'}, raw=True)",
     "forms = {'text/html': 'Shown <b>here</b>', 'text/plain': word + ' twin'}\n"

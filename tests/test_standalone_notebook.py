@@ -125,7 +125,7 @@ if __name__ == "__main__":
 FIRST = [
     "N = 3",
     "SIZE = 10\ndef f():\n    return N * SIZE",
-    "open('../made.txt', 'w').write('made')",
+    "open('result.txt', 'w').close()\nopen('../made.txt', 'w').write('made')",
 ]
 SECOND = [
     "N = 9\nfrom byhand import chapters\nchapters.allow_imports()",
@@ -203,10 +203,15 @@ def test_a_table_beside_a_download_is_found_by_its_name(built, rerun, tmp_path):
     assert f"{len(birds)} penguins" in " ".join(said(rerun(edited)))
 
 
-def test_the_readers_file_wins_over_a_carried_one(own_chapters, rerun, tmp_path):
+def test_the_readers_file_wins_and_nothing_is_lost(own_chapters, rerun, tmp_path):
     (tmp_path / "empty/helper.py").write_text("count = 'mine'\nbump = str")
     os.utime(tmp_path / "empty/helper.py", (1, 1))
-    assert said(rerun(own_chapters / "submission/report.ipynb"))[1] == "30  mine\n"
+    (tmp_path / "empty/result.txt").write_text("the reader's")
+    download = own_chapters / "submission/report.ipynb"
+    assert said(rerun(download))[1] == "30  mine\n"
+    assert (tmp_path / "empty/result.txt").read_text() == "the reader's"
+    (tmp_path / "empty/helper.py").unlink()
+    assert said(rerun(download))[1] == PRINTED[0]
 
 
 def test_a_file_that_arrives_after_the_set_up_is_found(own_chapters, rerun, tmp_path):

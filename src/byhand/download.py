@@ -13,25 +13,30 @@ from pathlib import Path
 
 from IPython.core.getipython import get_ipython
 
+SET_ASIDE = ".set-aside"  # The ending of a file whose place the reader's has taken.
 
-def work_in(folder: str, lacking: Sequence[str]) -> None:
+
+def work_in(folder: str, lacking: Sequence[str], written: Sequence[str]) -> None:
     """Make `folder` the working folder, and keep the present one's files in reach.
 
     `lacking` names the project's files that the download could not carry. A file of the
-    same name beside the notebook stands in for each.
+    same name beside the notebook stands in for each. `written` names those that the
+    cells write. They get no link, or a cell would write over the reader's file.
     """
     beside = Path.cwd()
     working = beside / folder
     os.chdir(working)
     sys.path.insert(0, str(working))
+    results = {working.parent / name for name in written}
 
     def link_all(*_: object) -> None:
         for file in beside.iterdir():
-            # These are the downloads themselves, and the folders that they unpack.
-            if file.suffix != ".ipynb" and not file.name.startswith((".", "byhand-")):
-                link(file, working / file.name)
+            place = working / file.name
+            if not is_download(file) and place not in results:
+                link(file, place)
         for name in lacking:
             link(beside / Path(name).name, working.parent / name)
+        put_back(working)
 
     link_all()
     shell = get_ipython()
@@ -39,13 +44,29 @@ def work_in(folder: str, lacking: Sequence[str]) -> None:
         shell.events.register("pre_run_cell", link_all)
 
 
+def is_download(file: Path) -> bool:
+    """Tell whether a file is a download, the folder that one unpacks, or hidden."""
+    return file.suffix == ".ipynb" or file.name.startswith((".", "byhand-"))
+
+
 def link(file: Path, place: Path) -> None:
-    """Make a file appear at another place, instead of any carried file there."""
+    """Make a file appear at another place. A file that is there is set aside."""
     with suppress(OSError):  # Should this fail, the cell that needs the file says so.
-        if not file.exists() or (place.exists() and place.samefile(file)):
+        if not file.exists() or place.is_dir():
             return
-        place.unlink(missing_ok=True)
+        if place.exists():
+            if place.samefile(file):
+                return
+            place.replace(place.with_name(place.name + SET_ASIDE))
         if os.name == "nt":  # On Windows, only an administrator may make a symlink.
             place.hardlink_to(file)
         else:
             place.symlink_to(file)
+
+
+def put_back(working: Path) -> None:
+    """Restore each file that was set aside, once the reader's own has gone."""
+    for file in working.glob(f"*{SET_ASIDE}"):
+        place = file.with_suffix("")
+        if not place.exists():
+            file.replace(place)

@@ -27,7 +27,7 @@ OPTION_LINES = re.compile(r"(#\|.*\n?)*")
 # A line that asks to hide a cell or its outputs. To miss one would publish them, so it
 # counts anywhere in the cell, and in each way that people type it.
 HIDING_OPTION = re.compile(
-    r"""(?im)^[ \t]*# ?\| *(output|include) *:[\s"'#|>]*(false|no|off)\b.*\n?"""
+    r"""(?i)# *\| *(output|include) *:[\s"'#|>]*(false|no|off)\b"""
 )
 # The tags that mean the same in Jupyter Book and nbconvert.
 HIDING_TAGS = {"remove-output": "output", "remove-cell": "include"}
@@ -97,7 +97,10 @@ def with_plain_options(notebook: NotebookNode) -> NotebookNode:
     for cell in copy.cells:
         lines = [f"#| {name}: false\n" for name in sorted(options_turned_off(cell))]
         if lines:
-            cell.source = "".join(lines) + HIDING_OPTION.sub("", cell.source)
+            # They go after the cell's own options, since the last of a kind counts.
+            options = options_of(cell)
+            code = cell.source.removeprefix(options)
+            cell.source = "".join([options, *lines, code])
     return copy
 
 

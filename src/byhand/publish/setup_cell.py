@@ -31,7 +31,7 @@ if "{home}" not in os.getcwd():
     sys.path.insert(0, os.path.abspath("{home}/{inner}src"))
     from byhand.download import work_in
 
-    work_in("{home}/{inner}notebooks", lacking={lacking})"""
+    work_in("{home}/{inner}notebooks", lacking={lacking}, written={written})"""
 PACKAGE_FILES = {"__init__.py", "download.py"}  # What the cell itself imports.
 
 
@@ -54,6 +54,7 @@ def setup_cell(
         holds="\n".join(f"#   {line}" for line in lines),
         packed=base64.b64encode(archive).decode(),
         inner=inner,
+        written=[n for n in later if n in written and n.startswith("notebooks/")],
         lacking=[name for name in later if name in lacking],
     )
     return v4.new_code_cell(code, metadata=FOLDED)
