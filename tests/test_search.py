@@ -19,6 +19,7 @@ LESSON = [
     text("## Drawing a confusion matrix\n\n" + FILLER),
     text("A **confusion matrix** counts mistakes. It found **all 30** of them."),
     text("**Principal component analysis** (PCA) turns the axes.\n\n" + FILLER),
+    text("We **normalise** each column."),
     'UNIT = 1\n\n\ndef cosine(a, b):\n    """The angle between two points."""',
     "#| echo: false\ndef tucked_away():\n    pass",
     "#| include: false\ndef secret_function():\n    pass",
@@ -70,6 +71,8 @@ def search(page, query):
     ("query", "definition"),
     [
         ("confusion matrix", "confusion matrix"),
+        ("what is the confusion table", "confusion matrix"),
+        ("normalization", "normalise"),
         ("PCA", "Principal component analysis"),
         ("cosine", "def cosine(a, b):"),
         ("tucked", "def tucked_away():"),

@@ -42,7 +42,8 @@
     const words = unaccented.toLowerCase().match(/[\p{Letter}\p{Number}+]+/gu) ?? [];
     return words.map((word) => {
       const singular = word.replace(/(...)s$/, "$1");
-      return singular.replace(/(..)our/, "$1or").replace(/(..)iz/, "$1is");
+      const respelled = singular.replace(/(..)our/, "$1or").replace(/(..)iz/, "$1is");
+      return respelled.replace(/(....is)(ed|ing|ation)$/, "$1e"); // as in "standardising"
     });
   }
 
@@ -68,12 +69,30 @@
     return 0;
   }
 
-  /** Gives the entries that match a query, best first. */
-  function find(entries, query) {
-    const scored = entries.map((entry) => ({ ...entry, score: score(entry, query) }));
+  /** Gives the entries whose score is above 0, best first. */
+  function ranked(entries, scores) {
+    const scored = entries.map((entry, position) => ({ ...entry, score: scores[position] }));
     const matches = scored.filter((entry) => entry.score > 0);
     const kindOrder = (entry) => KINDS.indexOf(entry.kind);
     return matches.sort((a, b) => b.score - a.score || kindOrder(a) - kindOrder(b));
+  }
+
+  /** Gives the entries that match a whole query. */
+  function find(entries, query) {
+    const scores = entries.map((entry) => score(entry, query));
+    return ranked(entries, scores);
+  }
+
+  /** Gives the entries that match some words of a query. A rare word counts for more. */
+  function findInPart(entries, query) {
+    const totals = entries.map(() => 0);
+    for (const word of query.split(/[\s_]+/)) {
+      const scores = entries.map((entry) => score(entry, word));
+      const matchCount = scores.filter((points) => points > 0).length;
+      const rarity = Math.log(1 + entries.length / (1 + matchCount));
+      for (const [position, points] of scores.entries()) totals[position] += points * rarity;
+    }
+    return ranked(entries, totals);
   }
 
   /** Makes an element that holds a text. The text is never read as HTML. */
@@ -123,9 +142,13 @@
       close();
       return;
     }
-    const matches = find(entries, query);
-    form.classList.add("open");
+    let matches = find(entries, query);
     status.textContent = describe(matches.length);
+    if (matches.length === 0) {
+      matches = findInPart(entries, query);
+      if (matches.length > 0) status.textContent = "These match only some of your words.";
+    }
+    form.classList.add("open");
     list.replaceChildren(...matches.slice(0, MOST_SHOWN).map(resultFor));
   }
 
