@@ -89,6 +89,18 @@ def test_names_with_dollars_stay_text_in_a_pyplot_figure():
     assert figure.legends[0].get_texts()[0].get_text() == name
 
 
+@pytest.mark.parametrize("name", [r"$10 \to_ $20", r"a \$ b $", "_other"])
+def test_a_name_as_typed_is_drawn_as_plain_text_would_be(name):
+    with matplotlib.rc_context(style.PYPLOT_STYLE):
+        ax = Figure().add_subplot()
+        ax.scatter([0], [0], label=style.as_typed(name))
+        (entry,) = ax.legend().get_texts()
+        entry.set_text(entry.get_text().strip())
+        plain = ax.text(0, 0, name, parse_math=False)
+        widths = [text.get_window_extent().width for text in (entry, plain)]
+    assert widths[0] == pytest.approx(widths[1])
+
+
 def test_a_curve_is_broken_where_k_was_not_measured():
     ax = Figure().add_subplot()
     choosing.draw_curve(ax, {1: 9.0, 2: 4.0, 5: 1.0})

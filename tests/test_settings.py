@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from cells import chapters_in, run_chapter
+from numpy.random import default_rng
 from other_tables import SHIPPED, fruit, geyser, labelled
 from sklearn.datasets import load_digits
 
 from byhand.dataset import read_columns, read_test_rows
 from byhand.errors import UserError
-from byhand.prose import Noun, finding, table
+from byhand.prose import Noun, finding, one_of, table
 from byhand.publish.project import read_menu
 
 from helpers import DATA, keep_complete_rows, penguins
@@ -59,7 +60,7 @@ def digits(tmp_path_factory):
     ("chapter", "said"),
     [
         ("kmeans", "To draw 64 columns we use their first two **principal"),
-        ("choosing_k", "The table names 10 true groups"),
+        ("choosing_k", "for the digits: the elbow suggests"),
         ("iris", "On the digits, 5-fold cross-validation chooses"),
         ("proof", "The budget runs out"),
     ],
@@ -94,7 +95,9 @@ def test_false_in_quotes_is_refused(tmp_path, chapter):
 def test_a_sampled_table_with_no_labels_gets_nine_clusters(tmp_path, chapter):
     table = geyser(tmp_path) | {"K": 9, "MAX_ROWS": 100, "STARTS": 3}
     ran = run_chapter(chapters_in(tmp_path, kmeans=table, **QUICK), chapter)
-    assert len(ran.X) == 100 and "k = 9" in ran.text and not SHIPPED.search(ran.text)
+    assert len(ran.X) == 100 and not SHIPPED.search(ran.text)
+    assert chapter != "kmeans" or "k = 9" in ran.text
+    assert chapter != "choosing_k" or "Of k = 2 to 10" in ran.text
     assert chapter != "kmeans" or "We draw a random sample" in ran.text
     assert chapter != "choosing_k" or "We take k = 2" in ran.found["choose"]
 
@@ -108,11 +111,26 @@ def test_real_data_chooses_k_by_validation_and_tests_it_once(tmp_path):
     assert ran.ks == list(range(1, 27))  # 33 rows, less the largest fold
     assert ran.validation[ran.chosen_k - 1] == max(ran.validation) > ran.validation[-1]
     assert f"k = {ran.chosen_k}, which gets 100.0% of 8 test" in ran.found["test"]
+    assert "no row of class quince**" in ran.found["test"]
     assert not SHIPPED.search(ran.text)
 
 
 @pytest.mark.slow
-def test_a_test_file_is_scored_and_chooses_nothing(tmp_path):
+@pytest.mark.parametrize(("top", "by_elbow"), [([5, 20], 3), ([5, 5], 5)])
+def test_five_clear_groups_overrule_the_labels_and_k(tmp_path, top, by_elbow):
+    spots = [[0, 0], [0, 10], [10, 0], [10, 10], top]
+    points = np.repeat(spots, 12, axis=0) + default_rng(0).normal(0, 0.5, (60, 2))
+    frame = pd.DataFrame(points, columns=["a", "b"]).assign(g=list("xyz") * 20)
+    frame.to_csv(tmp_path / "five.csv", index=False)
+    table = {"DATA": "../five.csv", "COLUMNS": ["a", "b"], "SPECIES": "g", "K": 3}
+    folder = chapters_in(tmp_path, kmeans=table, choosing_k={"RESTARTS": 3})
+    ran = run_chapter(folder, "choosing_k")
+    assert (ran.by_elbow, ran.first) == (by_elbow, 5)
+    assert "We take k = 5" in ran.found["choose"]
+
+
+@pytest.mark.slow
+def test_a_test_file_is_scored_and_chooses_nothing(tmp_path, capsys):
     table = fruit(tmp_path) | {"TEST_DATA": "../test.csv"}
     results = []
     for name in "APPLE", "lemon":
@@ -123,6 +141,39 @@ def test_a_test_file_is_scored_and_chooses_nothing(tmp_path):
     assert (len(right.train), len(right.test)) == (41, 2)
     assert (right.tested, half.tested) == (1, 0.5)
     assert right.validation == half.validation
+    assert "Incomplete test rows, which we leave out: 1" in capsys.readouterr().out
+    assert "no row of class lemon, mandarin or quince" in right.found["test"]
+    assert "random splits of the 41 fruit" in right.found["splits"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [("a,b\n1,2\n3,4\n", "needs the true classes"), ("a,kind\n1,no\n", "column 'b'")],
+)
+def test_a_test_file_that_lacks_a_column_says_which(tmp_path, lines, cause):
+    training = pd.DataFrame({"a": [1, 2], "b": [3, 4], "kind": ["yes", "no"]})
+    (tmp_path / "test.csv").write_text(lines)
+    with pytest.raises(UserError, match=cause):
+        read_test_rows(tmp_path / "test.csv", training, "kind")
+
+
+@pytest.mark.parametrize(
+    ("chapter", "name", "value"),
+    [
+        ("iris", "KS", 5),
+        ("iris", "KS", []),
+        ("iris", "SPLIT_SEEDS", 1),
+        ("iris", "MAX_ROWS", "100"),
+        ("knn", "POINTS", 20),
+        ("knn", "SHOWN", "1, 5"),
+        ("choosing_k", "K_MAX", "8"),
+        ("kmeans", "STARTS", 0),
+        ("gap", "REFERENCES", 2.5),
+    ],
+)
+def test_an_impossible_number_names_its_setting(tmp_path, chapter, name, value):
+    with pytest.raises(UserError, match=f"Set {name} to a"):
+        run_chapter(chapters_in(tmp_path, **{chapter: {name: value}}), chapter)
 
 
 def test_a_test_file_of_other_classes_is_refused(tmp_path):
@@ -196,6 +247,11 @@ def test_a_finding_is_shown_whole_and_quoted_by_its_first_sentence():
     said = finding("size", "It is\n   3.", "That is small.", "", "Next.")
     assert said.text == "It is 3. That is small.\n\nNext."
     assert said.quotable == {"size": "It is 3."}
+
+
+def test_only_an_unbroken_run_of_numbers_is_shortened():
+    choices = [3], [9, 10], [3, 4, 5], [3, 4, 6]
+    assert list(map(one_of, choices)) == ["3", "9 or 10", "3 to 5", "3, 4 or 6"]
 
 
 def test_plurals():

@@ -1,4 +1,4 @@
-"""Reads a chapter's table, and checks it against the settings before any work."""
+"""Reads a chapter's table, and checks the chapter's settings before any work."""
 
 import sys
 import zlib
@@ -115,18 +115,25 @@ def read_columns(
 def read_test_rows(
     path: str | Path, training: pd.DataFrame, label: str, **options: Any
 ) -> pd.DataFrame:
-    """Read the complete rows of a test file that has the training rows' columns.
+    """Read a test file that has the training rows' columns. Gaps are NaN.
 
     A class is spelled as in the training rows, if it differs from them only in case.
     """
     columns = [name for name in training if name != label]
-    rows = read_rows(path, columns, label, **options).dropna()
+    try:
+        rows = read_rows(path, columns, label, **options)
+    except UserError:
+        read_rows(path, columns, **options)  # raises again, unless the labels are why
+        raise UserError(
+            f"A test needs the true classes, and {Path(path).name!r} has no column "
+            f"{label!r} to read them from. Add it, or set TEST_DATA to None."
+        ) from None
     known = set(training[label])
-    for name in set(rows[label]) - known:
+    for name in set(rows[label].dropna()) - known:
         alike = [other for other in known if other.casefold() == name.casefold()]
         if len(alike) == 1:
             rows = rows.replace({label: {name: alike[0]}})
-    if known.isdisjoint(rows[label]):
+    if known.isdisjoint(rows.dropna()[label]):
         raise UserError(
             f"No complete row of {Path(path).name!r} has a class that the training "
             f"rows have. Check its column {label!r}."
@@ -136,6 +143,7 @@ def read_test_rows(
 
 def sample(rows: pd.DataFrame, most: int, rng: Generator) -> pd.DataFrame:
     """Return the rows, or `most` of them drawn at random, in their own order."""
+    check_counts(MAX_ROWS=most)
     chosen = rng.permutation(len(rows))[: max(most, FEWEST_DISTINCT_ROWS)]
     return rows.iloc[np.sort(chosen)]
 
@@ -160,6 +168,32 @@ def check_switch(name: str, value: object) -> None:
     """Refuse anything but True or False. Python takes the text "False" for true."""
     if value not in (True, False):
         raise UserError(f"Set {name} to True or False, with no quotes round it.")
+
+
+def is_whole(value: object, least: int) -> bool:
+    """Say whether the value is a whole number, and no less than `least`."""
+    return isinstance(value, int | np.integer) and int(value) >= least
+
+
+def check_counts(least: int = 1, reason: str = "", **settings: object) -> None:
+    """Refuse any of the named settings that is not a whole number from `least` up."""
+    for name, value in settings.items():
+        if not is_whole(value, least):
+            advice = f"Set {name} to a whole number from {least} up, not {value!r}."
+            raise UserError(f"{advice} {reason}".strip())
+
+
+def check_lists(least: int = 1, may_be_empty: bool = False, **settings: object) -> None:
+    """Refuse any of the named settings that is not a list of such whole numbers."""
+    for name, values in settings.items():
+        if isinstance(values, list | tuple | range | np.ndarray):
+            all_whole = all(is_whole(value, least) for value in values)
+            if all_whole and (may_be_empty or len(values) > 0):
+                continue
+        raise UserError(
+            f"Set {name} to a list of whole numbers from {least} up, as in [5] or "
+            f"[1, 3, 5], not {values!r}."
+        )
 
 
 def check_names(columns: Sequence[str], label: str | None, names: list[str]) -> None:

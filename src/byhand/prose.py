@@ -157,6 +157,14 @@ def listed(items: Iterable[object], last: str = "and") -> str:
     return f"{', '.join(words[:-1])} {last} {words[-1]}"
 
 
+def one_of(numbers: Sequence[int]) -> str:
+    """Write a choice of rising numbers: `9 or 10`, or `3 to 8` for an unbroken run."""
+    is_unbroken = numbers[-1] - numbers[0] == len(numbers) - 1
+    if is_unbroken and len(numbers) > 2:
+        return f"{numbers[0]} to {numbers[-1]}"
+    return listed(numbers, "or")
+
+
 def counted(number: SupportsIndex, noun: str) -> str:
     """Write a number with its noun: `1 row`, or `1,200 rows`."""
     ending = "" if number == 1 else "s"

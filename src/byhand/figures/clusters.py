@@ -81,29 +81,15 @@ def side_by_side(plane: Plane, fits: Mapping[str, Step]) -> Figure:
     return style.labelled(figure, plane.names)
 
 
-def draw_classes(ax: Axes, dots: Points, truth: Labels, labels: Labels) -> None:
-    """Draw the points by true class, with the classes in the order of their clusters.
-
-    So a class that fills a cluster has that cluster's colour in the other figures.
-    """
-    names, classes = np.unique(truth, return_inverse=True)
-    usual_clusters = [np.bincount(labels[truth == name]).argmax() for name in names]
-    order = np.argsort(usual_clusters, kind="stable")
-    place_of_class = order.argsort()
-    scatter(ax, dots, place_of_class[classes], list(names[order]), size=20)
-
-
 @picture
-def cells(plane: Plane, fit: Step, truth: Labels | None = None) -> Figure:
-    """Draw the centroids and borders, over points styled by cluster or true class."""
-    figure, (ax,) = panels(height=4.2)
+def cells(plane: Plane, fit: Step) -> Figure:
+    """Draw the clusters, with their centroids and the borders between them."""
+    figure, (ax,) = panels(height=4.1)
     ax.set_aspect("equal", "datalim")
-    if truth is None:
-        scatter(ax, plane.dots, fit.labels, size=20)
-    else:
-        draw_classes(ax, plane.dots, truth, fit.labels)
-    x, y = plane(fit.centroids).T
-    ax.scatter(x, y, s=150, c=INK, marker="X", ec="white", zorder=5, label="centroid")
+    names = [f"cluster {number}" for number in range(len(fit.centroids))]
+    scatter(ax, plane.dots, fit.labels, names, size=20)
+    draw_centroids(ax, plane(fit.centroids), size=150)
+    add_centroid_key(ax)
     draw_borders(ax, fit.centroids)
     return style.labelled(figure, plane.names)
 

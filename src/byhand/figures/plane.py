@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from byhand.arrays import Points, Values
+from byhand.figures.style import escaped, wrapped
 
 GOLDEN_ANGLE = 2.4  # in radians; dots that turn by it never line up
 
@@ -75,3 +76,11 @@ class Plane:
     def __call__(self, points: Points) -> Points:
         """Return the places of these points on the page."""
         return (points - self.origin) @ self.axes
+
+
+def in_two_columns(X: Points, axis_names: Sequence[str]) -> tuple[Points, str, str]:
+    """Return where a `Plane` draws the rows of X, and a pyplot label for each axis."""
+    plane = Plane(X, axis_names)
+    x_name = escaped(wrapped(plane.names[0], inches=3.6))
+    y_name = escaped(wrapped(plane.names[1], inches=3))
+    return plane.dots, x_name, y_name

@@ -178,12 +178,13 @@ def frames(X: Points, steps: Sequence[Step], axis_names: Sequence[str]) -> list[
 def strip(plane: Plane, steps: Sequence[Step]) -> Figure:
     """Draw the first three steps and the last, in a grid."""
     picks = sorted({*range(1, len(steps))[:3], len(steps)})
-    figure, axes = style.panels(len(picks), height=2.2, share=True)
+    figure, axes = style.panels(len(picks), height=2.9, share=True)
     for ax, shown in zip(axes, picks, strict=True):
         step = steps[shown - 1]
         draw_step(ax, plane, step, size=11)
         draw_history(ax, plane, steps[:shown], size=11)
         draw_borders(ax, step.centroids)
         ax.set(title=f"{shown}: {step.kind}, WSS {amount(step.wss)}", aspect="equal")
+        ax.set(xticks=[], yticks=[])  # which leaves the points more room
         ax.set_anchor("W")  # so that a long title has the rest of its half of the page
     return style.labelled(figure, plane.names)

@@ -214,6 +214,19 @@ def wrapped(text: str, inches: float) -> str:
     return textwrap.fill(shortened(text, 2 * letters - 8), letters)
 
 
+def escaped(text: str) -> str:
+    """Keep pyplot from taking the text between two dollar signs for a formula."""
+    return text.replace("$", r"\$")
+
+
+def as_typed(name: str) -> str:
+    """Return a label that a pyplot legend shows as the name was typed, if it fits."""
+    label = escaped(shortened(name))
+    if label.startswith("_"):  # Matplotlib would leave it out of the legend
+        return f" {label}"
+    return label
+
+
 def name_axes(figure: Figure, axes: Sequence[Axes], names: Sequence[str]) -> None:
     """Label a single panel, or a grid once along its edges."""
     across = wrapped(names[0], figure.get_figwidth() - 0.3)
