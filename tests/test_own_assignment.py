@@ -256,6 +256,12 @@ def test_the_tag_of_a_solution_counts_as_people_type_it(teacher, tag):
     assert not secrets_in(blank_files(teacher))
 
 
+@pytest.mark.parametrize("tag", ["high-resolution", "no-solution"])
+def test_a_tag_that_only_looks_like_that_of_a_solution_drops_no_cell(teacher, tag):
+    add_cells(teacher, new_code_cell("DPI = 300", metadata={"tags": [tag]}))
+    assert b"DPI = 300" in blank_files(teacher)[SOURCE]
+
+
 @pytest.mark.parametrize("answer", ["", "# YOUR CODE HERE\n", "pass", "size = 1"])
 def test_an_empty_answer_is_unwritten_and_has_no_name_from_the_solution(
     tmp_path, answer

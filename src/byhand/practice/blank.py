@@ -47,7 +47,11 @@ def tags_of(cell: NotebookNode) -> list[str]:
 
 def is_solution(cell: NotebookNode) -> bool:
     """Say whether a cell is tagged as a solution, however that tag is worded."""
-    return any("solution" in tag for tag in tags_of(cell))
+    for tag in tags_of(cell):
+        words = set(re.findall("[a-z]+", tag))
+        if words & {"solution", "solutions"} and not words & {"no", "not"}:
+            return True
+    return False
 
 
 def has_asserts(cell: NotebookNode) -> bool:
