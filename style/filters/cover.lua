@@ -6,6 +6,7 @@ local terminal = require("project.terminal")
 local ON_PAPER = quarto.doc.is_format("typst")
 local BYTE_ORDER_MARK = "\u{FEFF}"
 -- The values of these keys are shown alone. Any other is shown as "key: value".
+-- Keep it in step with UNLABELLED in publish/config.py.
 local UNLABELLED = { author = true, course = true, date = true }
 
 -- Returns inlines that show a text exactly as it was typed.
