@@ -4,6 +4,7 @@ import base64
 import io
 import json
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,7 +65,12 @@ def player(slider: str, runs: Mapping[str, Sequence[Frame]], autoplay: bool) -> 
     """Write named runs of frames as the JSON that the page's player.js reads."""
     stored = []
     for name, frames in runs.items():
-        encoded = [{"caption": f.caption, "src": data_url(f)} for f in frames]
+        with ThreadPoolExecutor() as pool:  # Encoding is slow, and frees the GIL.
+            addresses = list(pool.map(data_url, frames))
+        encoded = [
+            {"caption": frame.caption, "src": address}
+            for frame, address in zip(frames, addresses, strict=True)
+        ]
         stored.append({"name": name, "frames": encoded})
     pace = {"frameMs": FRAME_MS, "holdMs": HOLD_MS, "autoplay": autoplay}
     return json.dumps({"slider": slider, **pace, "runs": stored}, indent=1)

@@ -2,6 +2,8 @@
 
 import base64
 import copy
+import csv
+import io
 import mimetypes
 import re
 from collections.abc import Iterator, Sequence
@@ -66,6 +68,17 @@ def serialise(cells: list[NotebookNode]) -> bytes:
                     output.execution_count = count
     metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
     return as_bytes(v4.new_notebook(cells=cells, metadata=metadata))
+
+
+def as_csv(columns: dict[str, list[object]]) -> bytes:
+    """Write columns as a CSV file, with an empty cell for each missing value."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(columns)
+    for row in zip(*columns.values(), strict=True):
+        # NaN is the only value that does not equal itself.
+        writer.writerow([value if value == value else None for value in row])
+    return text.getvalue().encode()
 
 
 class Standalone:
@@ -134,8 +147,6 @@ class Standalone:
 
     def setup(self) -> NotebookNode:
         """Pack the user's files, the extracts and the parts of byhand in use."""
-        import pandas as pd  # It loads slowly, so the first chapter does not wait.
-
         files = {}
         for name, content in project.contents(self.root, self.files).items():
             files[name] = without_results(name, content, keep_text=False)
@@ -143,8 +154,7 @@ class Standalone:
         for name, content in project.contents(project.PACKAGE, self.package).items():
             files[f"src/byhand/{name}"] = content
         for extract, table, columns in self.extracts():
-            text = pd.DataFrame(columns).to_csv(index=False)
-            files[f"notebooks/{extract}"] = text.encode()
+            files[f"notebooks/{extract}"] = as_csv(columns)
             descriptions.append(f"{len(columns)} columns of {table}")
         return setup_cell(files, descriptions, self.written, self.lacking)
 

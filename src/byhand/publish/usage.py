@@ -1,10 +1,11 @@
 """The files that a chapter uses: those that its cells open, and that it links to."""
 
+import os
 import re
 import site
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from byhand.publish.cell_outputs import as_shown
@@ -50,8 +51,8 @@ class Usage:
 
     def files_of_byhand(self) -> set[str]:
         """Name the files of the package that the cells have loaded."""
-        paths = [Path(path) for path in self.run.seen["read"]]
-        return {name_of(PACKAGE, p) for p in paths if p.is_relative_to(PACKAGE)}
+        ours = [path for path in self.run.seen["read"] if lies_in(path, [PACKAGE])]
+        return {name_of(PACKAGE, Path(path)) for path in ours}
 
     def users_files(self, kind: str) -> set[str]:
         """Pick the user's own files from those "read" or "written" in the kernel.
@@ -64,9 +65,10 @@ class Usage:
         libraries = [f for f in INSTALLED if not self.root.is_relative_to(f)]
         relative = {Path(path) for path in self.run.seen["relative"]}
         found = set()
-        for path in map(Path, self.run.seen[kind]):
-            if any(path.is_relative_to(folder) for folder in libraries):
+        for reported in self.run.seen[kind]:
+            if lies_in(reported, libraries):
                 continue
+            path = Path(reported)
             name = name_of(self.root, path)
             if is_inside(name) or path in relative or self.mentions(path.name):
                 found.add(name)
@@ -86,6 +88,15 @@ class Usage:
             for output in as_shown(cell):
                 data = output.get("data", {})
                 yield data.get("text/html") or data.get("text/markdown", "")
+
+
+def lies_in(path: str, folders: Iterable[str | Path]) -> bool:
+    """Tell whether a whole path lies in one of these folders.
+
+    A kernel reads thousands of files, for which `Path.is_relative_to` takes seconds.
+    """
+    beginnings = tuple(os.path.normcase(folder) + os.sep for folder in folders)
+    return os.path.normcase(path).startswith(beginnings)
 
 
 def is_helper_code(name: str) -> bool:

@@ -5,6 +5,7 @@ kernel is one that the cells asked for. kernel.py gives it `BEGAN` and `LIBRARIE
 It listens to Python's audit events, which announce each file that is opened.
 """
 
+import gc
 import json
 import os
 import sys
@@ -103,10 +104,15 @@ def report(destination: str, opening: Any) -> None:
 
 def main() -> None:
     """Prepare the kernel, and begin to listen."""
+    # The libraries' many objects live for good. Collecting garbage among them would
+    # only slow their import, and every cell after it.
+    gc.disable()
     for library in globals()["LIBRARIES"]:
         # The name may be a function's. A real fault shows again in its cell.
         with suppress(Exception):
             import_module(library)
+    gc.freeze()
+    gc.enable()
     # IPython's exit() would end the kernel only later. This makes its cell fail.
     shell: Any = get_ipython()
     shell.ask_exit = sys.exit
