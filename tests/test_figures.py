@@ -8,7 +8,8 @@ from numpy.random import default_rng
 from sklearn.decomposition import PCA
 
 from byhand.figures import choosing, clusters, steps, style
-from byhand.figures.plane import Plane
+from byhand.figures.plane import Plane, in_two_columns
+from byhand.prose import axis_names
 
 import kmeans
 from helpers import column
@@ -105,3 +106,16 @@ def test_a_curve_is_broken_where_k_was_not_measured():
     ax = Figure().add_subplot()
     choosing.draw_curve(ax, {1: 9.0, 2: 4.0, 5: 1.0})
     assert np.array_equal(ax.lines[0].get_ydata(), [9, 4, np.nan, np.nan, 1], True)
+
+
+def test_the_widest_column_does_not_take_over_a_standardised_projection():
+    X = np.random.default_rng(0).normal(size=(200, 3)) * [1, 1, 1000]
+    _, as_measured, _ = in_two_columns(X, "abc")
+    _, standardised, _ = in_two_columns(X, "abc", standardise=True)
+    assert "(100%)" in as_measured and "(3" in standardised
+    dots, _, _ = in_two_columns(X[:, 1:], "bc", standardise=True)
+    assert np.array_equal(dots, X[:, 1:])
+
+
+def test_an_underscore_at_the_end_of_a_name_stays():
+    assert axis_names(["_b", "body_mass_g", "c_"]) == ["_b", "Body mass (g)", "C_"]

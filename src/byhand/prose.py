@@ -214,7 +214,8 @@ def axis_names(columns: Sequence[str], standardised: bool = False) -> list[str]:
 
 def name_and_unit(column: str) -> tuple[str, str]:
     """Split `bill_length_mm` into `bill length` and ` (mm)`, if it ends in a unit."""
-    words = column.split("_")
+    # An underscore at either end parts no words, so it stays.
+    words = re.split(r"(?<=[^_])_+(?=[^_])", column)
     if len(words) > 1 and words[-1] in UNITS:
         return " ".join(words[:-1]), f" ({words[-1]})"
     return " ".join(words), ""

@@ -78,8 +78,17 @@ class Plane:
         return (points - self.origin) @ self.axes
 
 
-def in_two_columns(X: Points, axis_names: Sequence[str]) -> tuple[Points, str, str]:
-    """Return where a `Plane` draws the rows of X, and a pyplot label for each axis."""
+def in_two_columns(
+    X: Points, axis_names: Sequence[str], standardise: bool = False
+) -> tuple[Points, str, str]:
+    """Return where a `Plane` draws the rows of X, and a pyplot label for each axis.
+
+    With `standardise`, each column has an equal say in the principal components. Two
+    columns keep their units, since each has an axis of its own.
+    """
+    if standardise and X.shape[1] > 2:
+        varies = np.ptp(X, axis=0) > 0
+        X = X / np.where(varies, X.std(axis=0), 1)
     plane = Plane(X, axis_names)
     x_name = escaped(wrapped(plane.names[0], inches=3.6))
     y_name = escaped(wrapped(plane.names[1], inches=3))
