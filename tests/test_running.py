@@ -50,6 +50,15 @@ def test_outputs_keep_their_order_and_an_update_finds_its_display(tmp_path):
 
 
 @slow
+def test_widgets_that_print_do_not_hang_a_run(tmp_path):
+    """Left to nbclient, the reply to one such cell in a few hundred goes unread."""
+    cells = ["import ipywidgets", *["with ipywidgets.Output(): print(1)"] * 600]
+    notebook = Run(save(tmp_path / "mine.ipynb", *cells), seconds=60)
+    execute_all([notebook])
+    assert notebook.notebook.cells[-1].execution_count == len(cells)
+
+
+@slow
 @pytest.mark.parametrize(
     ("code", "cause"),
     [

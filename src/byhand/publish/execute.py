@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import nbformat
-from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 
@@ -82,20 +81,21 @@ class Run:
         kernel.client.timeout = self.seconds
         for index in range(len(self.notebook.cells)):
             self.cell = index
-            await self.run_cell(kernel.client, index)
+            await self.run_cell(kernel, index)
             self.note_error(index)
         self.cell = None
         self.seen = await kernel.report()
         self.tidy()
         tell(f"  {self.path.name} done in {time.monotonic() - began:.0f} s")
 
-    async def run_cell(self, client: NotebookClient, index: int) -> None:
+    async def run_cell(self, kernel: Kernel, index: int) -> None:
         """Run one cell, and turn its failure into a message for the user."""
         cell = self.notebook.cells[index]
-        count = client.code_cells_executed + 1
+        count = kernel.client.code_cells_executed + 1
         reminder = asyncio.create_task(self.mention_if_long())
+        watcher = asyncio.create_task(kernel.watch_for_replies())
         try:
-            await client.async_execute_cell(cell, index, count)
+            await kernel.client.async_execute_cell(cell, index, count)
         except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
             task = asyncio.current_task()
             if task and task.cancelling():  # nbclient takes Ctrl-C for a dead kernel.
@@ -103,6 +103,7 @@ class Run:
             raise self.failure(index, error) from None
         finally:
             reminder.cancel()
+            watcher.cancel()
 
     def note_error(self, index: int) -> None:
         """Keep the error of a cell that has just run, unless it was meant to fail."""

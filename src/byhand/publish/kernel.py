@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+import zmq
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
@@ -98,6 +99,18 @@ class Kernel:
             await self.client.async_wait_for_reply(channels.execute(code, silent=True))
         except DeadKernelError:
             raise UserError(f"Python died while running {self.path.name}.") from None
+
+    async def watch_for_replies(self) -> None:
+        """Look for the kernel's reply now and then, so that none is left unread.
+
+        nbclient answers a widget on the socket on which it waits for the cell's reply.
+        That can swallow ZeroMQ's signal that the reply has come, and the run would
+        hang. Asking the socket for its events raises the signal again.
+        """
+        channels: Any = self.client.kc
+        while True:
+            await asyncio.sleep(0.1)
+            channels.shell_channel.socket.get(zmq.EVENTS)
 
     async def report(self) -> dict[str, Any]:
         """Ask watch.py what the cells have used."""
