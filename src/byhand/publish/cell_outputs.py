@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from copy import deepcopy
 
 from bs4 import BeautifulSoup
-from markdown_it import MarkdownIt
 from nbformat import NotebookNode, v4
+
+from byhand.publish.links import MARKDOWN
 
 # Of the forms that a display comes in, a page shows the first that is listed here.
 # style/filters/notebook/outputs.lua chooses in the same order.
@@ -37,7 +38,6 @@ VARYING = re.compile(
     r"(CPU times|Wall time): .*|.* per loop .*|The slowest run took .*\n|0x[0-9a-f]{6,}"
 )
 OVERWRITTEN = re.compile(r"(?m)^.*\r(?=[^\n])")
-MARKDOWN = MarkdownIt().enable("table")
 
 
 def is_warning(output: NotebookNode) -> bool:

@@ -69,12 +69,13 @@ def submit(root: Path) -> None:
             tell("Rendering the single page and the PDF")
             fault = hand_in.why_not_alone(build)
         files = hand_in.files(build)
-        if saved_meanwhile(build):
-            store(build, [])
+        saved = saved_meanwhile(build)
+        if saved:
+            store(build, saved, [])
             raise UserError("The hand-in would be stale, so none was written.")
         # The user may have edited an earlier hand-in during the run.
         outputs.check(folder, hand_in.FILES, remedy="delete it")
-        store(build, outputs.replacing(folder, files))
+        store(build, saved, outputs.replacing(folder, files))
     notices.on_hand_in(build)
     if fault:
         raise UserError(f"submission/report.ipynb does not run alone. {fault}")
@@ -118,9 +119,11 @@ def saved_meanwhile(build: Build) -> set[str]:
     return saved
 
 
-def store(build: Build, changes: Sequence[outputs.Change]) -> None:
-    """Store the chapters' outputs, and make some more changes: all of it, or none."""
-    saved = saved_meanwhile(build)
+def store(build: Build, saved: set[str], changes: Sequence[outputs.Change]) -> None:
+    """Store the chapters' outputs, and make some more changes: all of it, or none.
+
+    A chapter that the user has `saved` during the run is left as it is.
+    """
     notebooks = build.contents(build.chapters.keys() - saved)
     stored = [((build.root / name).resolve(), notebooks[name]) for name in notebooks]
     outputs.put([*stored, *changes])
@@ -132,6 +135,7 @@ def publish(build: Build, files: dict[str, bytes], outdated: Iterable[str]) -> N
     """Put files into _site/, and remove the outdated ones that they do not replace."""
     folder = build.root / "_site"
     backups = outputs.backups(folder, files, build.root / BACKUP_DIR)
-    store(build, backups + outputs.replacing(folder, files, outdated))
+    changes = backups + outputs.replacing(folder, files, outdated)
+    store(build, saved_meanwhile(build), changes)
     if backups:
         tell(f"What was edited in _site/, or not byhand's, is now in {BACKUP_DIR}/.")
